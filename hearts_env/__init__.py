@@ -1,0 +1,40 @@
+"""The card game Hearts for reinforcement learning."""
+
+import gymnasium
+
+from hearts_env import hearts_v0
+from hearts_env.arena import Result, compare, evaluate, round_robin
+from hearts_env.cards import Card
+from hearts_env.encoders import make_encoder
+from hearts_env.envs.collector import Collector
+from hearts_env.envs.tables import Tables
+from hearts_env.errors import IllegalAction
+from hearts_env.game import Game
+from hearts_env.policies import Policy, make_policy
+from hearts_env.rules import Rules
+from hearts_env.view import View, Views
+
+__all__ = [
+    "Card",
+    "Collector",
+    "Game",
+    "IllegalAction",
+    "Policy",
+    "Result",
+    "Rules",
+    "Tables",
+    "View",
+    "Views",
+    "compare",
+    "evaluate",
+    "hearts_v0",
+    "make_encoder",
+    "make_policy",
+    "round_robin",
+]
+
+gymnasium.register(
+    "Hearts-v0",
+    entry_point="hearts_env.envs.gym:HeartsEnv",
+    vector_entry_point="hearts_env.envs.vector:HeartsVectorEnv",
+)

@@ -1,0 +1,3 @@
+from hearts_env.cli import main
+
+main(prog_name="hearts")

@@ -1,0 +1,6 @@
+"""Measuring policies on duplicate deals."""
+
+from hearts_env.arena.measures import compare, evaluate, round_robin
+from hearts_env.arena.results import Result
+
+__all__ = ["Result", "compare", "evaluate", "round_robin"]

@@ -1,0 +1,128 @@
+"""Playing the arena's deals once for each seating, and counting what happened."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
+from hearts_env.engine.chance import stream
+from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
+from hearts_env.engine.state import EPISODES, NOBODY, RUNNING, Records
+from hearts_env.envs.machine import MOST_THREADS
+from hearts_env.envs.room import Room
+from hearts_env.errors import one_of, whole_number
+from hearts_env.game import Hand, finished_hand
+from hearts_env.policies import Policy
+from hearts_env.rules import Rules
+
+# The columns counted for each deal, over all its seatings. MARGIN / MARGIN_UNIT is the edge.
+COLUMNS = (
+    MARGIN,
+    MARGIN_UNIT,
+    OWN_POINTS,
+    HANDS,
+    MOONS_SHOT,
+    MOONS_CONCEDED,
+    QUEENS,
+    WINS,
+    WIN_UNIT,
+) = range(9)
+SHARES = 12  # of a win, so that a tie among two, three or four seats is a whole number
+
+KeepHand = Callable[[Hand, tuple[str, ...]], None]  # takes a hand and its players' names
+
+
+@dataclasses.dataclass(frozen=True)
+class Duplicate:
+    """A series of deals. Each depends on the seed and its own number alone."""
+
+    deals: int
+    seats: int
+    seed: int
+    rules: Rules
+    episode: str
+    threads: int
+
+    def __post_init__(self) -> None:
+        checked = {
+            "deals": whole_number("deals", self.deals, 1),
+            "seats": whole_number("seats", self.seats, 1, 2),
+            "seed": whole_number("seed", self.seed, 0),
+            "episode": one_of("episode", self.episode, EPISODES),
+            "threads": whole_number("threads", self.threads, 1, MOST_THREADS),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def batches(self, policies: Sequence[Policy]) -> Iterator[range]:
+        size = min(policy.batch_size for policy in policies) * self.threads
+        if self.episode == "match":
+            size = max(size // 4, 1)
+        return (range(start, min(start + size, self.deals)) for start in range(0, self.deals, size))
+
+    def play(
+        self,
+        policy: Policy,
+        opponents: Sequence[Policy],
+        numbers: range,
+        keep: KeepHand | None = None,
+    ) -> NDArray[np.int64]:
+        """One row of `COLUMNS` for each deal. `opponents` sit clockwise from the policy."""
+        counts = np.zeros((len(numbers), len(COLUMNS)), np.int64)
+        kept: list[list[tuple[Hand, tuple[str, ...]]]] = [[] for _ in numbers]
+        stride = SEATS // self.seats
+        for first_seat in range(stride):
+            own = np.arange(SEATS) % stride == first_seat
+            clockwise = [(first_seat + step) % SEATS for step in range(SEATS)]
+            waiting = iter(opponents)
+            seated = {seat: policy if own[seat] else next(waiting) for seat in clockwise}
+            names = tuple(seated[seat].name for seat in range(SEATS))
+            for tables, rows in self._hands(seated, numbers, first_seat):
+                counts[rows] += _count(tables, own)[rows]
+                for row in rows if keep else ():
+                    kept[row].append((finished_hand(tables[row], self.rules), names))
+        for hands in kept:
+            for hand, names in hands:
+                keep(hand, names)  # type: ignore[misc]
+        return counts
+
+    def _hands(
+        self, seated: dict[int, Policy], numbers: range, seating: int
+    ) -> Iterator[tuple[Records, NDArray[np.int64]]]:
+        """After each hand, the tables and the rows of those that played it."""
+        room = Room(
+            len(numbers),
+            seated,
+            self.rules,
+            self.episode,
+            threads=self.threads,
+            pause_between_hands=True,
+        )
+        # Keys differ between seatings, so that a policy's memory cannot carry a deal across them.
+        keys = stream(self.seed, f"arena keys {seating}")
+        seed_tables(room.tables, stream(self.seed, "arena deals"), keys, np.array(numbers))
+        actions = np.full(len(numbers), NEW_EPISODE)
+        while len(rows := np.flatnonzero(actions != WAIT)):
+            room.advance(actions)
+            yield room.tables, rows
+            actions = np.where(room.tables["ending"] == RUNNING, NEXT_HAND, WAIT)
+
+
+def _count(tables: Records, own: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The columns for one finished hand at each table, where the policy has the seats `own`."""
+    counts = np.zeros((len(tables), len(COLUMNS)), np.int64)
+    result, shooter = tables["result"], tables["shooter"]
+    ours, theirs = own.sum(), (~own).sum()
+    counts[:, OWN_POINTS] = result[:, own].sum(axis=1)
+    counts[:, MARGIN] = ours * result[:, ~own].sum(axis=1) - theirs * counts[:, OWN_POINTS]
+    counts[:, MARGIN_UNIT], counts[:, HANDS] = ours * theirs, 1
+    counts[:, MOONS_SHOT] = (shooter != NOBODY) & own[shooter]
+    counts[:, MOONS_CONCEDED] = (shooter != NOBODY) & ~own[shooter]
+    counts[:, QUEENS] = (tables["taken"][:, own] & QUEEN_OF_SPADES).any(axis=1)
+    totals, ended = tables["scores"] + result, tables["ending"] != RUNNING
+    winners = totals == totals.min(axis=1, keepdims=True)
+    counts[:, WINS] = ended * SHARES * winners[:, own].sum(axis=1) // winners.sum(axis=1)
+    counts[:, WIN_UNIT] = ended * SHARES
+    return counts

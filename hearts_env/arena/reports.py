@@ -1,0 +1,123 @@
+"""The arena's results as tables, JSON and a heat map."""
+
+import dataclasses
+import json
+import math
+import os
+from typing import Any
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from hearts_env.arena.results import Comparison, Result, RoundRobin
+from hearts_env.arena.statistics import Interval
+from hearts_env.errors import missing_extra
+
+
+def as_json(outcome: Result | Comparison | RoundRobin) -> str:
+    return json.dumps(_finite(dataclasses.asdict(outcome)), allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, which is the interval of a single deal, so it becomes null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and math.isinf(value) else value
+
+
+def plain(text: str) -> Text:
+    """A user's text with no markup and no control characters."""
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), overflow="fold")
+
+
+def _signed(value: float, interval: Interval) -> str:
+    return f"{value:+.2f} ({interval[0]:+.2f} to {interval[1]:+.2f})"
+
+
+def _method(result: Result) -> str:
+    kind = "matches" if result.episode == "match" else "deals"
+    return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}"
+
+
+def _figures(result: Result) -> dict[str, str]:
+    figures = {
+        "Edge (95% interval)": _signed(result.edge, result.ci95),
+        "Points a hand": f"{result.points:.2f}",
+        "Opponents' points a hand": f"{result.opponent_points:.2f}",
+        "Moons shot": f"{result.moons_shot:.1%}",
+        "Moons conceded": f"{result.moons_conceded:.1%}",
+        "Q♠ taken": f"{result.queens_taken:.1%}",
+    }
+    if result.win_rate is not None and result.win_rate_ci95 is not None:
+        low, high = result.win_rate_ci95
+        figures["Matches won"] = f"{result.win_rate:.1%} ({low:.1%} to {high:.1%})"
+    return figures
+
+
+def results_table(*results: Result) -> Table:
+    """A column for each result, all against the same opponents."""
+    table = Table(box=box.SIMPLE_HEAD, caption=_method(results[0]))
+    table.add_column(plain(f"against {results[0].opponents}"), overflow="fold")
+    for result in results:
+        table.add_column(plain(result.policy), justify="right", overflow="fold")
+    columns = [_figures(result) for result in results]
+    for label in columns[0]:
+        table.add_row(label, *(figures[label] for figures in columns))
+    return table
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    table = results_table(comparison.first, comparison.second)
+    table.add_row(
+        "Paired difference", _signed(comparison.difference, comparison.ci95), style="bold"
+    )
+    return table
+
+
+def _any_result(tournament: RoundRobin) -> Result:
+    return next(result for result in tournament.results[0] if result)
+
+
+def round_robin_table(tournament: RoundRobin) -> Table:
+    caption = (
+        f"The row's edge over the column, ± its 95% margin. {_method(_any_result(tournament))}"
+    )
+    table = Table("", box=box.SIMPLE_HEAD, caption=caption)
+    for name in tournament.names:
+        table.add_column(plain(name), justify="right", overflow="fold")
+    for name, results in zip(tournament.names, tournament.results, strict=True):
+        table.add_row(plain(name), *(_cell(result, " ") for result in results))
+    return table
+
+
+def _cell(result: Result | None, gap: str) -> str:
+    return f"{result.edge:+.2f}{gap}±{result.ci95[1] - result.edge:.2f}" if result else ""
+
+
+def new_figure(size: float) -> Any:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise missing_extra("A heat map", "viz") from error
+    return Figure(figsize=(size + 1, size), dpi=130, layout="constrained")
+
+
+def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
+    names = [str(plain(name)) for name in tournament.names]
+    edges = [[result.edge if result else 0.0 for result in row] for row in tournament.results]
+    limit = max(abs(edge) for row in edges for edge in row) or 1.0
+    figure = new_figure(1.8 + 0.7 * len(names))
+    axes = figure.add_subplot()
+    image = axes.imshow(edges, cmap="RdBu", vmin=-limit, vmax=limit)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_title(f"The row's edge over the column\n{_method(_any_result(tournament))}", size=10)
+    for y, results in enumerate(tournament.results):
+        for x, result in enumerate(results):
+            colour = "white" if abs(edges[y][x]) > 0.6 * limit else "black"
+            axes.text(x, y, _cell(result, "\n"), ha="center", va="center", color=colour, size=9)
+    figure.colorbar(image, label="points a hand", shrink=0.8)
+    figure.savefig(path)

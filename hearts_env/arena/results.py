@@ -1,0 +1,94 @@
+"""What the arena's measures return."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from hearts_env.arena import duplicate as column
+from hearts_env.arena.duplicate import Duplicate
+from hearts_env.arena.statistics import Interval, Tally
+from hearts_env.policies import Policy
+from hearts_env.rules import Rules
+
+EDGE = column.MARGIN, column.MARGIN_UNIT
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """How a policy did. Points are per seat and hand; moons and queens are shares of hands."""
+
+    policy: str
+    against: tuple[str, ...]  # clockwise from the policy
+    edge: float
+    ci95: Interval
+    points: float
+    opponent_points: float
+    moons_shot: float
+    moons_conceded: float
+    queens_taken: float
+    win_rate: float | None  # None unless the episodes are matches
+    win_rate_ci95: Interval | None
+    deals: int
+    hands: int
+    seats: int
+    seed: int
+    episode: str
+    rules: Rules = dataclasses.field(repr=False)
+
+    @property
+    def opponents(self) -> str:
+        return self.against[0] if len(set(self.against)) == 1 else ", ".join(self.against)
+
+    def __str__(self) -> str:
+        low, high = self.ci95
+        return (
+            f"{self.policy} against {self.opponents}: edge {self.edge:+.2f} "
+            f"(95% interval {low:+.2f} to {high:+.2f}) over {self.deals:,} deals"
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """Two policies on the same deals. `difference` is the first's edge minus the second's."""
+
+    difference: float
+    ci95: Interval
+    first: Result
+    second: Result
+
+
+@dataclasses.dataclass(frozen=True)
+class RoundRobin:
+    """`results[i][j]` is policy `i` against policy `j`, and None where they are the same."""
+
+    names: tuple[str, ...]
+    results: tuple[tuple[Result | None, ...], ...]
+
+
+def summarise(
+    tally: Tally, series: Duplicate, policy: Policy, opponents: Sequence[Policy]
+) -> Result:
+    edge, ci95 = tally.estimate(EDGE)
+    points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats
+    win_rate = win_rate_ci95 = None
+    if series.episode == "match":
+        win_rate, (low, high) = tally.estimate((column.WINS, column.WIN_UNIT))
+        win_rate_ci95 = max(low, 0.0), min(high, 1.0)
+    return Result(
+        policy=policy.name,
+        against=tuple(opponent.name for opponent in opponents),
+        edge=edge,
+        ci95=ci95,
+        points=points,
+        opponent_points=points + edge,
+        moons_shot=tally.ratio((column.MOONS_SHOT, column.HANDS)),
+        moons_conceded=tally.ratio((column.MOONS_CONCEDED, column.HANDS)),
+        queens_taken=tally.ratio((column.QUEENS, column.HANDS)),
+        win_rate=win_rate,
+        win_rate_ci95=win_rate_ci95,
+        deals=series.deals,
+        hands=tally.sums[column.HANDS],
+        seats=series.seats,
+        seed=series.seed,
+        episode=series.episode,
+        rules=series.rules,
+    )

@@ -1,0 +1,1 @@
+"""Compiled players. Each is handed one seat's view and nothing else."""

@@ -1,0 +1,68 @@
+"""`beginner` looks only at its own hand and the trick."""
+
+from hearts_env.engine.cards import (
+    HEARTS,
+    JACK_OF_DIAMONDS,
+    QUEEN_OF_SPADES,
+    RANKS,
+    SPADES,
+    above,
+    below,
+    suit_mates,
+)
+from hearts_env.engine.intrinsics import highest, lowest
+from hearts_env.engine.jit import helper
+from hearts_env.engine.rules import trick_size
+from hearts_env.engine.state import PASSING, SeatView
+
+HIGH_SPADES = SPADES & -(QUEEN_OF_SPADES << 1)
+LAST_TO_PLAY = 3
+TWOS = 1 | 1 << RANKS | 1 << 2 * RANKS | 1 << 3 * RANKS
+
+
+@helper
+def choose_as_beginner(view: SeatView) -> int:
+    prize = JACK_OF_DIAMONDS * view.jd_bonus
+    spare = _prefer(view.legal, ~prize)
+    if view.phase == PASSING:
+        return _highest_rank(spare)
+    if not view.trick:
+        return _lowest_rank(_prefer(spare, ~QUEEN_OF_SPADES))
+    if view.legal & suit_mates(view.winning_card):
+        return _follow(view, spare, prize)
+    return _highest_rank(_prefer(_prefer(_prefer(spare, QUEEN_OF_SPADES), HIGH_SPADES), HEARTS))
+
+
+@helper
+def _follow(view: SeatView, spare: int, prize: int) -> int:
+    last = trick_size(view) == LAST_TO_PLAY
+    winners = view.legal & above(view.winning_card)
+    if winners and not view.trick & QUEEN_OF_SPADES:
+        if view.trick & prize:
+            return highest(_prefer(winners, ~QUEEN_OF_SPADES))
+        if last and winners & prize:
+            return lowest(prize)
+    if spare & below(view.winning_card):
+        return highest(spare & below(view.winning_card))
+    spare = _prefer(spare, ~QUEEN_OF_SPADES)
+    return highest(spare) if last else lowest(spare)
+
+
+@helper
+def _prefer(cards: int, wanted: int) -> int:
+    return cards & wanted if cards & wanted else cards
+
+
+@helper
+def _ranks_in(cards: int) -> int:
+    return (cards | cards >> RANKS | cards >> 2 * RANKS | cards >> 3 * RANKS) & (1 << RANKS) - 1
+
+
+@helper
+def _highest_rank(cards: int) -> int:
+    return highest(cards & TWOS << highest(_ranks_in(cards)))
+
+
+@helper
+def _lowest_rank(cards: int) -> int:
+    return lowest(cards & TWOS << lowest(_ranks_in(cards)))

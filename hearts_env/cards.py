@@ -1,0 +1,145 @@
+"""Cards and deals as people write them."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, SupportsIndex
+
+import numpy as np
+
+from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, RANKS, SEATS, SUITS
+from hearts_env.errors import IllegalAction
+
+SEAT_NAMES = ("North", "East", "South", "West")
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+SUIT_LETTERS, SUIT_SYMBOLS, RANK_LETTERS, SEAT_LETTERS = "CDHS", "♣♦♥♠", "23456789TJQKA", "NESW"
+
+# Filled and hollow symbols, and the selectors that phones add to draw them as emoji.
+_TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
+_SPELLINGS = {
+    spelling: RANKS * suit + rank
+    for suit, suit_letter in enumerate(SUIT_LETTERS)
+    for rank, rank_letter in enumerate(RANK_LETTERS)
+    for spelling in (rank_letter + suit_letter, suit_letter + rank_letter)
+}
+
+
+class Card(int):
+    """The integer `13 * suit + rank`. Prints as `QS`; reads `QS`, `qs`, `Q♠`, `SQ` and `10h`."""
+
+    __slots__ = ()
+
+    def __new__(cls, card: SupportsIndex | str) -> Self:
+        number = _read(card)
+        if not 0 <= number < CARDS:
+            raise ValueError(
+                f"{card!r:.40} is not a card. Give a whole number from 0 to 51, "
+                "or a rank and a suit such as 'QS' or '10h'."
+            )
+        return super().__new__(cls, number)
+
+    @property
+    def suit(self) -> int:
+        """0 to 3: clubs, diamonds, hearts, spades."""
+        return self // RANKS
+
+    @property
+    def rank(self) -> int:
+        """0 to 12: two to ace."""
+        return self % RANKS
+
+    def __repr__(self) -> str:
+        return RANK_LETTERS[self.rank] + SUIT_LETTERS[self.suit]
+
+    def __format__(self, spec: str) -> str:
+        numeric = spec[-1:].isalpha() and not spec.endswith("s")
+        return format(int(self) if numeric else repr(self), spec)
+
+
+def _read(card: Any) -> int:
+    """The number that `card` stands for, or -1."""
+    if isinstance(card, str):
+        return _SPELLINGS.get(card.strip().translate(_TO_LETTERS).upper().replace("10", "T"), -1)
+    try:
+        return -1 if isinstance(card, bool | np.bool_) else operator.index(card)
+    except TypeError:
+        return -1
+
+
+ALL_CARDS = tuple(Card(number) for number in range(CARDS))
+
+
+def action_card(action: Any) -> Card:
+    try:
+        return Card(action)
+    except ValueError as error:
+        raise IllegalAction(str(error)) from None
+
+
+def cards_in(bitboard: SupportsIndex) -> tuple[Card, ...]:
+    bits, cards = operator.index(bitboard), []
+    while bits:
+        cards.append(ALL_CARDS[(bits & -bits).bit_length() - 1])
+        bits &= bits - 1
+    return tuple(cards)
+
+
+def spell(cards: Iterable[Card]) -> str:
+    return " ".join(map(repr, cards))
+
+
+def parse_deal(deal: str) -> list[int]:
+    """Each seat's bitboard from PBN: the first seat, then hands clockwise, spades first."""
+    first, colon, rest = deal.strip().partition(":") if isinstance(deal, str) else ("", "", "")
+    if not colon or first.upper() not in tuple(SEAT_LETTERS):
+        raise ValueError(
+            f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432 ...', not {deal!r:.40}."
+        )
+    if len(written := rest.split()) != SEATS:
+        raise ValueError(f"A deal has 4 hands with spaces between them, not {len(written)}.")
+    hands: list[list[Card]] = [[] for _ in range(SEATS)]
+    for step, text in enumerate(written):
+        seat = (SEAT_LETTERS.index(first.upper()) + step) % SEATS
+        hands[seat] = _parse_hand(text, SEAT_NAMES[seat])
+    return _whole_deck(hands)
+
+
+def _parse_hand(text: str, owner: str) -> list[Card]:
+    if len(suits := text.split(".")) != SUITS:
+        raise ValueError(f"{owner}'s hand {text!r:.40} is not spades.hearts.diamonds.clubs.")
+    cards = []
+    for suit, ranks in zip(reversed(SUIT_LETTERS), suits, strict=True):
+        for rank in "" if ranks == "-" else ranks.upper().replace("10", "T"):
+            if rank not in RANK_LETTERS:
+                raise ValueError(f"{owner}'s hand has {rank!r}; the ranks are {RANK_LETTERS}.")
+            cards.append(Card(rank + suit))
+    return cards
+
+
+def _whole_deck(hands: Sequence[Sequence[Card]]) -> list[int]:
+    seen = repeated = 0
+    for card in (card for hand in hands for card in hand):
+        repeated |= seen & 1 << card
+        seen |= 1 << card
+    faults = [
+        f"{verb} {spell(cards_in(cards))}"
+        for verb, cards in (("repeats", repeated), ("is missing", DECK & ~seen))
+        if cards
+    ]
+    if faults:
+        raise ValueError(f"The deal {' and '.join(faults)}.")
+    for owner, hand in zip(SEAT_NAMES, hands, strict=True):
+        if len(hand) != HAND_SIZE:
+            raise ValueError(f"The deal gives {owner} {len(hand)} cards, not {HAND_SIZE}.")
+    return [sum(1 << card for card in hand) for hand in hands]
+
+
+def format_deal(hands: Iterable[Iterable[int]]) -> str:
+    """PBN for the cards of North, East, South and West."""
+    return "N:" + " ".join(_format_hand(sorted(hand, reverse=True)) for hand in hands)
+
+
+def _format_hand(cards: Sequence[int]) -> str:
+    return ".".join(
+        "".join(RANK_LETTERS[card % RANKS] for card in cards if card // RANKS == suit)
+        for suit in reversed(range(SUITS))
+    )

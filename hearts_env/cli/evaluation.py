@@ -1,0 +1,109 @@
+"""`hearts eval`, `hearts compare` and `hearts round-robin`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hearts_env.arena import compare, evaluate, reports, round_robin
+from hearts_env.cli import options
+from hearts_env.cli.console import progress_bar, results
+
+
+def _one_or_each(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> Any:
+    return names[0] if len(names) == 1 else names
+
+
+against_option = click.option(
+    "--against",
+    metavar="POLICY",
+    multiple=True,
+    default=["advanced"],
+    show_default=True,
+    callback=_one_or_each,
+    help="The opponent. Repeat it to give each other seat its own, clockwise.",
+)
+
+
+def duplicate_options(seats: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    shared = (
+        click.option("--deals", type=int, default=2000, show_default=True),
+        click.option(
+            "--seats",
+            type=int,
+            default=seats,
+            show_default=True,
+            help="1: the policy takes each seat in turn. 2: North and South, then East and West.",
+        ),
+        options.seed_option,
+        options.rules_option,
+        options.episode_option,
+        options.threads_option,
+        options.json_option,
+    )
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(shared):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(reports.as_json(outcome))
+    else:
+        results.print(table(outcome))
+
+
+@click.command("eval")
+@click.argument("policy")
+@against_option
+@duplicate_options(seats=1)
+def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
+    """Measure a policy's edge on duplicate deals.
+
+    A POLICY is random, beginner, intermediate, advanced, mixed, search, expert, a checkpoint's
+    path or module:attribute.
+    """
+    with progress_bar("Deals", settings["deals"]) as progress:
+        result = evaluate(policy, progress=progress, **settings)
+    _show(result, reports.results_table, as_json)
+
+
+@click.command("compare")
+@click.argument("first")
+@click.argument("second")
+@against_option
+@duplicate_options(seats=1)
+def compare_command(first: str, second: str, as_json: bool, **settings: Any) -> None:
+    """Pair two policies' results on the same deals."""
+    with progress_bar("Deals", settings["deals"]) as progress:
+        comparison = compare(first, second, progress=progress, **settings)
+    _show(comparison, reports.comparison_table, as_json)
+
+
+@click.command("round-robin")
+@click.argument("policies", nargs=-1, required=True)
+@duplicate_options(seats=2)
+@click.option(
+    "--heat-map",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also draw the table into this picture file.",
+)
+def round_robin_command(
+    policies: tuple[str, ...], as_json: bool, heat_map: Path | None, **settings: Any
+) -> None:
+    """Measure each policy against each of the others."""
+    if heat_map:  # fail now rather than after the games
+        reports.new_figure(1)
+        if not heat_map.parent.is_dir():
+            raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
+    meetings = len(policies) * (len(policies) - 1)
+    with progress_bar("Deals", meetings * settings["deals"]) as progress:
+        tournament = round_robin(policies, progress=progress, **settings)
+    _show(tournament, reports.round_robin_table, as_json)
+    if heat_map:
+        reports.save_heat_map(tournament, heat_map)

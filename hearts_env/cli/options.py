@@ -1,0 +1,35 @@
+"""Flags that several commands share."""
+
+import json
+from typing import Any
+
+import click
+
+from hearts_env.rules import PRESETS, Rules, make_rules
+
+
+def parse_rules(_context: click.Context, _option: click.Parameter, text: Any) -> Rules | None:
+    """A preset's name, or a JSON object of the fields that differ from `standard`."""
+    if text is None:
+        return None
+    try:
+        return make_rules(json.loads(text) if text.lstrip().startswith("{") else text)
+    except json.JSONDecodeError as error:
+        raise click.BadParameter(f"The rules are not valid JSON: {error}.") from error
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+rules_option = click.option(
+    "--rules",
+    default="standard",
+    show_default=True,
+    callback=parse_rules,
+    help=f"A preset ({', '.join(PRESETS)}) or JSON such as '{{\"target\": 50}}'.",
+)
+episode_option = click.option(
+    "--episode", default="hand", show_default=True, metavar="hand|match", help="What one deal is."
+)
+seed_option = click.option("--seed", type=int, default=0, show_default=True)
+threads_option = click.option("--threads", type=int, default=1, show_default=True)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

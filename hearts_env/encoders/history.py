@@ -1,0 +1,33 @@
+"""`history`: everything in `compact`, then each play of the hand in order."""
+
+from typing import Any
+
+import numpy as np
+
+from hearts_env.encoders import compact
+from hearts_env.encoders.compact import write_compact
+from hearts_env.encoders.layout import Part, record_of
+from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, seat_after
+from hearts_env.engine.jit import helper
+from hearts_env.engine.state import SeatView
+
+PARTS = (
+    *compact.PARTS,
+    Part(
+        "plays",
+        (CARDS, SEATS + SUITS + RANKS),
+        "each play in order: seat, suit and rank, each one-hot; zeros for plays still to come",
+    ),
+)
+HISTORY = record_of(PARTS, np.float32)
+
+
+@helper
+def write_history(view: SeatView, out: Any) -> None:
+    """`out` starts as zeros."""
+    write_compact(view, out)
+    for play in range(view.play_count):
+        card = view.play_cards[play]
+        out.plays[play, seat_after(view.play_seats[play], -view.seat)] = 1
+        out.plays[play, SEATS + card // RANKS] = 1
+        out.plays[play, SEATS + SUITS + card % RANKS] = 1

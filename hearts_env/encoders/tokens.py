@@ -1,0 +1,60 @@
+"""`tokens`: a padded sequence of integers from one vocabulary, for an embedding layer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.encoders.layout import Part, record_of
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS, seat_after, without_lowest
+from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.jit import helper
+from hearts_env.engine.state import DIRECTIONS, SeatView
+
+SCORE_STEPS = 100  # one token a point at the usual target
+
+# Where each kind of token starts. 0 is padding.
+DIRECTION = 1
+HELD = DIRECTION + 2 * len(DIRECTIONS)
+PASSED = HELD + CARDS
+RECEIVED = PASSED + CARDS
+PLAY = RECEIVED + CARDS
+LOWEST_SCORE = PLAY + SEATS * CARDS
+ZERO_SCORE = LOWEST_SCORE + SCORE_STEPS
+VOCABULARY = ZERO_SCORE + SCORE_STEPS
+
+PARTS = (
+    Part("direction", 1, f"{DIRECTION} + (hold, left, across, right), + 4 in a match"),
+    Part(
+        "scores",
+        SEATS,
+        f"{ZERO_SCORE} + each match total as a whole percentage of the target, no lower than -100",
+    ),
+    Part("hand", HAND_SIZE, f"{HELD} + card, ascending"),
+    Part("passed", PASS_SIZE, f"{PASSED} + card, ascending"),
+    Part("received", PASS_SIZE, f"{RECEIVED} + card, ascending"),
+    Part("plays", CARDS, f"{PLAY} + 52 × seat + card, in the order played"),
+)
+TOKENS = record_of(PARTS, np.int64)
+
+
+@helper
+def write_tokens(view: SeatView, out: Any) -> None:
+    """`out` starts as zeros."""
+    out.direction = DIRECTION + view.direction + len(DIRECTIONS) * view.is_match
+    for step in range(SEATS):
+        score = view.scores[seat_after(view.seat, step)] * SCORE_STEPS // view.target
+        out.scores[step] = ZERO_SCORE + max(score, -SCORE_STEPS)
+    _list_cards(view.hand, HELD, out.hand)
+    _list_cards(view.passed, PASSED, out.passed)
+    _list_cards(view.received, RECEIVED, out.received)
+    for play in range(view.play_count):
+        step = seat_after(view.play_seats[play], -view.seat)
+        out.plays[play] = PLAY + CARDS * step + view.play_cards[play]
+
+
+@helper
+def _list_cards(cards: int, first_token: int, out: NDArray) -> None:
+    for place in range(count(cards)):
+        out[place] = first_token + lowest(cards)
+        cards = without_lowest(cards)

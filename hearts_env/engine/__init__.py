@@ -1,0 +1,1 @@
+"""The only copy of the rules: Numba code over bitboards. Nothing here checks its arguments."""

@@ -1,0 +1,63 @@
+"""Cards and bitboards. A card is `13 * suit + rank`; a set of cards is an int64 with those bits."""
+
+from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.jit import helper
+
+SEATS, SUITS, RANKS, CARDS = 4, 4, 13, 52
+HAND_SIZE, PASS_SIZE = 13, 3
+
+CLUB, DIAMOND, HEART, SPADE = range(SUITS)
+TWO, THREE, FOUR, FIVE, SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(RANKS)
+
+DECK = (1 << CARDS) - 1
+CLUBS, DIAMONDS, HEARTS, SPADES = (((1 << RANKS) - 1) << RANKS * suit for suit in range(SUITS))
+TWO_OF_CLUBS = 1 << RANKS * CLUB + TWO
+JACK_OF_DIAMONDS = 1 << RANKS * DIAMOND + JACK
+QUEEN_OF_SPADES = 1 << RANKS * SPADE + QUEEN
+PENALTY_CARDS = HEARTS | QUEEN_OF_SPADES
+
+
+@helper
+def suit_cards(suit: int) -> int:
+    return CLUBS << RANKS * suit
+
+
+@helper
+def suit_mates(card: int) -> int:
+    """The thirteen cards of this card's suit."""
+    return CLUBS << RANKS * (card // RANKS)
+
+
+@helper
+def below(card: int) -> int:
+    """The cards of its suit that this card beats."""
+    return suit_mates(card) & (1 << card) - 1
+
+
+@helper
+def above(card: int) -> int:
+    """The cards of its suit that beat this card."""
+    return suit_mates(card) & -(2 << card)
+
+
+@helper
+def without_lowest(cards: int) -> int:
+    return cards & cards - 1
+
+
+@helper
+def nth_card(cards: int, n: int) -> int:
+    for _ in range(n):
+        cards = without_lowest(cards)
+    return lowest(cards)
+
+
+@helper
+def is_single(cards: int) -> bool:
+    return count(cards) == 1
+
+
+@helper
+def seat_after(seat: int, steps: int) -> int:
+    """The seat `steps` places clockwise; negative steps go the other way."""
+    return seat + steps & SEATS - 1

@@ -1,0 +1,76 @@
+"""Randomness without state: every random number is a hash of where it is used.
+
+So nothing depends on batch size, threads or the order in which tables are stepped.
+"""
+
+import hashlib
+import secrets
+
+import numpy as np
+
+from hearts_env.engine.cards import nth_card, without_lowest
+from hearts_env.engine.intrinsics import count
+from hearts_env.engine.jit import helper
+from hearts_env.errors import whole_number
+
+# The constants of the SplitMix64 generator.
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+def checked_seed(seed: int | None) -> int:
+    """A user's seed, or a fresh one for None."""
+    return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
+
+
+def stream(seed: int, purpose: str) -> int:
+    """A seed's random number for one purpose. It tells nothing of another purpose's."""
+    digest = hashlib.blake2b(f"{purpose} {seed}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+@helper
+def derive(noise: int, index: int) -> int:
+    """The `index`-th random number that follows from the random number `noise`."""
+    z = np.uint64(noise) + np.uint64(index + 1) * _STRIDE
+    z = (z ^ z >> np.uint64(30)) * _FIRST_MIX
+    z = (z ^ z >> np.uint64(27)) * _SECOND_MIX
+    return np.int64(z ^ z >> np.uint64(31))  # type: ignore[return-value]
+
+
+@helper
+def pick_index(noise: int, n: int) -> int:
+    """An even choice from `range(n)`, for small `n`."""
+    return (noise & 0xFFFFFFFF) * n >> 32
+
+
+@helper
+def pick_fraction(noise: int) -> float:
+    return (noise & (1 << 53) - 1) / (1 << 53)
+
+
+@helper
+def pick_card(noise: int, cards: int) -> int:
+    return nth_card(cards, pick_index(noise, count(cards)))
+
+
+@helper
+def split(noise: int, cards: int, first: int, second: int, third: int) -> tuple[int, int, int, int]:
+    """Deal `cards` evenly at random into three piles of the given sizes, and the rest."""
+    # Each card lands in a pile with a chance in proportion to the room left there.
+    room_one, room_two, room_three = first, first + second, first + second + third
+    in_one = in_two = in_three = 0
+    waiting = cards
+    for left in range(count(cards), 0, -1):
+        card = waiting & -waiting
+        waiting = without_lowest(waiting)
+        place = pick_index(derive(noise, left), left)
+        one, two, three = place < room_one, place < room_two, place < room_three
+        in_one, in_two, in_three = in_one | card * one, in_two | card * two, in_three | card * three
+        room_one, room_two, room_three = room_one - one, room_two - two, room_three - three
+    return in_one, in_two ^ in_one, in_three ^ in_two, cards ^ in_three
+
+
+@helper
+def pick_cards(noise: int, cards: int, n: int) -> int:
+    return split(noise, cards, n, 0, 0)[0]

@@ -1,0 +1,77 @@
+"""How the package compiles: `kernel` for code that Python calls, `helper` for the rest.
+
+Neither may allocate an array, which lets Numba leave out reference counting altogether.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+KERNEL_SOURCES = ("engine/*.py", "bots/*.py", "encoders/*.py", "envs/kernels.py")
+
+
+def _fingerprint() -> str:
+    """Numba's own cache key misses edits to a callee in another file, and bounds checking."""
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256(f"{numba.__version__} {bool(numba.config.BOUNDSCHECK)}".encode())
+    for pattern in KERNEL_SOURCES:
+        for source in sorted(package.glob(pattern)):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _writable_cache_folder() -> Path | None:
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("hearts-env", appauthor=False)
+    folder = Path(root, _fingerprint())
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+CACHE_FOLDER = _writable_cache_folder()
+
+
+class _KernelCache(FunctionCache):
+    """Numba's cache, kept in `CACHE_FOLDER` and safe for processes that compile at once."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        from filelock import FileLock  # slow to import, and only needed after compiling
+
+        # Unlocked, two processes can give one file name to two signatures.
+        try:
+            with FileLock(f"{CACHE_FOLDER}/lock"):
+                super().save_overload(sig, data)
+        except OSError:
+            pass  # a full disk costs the next process a compile and nothing more
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL, and cache on disk where that is possible."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    if CACHE_FOLDER is not None:
+        dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function))

@@ -1,0 +1,45 @@
+"""The one way that a table changes: `move`, with a card or one of the commands below."""
+
+from numpy.typing import NDArray
+
+from hearts_env.engine.chance import derive
+from hearts_env.engine.dealing import start_episode, start_hand, start_next_hand
+from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.rewards import forfeit, pay_for_trick
+from hearts_env.engine.rules import apply_card
+from hearts_env.engine.state import HAND_OVER, RUNNING, Records, Table
+
+WAIT, NEW_EPISODE, NEXT_HAND, RESTART_HAND, FORFEIT = range(-1, -6, -1)
+
+
+@helper
+def move(table: Table, action: int) -> None:
+    if action >= 0:
+        apply_card(table, action)
+        if table.play_count and not table.trick:
+            pay_for_trick(table)
+        if table.phase == HAND_OVER and table.ending == RUNNING and not table.pause_between_hands:
+            start_next_hand(table)
+    elif action == NEW_EPISODE:
+        start_episode(table)
+    elif action == NEXT_HAND:
+        start_next_hand(table)
+    elif action == RESTART_HAND:
+        start_hand(table)
+    elif action == FORFEIT:
+        forfeit(table)
+
+
+@kernel
+def move_first(tables: Records, action: int) -> None:
+    move(tables[0], action)
+
+
+@kernel
+def seed_tables(tables: Records, deals: int, keys: int, numbers: NDArray) -> None:
+    """Give each table the streams that belong to its number, and rewind them."""
+    for row in range(len(tables)):
+        table = tables[row]
+        table.deal_stream = derive(deals, numbers[row])
+        table.key_stream = derive(keys, numbers[row])
+        table.episode_index = -1

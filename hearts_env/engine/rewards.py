@@ -1,0 +1,45 @@
+"""Turning points into rewards, which gather in the table until someone hands them over."""
+
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import SEATS
+from hearts_env.engine.jit import helper
+from hearts_env.engine.scoring import MOON_POINTS, win_share
+from hearts_env.engine.state import FORFEITED, HAND_OVER, POINTS, RUNNING, WIN, Table
+
+FORFEIT_REWARD = -2.0
+
+
+@helper
+def pay_for_trick(table: Table) -> None:
+    """Pay whatever the trick that was just taken has earned."""
+    if table.reward == WIN:
+        if table.ending != RUNNING:
+            for seat in range(SEATS):
+                table.rewards[seat] += win_share(table, seat)
+    elif table.phase == HAND_OVER:
+        _settle(table, table.result)
+    elif table.dense:
+        _settle(table, table.points)
+
+
+@helper
+def forfeit(table: Table) -> None:
+    """End the episode because the seat to move chose an illegal card."""
+    _settle(table, table.result)  # still zero, so this takes back what `dense` paid for the hand
+    worst_total = table.target + MOON_POINTS if table.is_match else MOON_POINTS
+    table.rewards[table.turn] += FORFEIT_REWARD * worst_total / MOON_POINTS
+    table.ending, table.legal = FORFEITED, 0
+
+
+@helper
+def _settle(table: Table, points: NDArray) -> None:
+    """Pay the difference between `points` and those already paid for in this hand."""
+    everyone = 0
+    for seat in range(SEATS):
+        everyone += points[seat] - table.paid[seat]
+    for seat in range(SEATS):
+        own = points[seat] - table.paid[seat]
+        others = 0.0 if table.reward == POINTS else (everyone - own) / (SEATS - 1)
+        table.rewards[seat] += (others - own) / MOON_POINTS
+        table.paid[seat] = points[seat]

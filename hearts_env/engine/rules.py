@@ -1,0 +1,128 @@
+"""Which cards may be passed or played, and what happens when one is."""
+
+from hearts_env.engine.cards import (
+    CARDS,
+    CLUBS,
+    DECK,
+    HEARTS,
+    PASS_SIZE,
+    PENALTY_CARDS,
+    QUEEN_OF_SPADES,
+    SEATS,
+    TWO_OF_CLUBS,
+    above,
+    seat_after,
+    suit_mates,
+)
+from hearts_env.engine.jit import helper
+from hearts_env.engine.scoring import points_in, score_hand
+from hearts_env.engine.state import HAND_OVER, PASSING, PLAYING, Public, Table
+
+
+@helper
+def trick_size(state: Public) -> int:
+    return state.play_count & SEATS - 1
+
+
+@helper
+def legal_cards(state: Public, hand: int) -> int:
+    """What the seat to move may choose if it holds `hand`."""
+    if state.phase != PLAYING:
+        return hand if state.phase == PASSING else 0
+    if state.trick:
+        following = hand & suit_mates(state.winning_card)
+        if following:
+            return following
+        return hand & ~PENALTY_CARDS if hand & _bar_points(state) else hand
+    if state.play_count == 0:
+        return hand & (CLUBS if state.can_lead_any_club else TWO_OF_CLUBS)
+    return hand & ~HEARTS if hand & _bar_heart_lead(state) else hand
+
+
+@helper
+def _bar_points(state: Public) -> int:
+    """Holding any of these cards, a seat may not discard points now."""
+    barred = state.play_count < SEATS and state.no_pts_on_first_trick
+    return DECK & ~PENALTY_CARDS if barred else 0
+
+
+@helper
+def _bar_heart_lead(state: Public) -> int:
+    """Holding any of these cards, a seat may not lead a heart now."""
+    if state.hearts_broken or not state.must_break_hearts:
+        return 0
+    return DECK & ~(PENALTY_CARDS if state.can_lead_hearts_instead_of_qs else HEARTS)
+
+
+@helper
+def _ruled_out(state: Public, card: int) -> int:
+    """The cards that would have made this play illegal, and so are not in its player's hand."""
+    if not state.trick:
+        return _bar_heart_lead(state) if 1 << card & HEARTS else 0
+    suit_led = suit_mates(state.winning_card)
+    if 1 << card & suit_led:
+        return 0
+    return suit_led | (_bar_points(state) if 1 << card & PENALTY_CARDS else 0)
+
+
+@helper
+def apply_card(table: Table, card: int) -> None:
+    """Pass or play a legal card for the seat to move."""
+    table.hands[table.turn] ^= 1 << card
+    if table.phase == PASSING:
+        _pick(table, card)
+    else:
+        _play(table, card)
+    table.legal = legal_cards(table, table.hands[table.turn])
+
+
+@helper
+def _pick(table: Table, card: int) -> None:
+    table.passed[table.turn] |= 1 << card
+    table.pick_count += 1
+    table.turn = table.pick_count // PASS_SIZE
+    if table.turn == SEATS:
+        for seat in range(SEATS):
+            table.hands[seat_after(seat, table.direction)] |= table.passed[seat]
+        begin_play(table)
+
+
+@helper
+def begin_play(table: Table) -> None:
+    table.phase = PLAYING
+    for seat in range(SEATS):
+        if table.hands[seat] & TWO_OF_CLUBS:
+            table.turn = seat
+        else:
+            table.lacks[seat] = TWO_OF_CLUBS
+
+
+@helper
+def _play(table: Table, card: int) -> None:
+    seat, bit = table.turn, 1 << card
+    table.lacks[seat] |= _ruled_out(table, card)
+    if not table.trick or bit & above(table.winning_card):
+        table.winning_card, table.winning_seat = card, seat
+    if bit & (HEARTS | QUEEN_OF_SPADES * table.qs_breaks_hearts):
+        table.hearts_broken = True
+    table.play_cards[table.play_count] = card
+    table.play_seats[table.play_count] = seat
+    table.play_count += 1
+    table.played[seat] |= bit
+    table.gone |= bit
+    table.trick |= bit
+    table.turn = seat_after(seat, 1)
+    if trick_size(table) == 0:
+        _take_trick(table)
+
+
+@helper
+def _take_trick(table: Table) -> None:
+    winner = table.winning_seat
+    table.taken[winner] |= table.trick
+    table.points[winner] += points_in(table, table.trick)
+    table.trick = 0
+    table.turn = winner
+    if table.play_count == CARDS:
+        table.phase = HAND_OVER
+        score_hand(table)

@@ -1,0 +1,138 @@
+"""Dealing the unseen cards evenly among all deals that fit a view.
+
+Each unseen card may lie with one, two or all three of the other seats. The deals are counted for
+each way of sharing out the two-seat cards, and one way is drawn in proportion to its count. So
+sampling never rejects and always ends.
+"""
+
+import math
+
+import numpy as np
+
+from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, SEATS, seat_after
+from hearts_env.engine.chance import derive, pick_cards, pick_fraction, split
+from hearts_env.engine.intrinsics import count
+from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.rules import legal_cards
+from hearts_env.engine.state import HOLD, PASSING, Records, SeatView, Table, copy_public
+from hearts_env.engine.views import unseen_cards
+
+_INVERSE_FACTORIAL = np.array([1 / math.factorial(n) for n in range(CARDS)])
+Three = tuple[int, int, int]
+
+
+@helper
+def may_hold(view: SeatView, seat: int) -> int:
+    """The unseen cards that another seat can hold once the passes have arrived."""
+    cards = unseen_cards(view) & ~view.lacks[seat]
+    return cards if seat == seat_after(view.seat, view.direction) else cards & ~view.passed
+
+
+@helper
+def imagine(view: SeatView, noise: int, table: Table) -> None:
+    """Fill `table` with the cards of a game that the view's seat cannot tell from the true one."""
+    copy_public(table, view)
+    table.hands[view.seat], table.passed[view.seat] = view.hand, view.passed
+    if view.phase == PASSING:
+        _imagine_dealt(view, noise, table)
+    else:
+        _imagine_held(view, noise, table)
+    table.legal = legal_cards(table, table.hands[table.turn])
+
+
+@helper
+def _imagine_dealt(view: SeatView, noise: int, table: Table) -> None:
+    hands = split(noise, DECK & ~(view.hand | view.passed), HAND_SIZE, HAND_SIZE, HAND_SIZE)
+    for step in range(1, SEATS):
+        seat, dealt = seat_after(view.seat, step), hands[step - 1]
+        picks = min(max(view.pick_count - PASS_SIZE * seat, 0), PASS_SIZE)
+        table.passed[seat] = pick_cards(derive(noise, -1 - step), dealt, picks)
+        table.hands[seat] = dealt ^ table.passed[seat]
+
+
+@helper
+def _imagine_held(view: SeatView, noise: int, table: Table) -> None:
+    left, across, right = (
+        seat_after(view.seat, 1),
+        seat_after(view.seat, 2),
+        seat_after(view.seat, 3),
+    )
+    a, b, c = may_hold(view, left), may_hold(view, across), may_hold(view, right)
+    only_a, only_b, only_c = a & ~(b | c), b & ~(a | c), c & ~(a | b)
+    ab, bc, ca = a & b & ~c, b & c & ~a, c & a & ~b
+    pairs = (count(ab), count(bc), count(ca))
+    room = (
+        HAND_SIZE - count(view.played[left] | only_a),
+        HAND_SIZE - count(view.played[across] | only_b),
+        HAND_SIZE - count(view.played[right] | only_c),
+    )
+    all_deals, _ = _count_deals(pairs, room, math.inf)
+    _, shares = _count_deals(pairs, room, all_deals * pick_fraction(derive(noise, 0)))
+
+    ab_to_a = pick_cards(derive(noise, 1), ab, shares[0])
+    bc_to_b = pick_cards(derive(noise, 2), bc, shares[1])
+    ca_to_c = pick_cards(derive(noise, 3), ca, shares[2])
+    free_a, free_b, free_c = _room_left(pairs, room, shares)
+    rest = split(derive(noise, 4), a & b & c, free_a, free_b, free_c)
+    table.hands[left] = only_a | ab_to_a | ca ^ ca_to_c | rest[0]
+    table.hands[across] = only_b | bc_to_b | ab ^ ab_to_a | rest[1]
+    table.hands[right] = only_c | ca_to_c | bc ^ bc_to_b | rest[2]
+
+
+@helper
+def _room_left(pairs: Three, room: Three, shares: Three) -> Three:
+    """Room for the free cards, once each seat has its share of the cards it splits with the next."""
+    return (
+        room[0] - shares[0] - (pairs[2] - shares[2]),
+        room[1] - shares[1] - (pairs[0] - shares[0]),
+        room[2] - shares[2] - (pairs[1] - shares[1]),
+    )
+
+
+@helper
+def _count_deals(pairs: Three, room: Three, stop_above: float) -> tuple[float, Three]:
+    """Count deals, up to a constant factor. Also give the shares at which the count stopped."""
+    deals, shares = 0.0, (0, 0, 0)
+    for x in range(pairs[0] + 1):
+        for y in range(pairs[1] + 1):
+            for z in range(pairs[2] + 1):
+                free = _room_left(pairs, room, (x, y, z))
+                if min(free) < 0:
+                    continue
+                shares, ways = (x, y, z), 1.0
+                for seat in range(SEATS - 1):
+                    ways *= _INVERSE_FACTORIAL[shares[seat]] * _INVERSE_FACTORIAL[free[seat]]
+                    ways *= _INVERSE_FACTORIAL[pairs[seat] - shares[seat]]
+                deals += ways
+                if deals > stop_above:
+                    return deals, shares
+    return deals, shares
+
+
+@helper
+def _imagine_past(view: SeatView, noise: int, table: Table) -> None:
+    """Give the imagined hands passes and a deal that could have led to them."""
+    arrived = view.phase != PASSING
+    for seat in range(SEATS):
+        receiver = seat_after(seat, view.direction)
+        if view.direction == HOLD:
+            table.passed[seat] = 0
+        elif arrived and receiver == view.seat:
+            table.passed[seat] = view.received
+        elif arrived and seat != view.seat:
+            cards = table.hands[receiver] | view.played[receiver]
+            table.passed[seat] = pick_cards(derive(noise, seat), cards, PASS_SIZE)
+    for seat in range(SEATS):
+        received = table.passed[seat_after(seat, -view.direction)] if arrived else 0
+        table.dealt[seat] = (table.hands[seat] | view.played[seat]) & ~received | table.passed[seat]
+
+
+@kernel
+def sample_table(views: Records, noise: int, tables: Records) -> None:
+    view, table = views[0], tables[0]
+    imagine(view, derive(noise, 0), table)
+    _imagine_past(view, derive(noise, 1), table)
+    table.deal_stream = derive(noise, 2)
+    for seat in range(SEATS):
+        table.keys[seat] = derive(derive(noise, 3), seat) & (1 << 63) - 1
+    table.keys[view.seat] = view.key

@@ -1,0 +1,80 @@
+"""What cards are worth, what a hand scores, and when a match ends."""
+
+from hearts_env.engine.cards import HEARTS, JACK_OF_DIAMONDS, PENALTY_CARDS, QUEEN_OF_SPADES, SEATS
+from hearts_env.engine.intrinsics import count
+from hearts_env.engine.jit import helper
+from hearts_env.engine.state import (
+    FINISHED,
+    MOON_ADD,
+    MOON_OFF,
+    NOBODY,
+    RUNNING,
+    TRUNCATED,
+    Public,
+    Table,
+)
+
+QUEEN_POINTS, JACK_POINTS, NO_TRICKS_POINTS, MOON_POINTS = 13, -10, -5, 26
+
+
+@helper
+def points_in(state: Public, cards: int) -> int:
+    points = count(cards & HEARTS) + QUEEN_POINTS * (cards & QUEEN_OF_SPADES != 0)
+    return points + JACK_POINTS * (state.jd_bonus and cards & JACK_OF_DIAMONDS != 0)
+
+
+@helper
+def moon_cards(state: Public) -> int:
+    """The cards that one seat must take to shoot the moon."""
+    return PENALTY_CARDS | JACK_OF_DIAMONDS * state.moon_needs_jd
+
+
+@helper
+def can_shoot(state: Public, seat: int) -> bool:
+    """Whether moons count and no other seat has taken a card that a moon needs."""
+    taken_by_others = state.gone & ~state.trick & ~state.taken[seat]
+    return state.moon != MOON_OFF and taken_by_others & moon_cards(state) == 0
+
+
+@helper
+def score_hand(table: Table) -> None:
+    for seat in range(SEATS):
+        if can_shoot(table, seat):
+            table.shooter = seat
+    for seat in range(SEATS):
+        score = table.points[seat]
+        if table.shooter == NOBODY:
+            score += NO_TRICKS_POINTS * (table.avoid_all_tricks_bonus and table.taken[seat] == 0)
+        elif seat == table.shooter:
+            score -= MOON_POINTS if table.moon == MOON_ADD else 2 * MOON_POINTS
+        elif table.moon == MOON_ADD:
+            score += MOON_POINTS
+        table.result[seat] = score
+    table.ending = _ending(table)
+
+
+@helper
+def total(state: Public, seat: int) -> int:
+    """A seat's score over the finished hands."""
+    return state.scores[seat] + state.result[seat]
+
+
+@helper
+def win_share(state: Public, seat: int) -> float:
+    """The lowest total wins, and a tie shares the win."""
+    winners = 0
+    for other in range(SEATS):
+        if total(state, other) < total(state, seat):
+            return 0.0
+        winners += total(state, other) == total(state, seat)
+    return 1 / winners
+
+
+@helper
+def _ending(table: Table) -> int:
+    if not table.is_match:
+        return FINISHED
+    for seat in range(SEATS):
+        if total(table, seat) >= table.target:
+            return FINISHED
+    return TRUNCATED if table.hand_index + 1 >= table.max_hands else RUNNING

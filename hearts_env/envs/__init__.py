@@ -1,0 +1,1 @@
+"""The environments: thin shells over `Room`, the one stepping path."""

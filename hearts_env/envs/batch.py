@@ -1,0 +1,132 @@
+"""Stepping a whole room at once and encoding the result, for `Tables` and the vector env."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.engine.moves import NEW_EPISODE, WAIT
+from hearts_env.engine.state import RUNNING, TABLE
+from hearts_env.envs.kernels import report_tables, step_tables
+from hearts_env.envs.machine import check_memory, in_shards
+from hearts_env.envs.room import SMALLEST_SHARD, Room
+from hearts_env.game import Game, seed_episodes
+from hearts_env.policies import Policy
+from hearts_env.view import Views, views_at
+
+
+class Step(NamedTuple):
+    """The first three are for the seat to move. Where `done`, the rest are the old episode's."""
+
+    observation: NDArray[Any]  # (n, *space.shape)
+    action_mask: NDArray[np.int8]  # (n, 52)
+    seat: NDArray[np.int64]  # (n,)
+    rewards: NDArray[np.float32]  # (n, 4), earned by each seat since the last step
+    scores: NDArray[np.int32]  # (n, 4), totals of the episode's finished hands
+    done: NDArray[np.bool_]  # (n,), the episode ended, for whatever reason
+    truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
+
+
+def ready_encoder(encoder: EncoderSpec) -> Any:
+    """Look an encoder up, and try a user's own so that one that does not fit fails at once."""
+    made = make_encoder(encoder)
+    if not isinstance(made, BuiltInEncoder):
+        made(Views.of([Game(seed=0).view()]))
+    return made
+
+
+class Batch:
+    def __init__(
+        self,
+        n: int,
+        seed: int | None,
+        opponents: Mapping[int, Policy],
+        encoder: EncoderSpec,
+        **settings: Any,
+    ) -> None:
+        self.encoder = ready_encoder(encoder)
+        self._formats = [
+            ((n, *self.encoder.space.shape), self.encoder.space.dtype),
+            ((n, CARDS), np.int8),
+            ((n,), np.int64),
+            ((n, SEATS), np.float32),
+            ((n, SEATS), np.int32),
+            ((n,), np.bool_),
+            ((n,), np.bool_),
+        ]
+        step_bytes = sum(np.empty(shape[1:], dtype).nbytes for shape, dtype in self._formats)
+        check_memory(n, 2 * TABLE.itemsize + step_bytes)
+        self.room = Room(n, opponents, **settings)
+        seed_episodes(self.room.tables, seed)
+        self.finished = np.zeros(n, TABLE)  # each table as its last episode ended
+        self.started = False
+        self._all_compiled = (
+            isinstance(self.encoder, BuiltInEncoder) and not self.room.python_players
+        )
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Step:
+        with self.room.all_or_nothing():
+            begun = self.room.rig(seed, options)
+            self.room.tables["rewards"] = 0
+            # Forced moves may already earn something. It waits for the first step.
+            self.room.advance(np.full(len(self.finished), WAIT if begun else NEW_EPISODE))
+            step = Step(*(np.zeros(*form) for form in self._formats))
+            self._observe(step)
+        self.started = True
+        return step
+
+    def step(self, actions: NDArray[np.int64], redeal: bool, out: Step | None = None) -> Step:
+        """Apply checked actions. Without `redeal`, a finished table waits for `NEW_EPISODE`."""
+        step = Step(*(np.empty(*form) for form in self._formats)) if out is None else out
+        if self._all_compiled:
+            self._step_compiled(actions, redeal, step)
+        else:
+            with self.room.all_or_nothing():
+                self._step_in_stages(actions, redeal, step)
+        return step
+
+    def _step_compiled(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
+        room, layout = self.room, self.encoder.layout
+
+        def work(rows: slice) -> None:
+            arrays = tuple([array[rows] for array in step])
+            tables, finished = room.tables[rows], self.finished[rows]
+            step_tables(
+                tables, actions[rows], room.lineup, redeal, finished, layout, arrays[:3], arrays[3:]
+            )
+
+        in_shards(work, len(actions), room.threads, SMALLEST_SHARD)
+
+    def _step_in_stages(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
+        """The same step, with pauses for the user's own opponents or encoder."""
+        self.room.advance(actions)
+        report_tables(self.room.tables, step[3:])
+        if redeal and step.done.any():
+            self.finished[step.done] = self.room.tables[step.done]
+            self.room.advance(np.where(step.done, NEW_EPISODE, WAIT))
+        self._observe(step)
+
+    def _observe(self, step: Step) -> None:
+        tables = self.room.tables
+        step.seat[:] = np.where(tables["ending"] == RUNNING, tables["turn"], 0)
+        views = self.room.views(np.arange(len(tables)), step.seat)
+        step.action_mask[:] = views.action_mask
+        step.observation[:] = self.encoder(views)
+
+    def final_views(self, rows: NDArray[np.int64], seats: Any) -> Views:
+        """What seats knew as the last episode ended at tables that have since dealt again."""
+        return views_at(self.finished, self.room.rules, rows, np.broadcast_to(seats, rows.shape))
+
+    def check_buffers(self, out: Any) -> None:
+        if not isinstance(out, Step):
+            raise TypeError("out must be a Step that these tables returned earlier.")
+        for name, array, (shape, dtype) in zip(Step._fields, out, self._formats, strict=True):
+            fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype
+            if not (fits and array.flags.carray):
+                raise ValueError(
+                    f"out.{name} must be a writable, contiguous {np.dtype(dtype)} array "
+                    f"of shape {shape}."
+                )

@@ -1,0 +1,100 @@
+"""Each seat's own transitions, for self-play in any framework."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.envs.batch import Step
+from hearts_env.envs.machine import check_memory
+from hearts_env.envs.room import as_actions
+from hearts_env.envs.tables import Tables
+
+NO_DECISION = -1
+
+
+class Transitions(NamedTuple):
+    """One row for each seat that has come to its next turn or to the end of its episode."""
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    action: NDArray[np.int64]
+    reward: NDArray[np.float32]  # all that the seat earned up to `next_observation`
+    next_observation: NDArray[Any]  # the same seat's; where `done`, its view of the finished game
+    next_action_mask: NDArray[np.int8]  # zeros where `done`
+    done: NDArray[np.bool_]  # the episode ended, for whatever reason
+    truncated: NDArray[np.bool_]
+    table: NDArray[np.int64]
+    seat: NDArray[np.int64]
+    index: NDArray[np.int64]  # type: ignore[assignment]  # steps since reset * n + table
+    next_index: NDArray[np.int64]  # the `index` of the seat's next decision; -1 where `done`
+
+
+class Collector:
+    """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
+
+    def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
+        self.tables = Tables(n, seed, threads, **keywords)
+        space = self.tables.observation_space
+        check_memory(n, (SEATS + 3) * space.low.nbytes)
+        # Each seat's latest decision, waiting for its outcome.
+        self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)
+        self._mask = np.zeros((n, SEATS, CARDS), np.int8)
+        self._action = np.zeros((n, SEATS), np.int64)
+        self._reward = np.zeros((n, SEATS), np.float32)
+        self._index = np.full((n, SEATS), NO_DECISION)
+        self._rows = np.arange(n)
+        self._seat = np.zeros(n, np.int64)
+        self._steps = 0
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Begin new episodes. Decisions that still await their outcome are dropped."""
+        step = self.tables.reset(seed)
+        self._index[:], self._reward[:], self._steps = NO_DECISION, 0, 0
+        self._remember(step)
+        return step
+
+    def step(self, actions: ArrayLike) -> tuple[Step, Transitions]:
+        """Play one card at each table. Returns the next step and the transitions now complete."""
+        cards = as_actions(actions, len(self.tables))
+        step = self.tables.step(cards)
+        self._action[self._rows, self._seat] = cards
+        self._reward += step.rewards
+        self._steps += 1
+        transitions = self._complete(step)
+        self._remember(step)
+        return step, transitions
+
+    def _remember(self, step: Step) -> None:
+        self._seat = step.seat.copy()
+        movers = self._rows, self._seat
+        self._observation[movers], self._mask[movers] = step.observation, step.action_mask
+        self._index[movers] = self._steps * len(self._rows) + self._rows
+
+    def _complete(self, step: Step) -> Transitions:
+        due = step.done[:, None] | (step.seat[:, None] == np.arange(SEATS))
+        places = table, seat = np.nonzero(due & (self._index != NO_DECISION))
+        done = step.done[table]
+        next_observation, next_mask = step.observation[table], step.action_mask[table]
+        if done.any():
+            batch = self.tables._batch
+            next_observation[done] = batch.encoder(batch.final_views(table[done], seat[done]))
+            next_mask[done] = 0
+        transitions = Transitions(
+            observation=self._observation[places],
+            action_mask=self._mask[places],
+            action=self._action[places],
+            reward=self._reward[places],
+            next_observation=next_observation,
+            next_action_mask=next_mask,
+            done=done,
+            truncated=step.truncated[table],
+            table=table,
+            seat=seat,
+            index=self._index[places],
+            next_index=np.where(done, NO_DECISION, self._steps * len(self._rows) + table),
+        )
+        self._index[places], self._reward[places] = NO_DECISION, 0
+        self._reward[step.done] = 0  # opponents' seats, which nobody collects
+        return transitions

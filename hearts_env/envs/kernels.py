@@ -1,0 +1,123 @@
+"""Stepping tables: the caller's move, then the bots', then what the caller is told.
+
+`lineup` holds a bot record for each seat. Where it is None, no bot is compiled.
+"""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from hearts_env.bots.levels import NO_BOT, choose
+from hearts_env.encoders.kernels import encode
+from hearts_env.engine.cards import CARDS, SEATS, is_single
+from hearts_env.engine.intrinsics import lowest
+from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.moves import NEW_EPISODE, move
+from hearts_env.engine.scoring import total
+from hearts_env.engine.state import RUNNING, TRUNCATED, Records, Table, copy_table, scratch_view
+from hearts_env.engine.views import look, spread
+
+Outcome = tuple[NDArray, NDArray, NDArray, NDArray]  # rewards, scores, done, truncated
+Sight = tuple[NDArray, NDArray, NDArray]  # observation, action mask, seat
+
+
+@helper
+def _advance(table: Table, action: int, lineup: Any) -> None:
+    """Make one move, then every move that needs no caller."""
+    view = scratch_view()
+    while True:
+        move(table, action)
+        has_bot = False
+        if lineup is not None:
+            has_bot = lineup[table.turn].level != NO_BOT
+        if is_single(table.legal) and (has_bot or table.skip_forced):
+            action = lowest(table.legal)
+        elif not (has_bot and table.legal):
+            return
+        elif lineup is not None:
+            look(table, table.turn, view)
+            action = choose(view, lineup[table.turn])
+
+
+@helper
+def _report(table: Table, row: int, outcome: Outcome) -> None:
+    rewards, scores, done, truncated = outcome
+    for seat in range(SEATS):
+        rewards[row, seat], table.rewards[seat] = table.rewards[seat], 0.0
+        scores[row, seat] = total(table, seat)
+    done[row], truncated[row] = table.ending != RUNNING, table.ending == TRUNCATED
+
+
+@helper
+def _observe(table: Table, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
+    view = scratch_view()
+    look(table, seat, view)
+    encode(view, layout, row)
+    spread(view.legal, mask)
+
+
+@helper
+def observer(table: Table) -> int:
+    """Whose view a table shows. A finished one is shown only to Gymnasium's learner, seat 0."""
+    return table.turn if table.ending == RUNNING else 0
+
+
+@kernel
+def step_tables(
+    tables: Records,
+    actions: NDArray,
+    lineup: Any,
+    redeal: bool,
+    finished: Records,
+    layout: Records,
+    sight: Sight,
+    outcome: Outcome,
+) -> None:
+    """A whole step. With `redeal`, a table that ends is copied to `finished` and dealt again."""
+    observations, masks, seats = sight
+    for row in range(len(tables)):
+        table = tables[row]
+        _advance(table, actions[row], lineup)
+        _report(table, row, outcome)
+        if redeal and table.ending != RUNNING:
+            copy_table(finished[row], table)
+            _advance(table, NEW_EPISODE, lineup)
+        seats[row] = observer(table)
+        _observe(table, seats[row], layout, observations[row], masks[row])
+
+
+@kernel
+def advance_tables(tables: Records, actions: NDArray, lineup: Any) -> None:
+    for row in range(len(tables)):
+        _advance(tables[row], actions[row], lineup)
+
+
+@kernel
+def report_tables(tables: Records, outcome: Outcome) -> None:
+    for row in range(len(tables)):
+        _report(tables[row], row, outcome)
+
+
+@kernel
+def first_illegal(tables: Records, actions: NDArray) -> int:
+    """The first row whose action is not a legal card, or -1."""
+    for row in range(len(tables)):
+        if not (0 <= actions[row] < CARDS and tables[row].legal >> actions[row] & 1):
+            return row
+    return -1
+
+
+@kernel
+def advance_first(tables: Records, action: int, lineup: Any) -> tuple[int, int, bool]:
+    """Advance a lone table. Returns the turn, the legal cards and whether rewards are waiting."""
+    table = tables[0]
+    _advance(table, action, lineup)
+    earned = False
+    for seat in range(SEATS):
+        earned |= table.rewards[seat] != 0
+    return table.turn, table.legal, earned
+
+
+@kernel
+def observe_first(tables: Records, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
+    _observe(tables[0], seat, layout, row, mask)

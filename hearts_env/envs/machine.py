@@ -1,0 +1,45 @@
+"""Sharing work among threads, and knowing what fits in memory."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+MOST_THREADS = 1024
+
+
+@functools.cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Keyed on the process, because a fork inherits a pool without its threads."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="hearts")
+
+
+def in_shards(work: Callable[[slice], object], rows: int, threads: int, smallest: int) -> None:
+    """Call `work` on slices that cover `rows`, one to a thread and each at least `smallest`."""
+    shards = min(threads, rows // smallest)
+    if shards <= 1:
+        work(slice(0, rows))
+        return
+    edges = [rows * shard // shards for shard in range(shards + 1)]
+    own, *others = itertools.starmap(slice, itertools.pairwise(edges))
+    futures = [_pool(threads - 1, os.getpid()).submit(work, shard) for shard in others]
+    try:
+        work(own)
+    finally:
+        for future in futures:
+            future.result()
+
+
+def check_memory(tables: int, bytes_per_table: int) -> None:
+    if "SC_PHYS_PAGES" not in getattr(os, "sysconf_names", ()):
+        return  # Windows does not overcommit, so there the allocation itself fails cleanly
+    needed, memory = (
+        tables * bytes_per_table,
+        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"),
+    )
+    if needed > memory:
+        raise ValueError(
+            f"{tables:,} tables need {needed // 2**30:,} GiB of memory, "
+            f"and this machine has {memory / 2**30:.1f} GiB."
+        )

@@ -1,0 +1,123 @@
+"""A room of one table, stepped with as little Python as possible, for the AEC and Gymnasium envs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.cards import action_card
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec
+from hearts_env.encoders.central import encode_states
+from hearts_env.engine.cards import CARDS
+from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT
+from hearts_env.engine.state import FORFEITED, RUNNING, TRUNCATED, Records, clone
+from hearts_env.envs.batch import ready_encoder
+from hearts_env.envs.conventions import Referee
+from hearts_env.envs.kernels import advance_first, observe_first
+from hearts_env.envs.room import Room
+from hearts_env.game import Game, finished_hand, game_at, seed_episodes
+from hearts_env.policies import Policy
+
+
+class SingleTable:
+    """`turn`, `legal` and `ending` mirror the table, since reading a record from Python is slow."""
+
+    def __init__(
+        self,
+        opponents: Mapping[int, Policy],
+        encoder: EncoderSpec,
+        on_illegal: str,
+        **settings: Any,
+    ) -> None:
+        self.encoder = ready_encoder(encoder)
+        self._layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
+        self._format = self.encoder.space.shape, self.encoder.space.dtype
+        self._referee = Referee(on_illegal)
+        self._room = Room(1, opponents, pause_between_hands=True, **settings)
+        seed_episodes(self._room.tables, None)
+        self._past_hands: tuple[Records, ...] = ()
+        self.started = False
+        self.turn = self.legal = 0
+        self.ending = RUNNING
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        with self._room.all_or_nothing():
+            self._advance(WAIT if self._room.rig(seed, options) else NEW_EPISODE)
+        self._past_hands, self.started, self.ending = (), True, RUNNING
+
+    def play(self, action: Any) -> list[float] | None:
+        """Play for the seat to move. Returns each seat's reward, or None if nothing was settled."""
+        if type(action) is not int or not 0 <= action < CARDS:
+            action = int(action_card(action))
+        if not self.legal >> action & 1:
+            self._referee.object(self._room.objection(0, action))
+            action = FORFEIT
+        if not self._room.python_players:
+            return self._settle(action)
+        before = self.turn, self.legal, self._past_hands
+        try:
+            with self._room.all_or_nothing():
+                return self._settle(action)
+        except BaseException:
+            self.turn, self.legal, self._past_hands = before
+            raise
+
+    def _settle(self, action: int) -> list[float] | None:
+        if not self._advance(action) and self.legal:
+            return None
+        table = self._room.tables[0]
+        if not self.legal:
+            if table["ending"] != FORFEITED:
+                self._past_hands += (clone(self._room.tables),)
+            if table["ending"] == RUNNING:
+                self._advance(NEXT_HAND)
+        self.ending = int(table["ending"])
+        rewards: list[float] = table["rewards"].tolist()
+        table["rewards"] = 0
+        return rewards
+
+    def _advance(self, action: int) -> bool:
+        room = self._room
+        if room.python_players:
+            room.advance(np.array([action]))
+            action = WAIT
+        self.turn, self.legal, earned = advance_first(room.tables, action, room.lineup)
+        return earned
+
+    def observe(self, seat: int) -> tuple[NDArray[Any], NDArray[np.int8]]:
+        """A seat's encoded view and its action mask, in fresh arrays."""
+        if self._layout is None:
+            views = self._room.views(np.array([0]), [seat])
+            return self.encoder(views)[0], views.action_mask[0]
+        observation, mask = np.empty(*self._format), np.empty(CARDS, np.int8)
+        observe_first(self._room.tables, seat, self._layout, observation, mask)
+        return observation, mask
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
+        legal = self.legal if seat == self.turn else 0
+        return (legal >> np.arange(CARDS) & 1).astype(np.int8)
+
+    @property
+    def terminated(self) -> bool:
+        return self.ending not in (RUNNING, TRUNCATED)
+
+    @property
+    def truncated(self) -> bool:
+        return self.ending == TRUNCATED
+
+    @property
+    def offender(self) -> int | None:
+        return self.turn if self.ending == FORFEITED else None
+
+    def scores(self) -> NDArray[np.int32]:
+        table = self._room.tables[0]
+        return table["scores"] + table["result"]
+
+    def state(self) -> NDArray[np.float32]:
+        return encode_states(self._room.tables)[0]
+
+    def game(self) -> Game:
+        rules = self._room.rules
+        hands = [finished_hand(tables[0], rules) for tables in self._past_hands]
+        return game_at(self._room.tables, rules, hands)

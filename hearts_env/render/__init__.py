@@ -1,0 +1,20 @@
+"""A game as text or as a picture. Both show all four hands, so they are for onlookers only."""
+
+from typing import Any
+
+from hearts_env.game import Game
+from hearts_env.render.text import render_text
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+
+
+def render_game(game: Game, mode: str) -> Any:
+    """Text for `ansi`, pixels for `rgb_array`; `human` prints the text and returns None."""
+    if mode == "rgb_array":
+        from hearts_env.render.picture import render_picture  # needs Pillow
+
+        return render_picture(game)
+    if mode == "ansi":
+        return render_text(game)
+    print(render_text(game), end="\n\n")
+    return None

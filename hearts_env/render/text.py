@@ -1,0 +1,51 @@
+"""A game as a few lines of text."""
+
+from collections.abc import Sequence
+
+from hearts_env.cards import RANK_LETTERS, SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
+from hearts_env.engine.cards import SEATS
+from hearts_env.game import Game
+from hearts_env.view import Play, View
+
+HAND_WIDTH = 24  # thirteen ranks, four suit signs, and the gaps and dashes between them
+
+
+def render_text(game: Game) -> str:
+    views = [game.view(seat) for seat in range(SEATS)]
+    lines = [_heading(game, views[0]), f"{'':{HAND_WIDTH + 9}}points  total"]
+    for view in views:
+        marker = ">" if view.seat == game.turn else " "
+        line = f"{marker} {SEAT_NAMES[view.seat]:6} {_hand(view.hand):{HAND_WIDTH}}"
+        line += f"{view.points[view.seat]:6} {game.scores[view.seat]:6}"
+        if view.passing and view.passed:
+            line += "  passes " + " ".join(map(_card, view.passed))
+        lines.append(line)
+    plays, trick = views[0].plays, views[0].trick
+    if last_trick := plays[: len(plays) - len(trick)][-SEATS:]:
+        lines.append(f"Last trick: {_trick(last_trick)}")
+    if trick:
+        lines.append(f"This trick: {_trick(trick)}")
+    return "\n".join(lines)
+
+
+def _heading(game: Game, view: View) -> str:
+    if game.over:
+        return "Game over"
+    passing = "no pass" if view.direction == "hold" else f"pass {view.direction}"
+    stage = "picking cards" if view.passing else f"trick {len(view.plays) // SEATS + 1}"
+    return f"Hand {len(game.hands) + 1} ({passing}), {stage}"
+
+
+def _card(card: Card) -> str:
+    return RANK_LETTERS[card.rank] + SUIT_SYMBOLS[card.suit]
+
+
+def _hand(cards: Sequence[Card]) -> str:
+    return " ".join(
+        symbol + ("".join(RANK_LETTERS[card.rank] for card in cards if card.suit == suit) or "-")
+        for suit, symbol in enumerate(SUIT_SYMBOLS)
+    )
+
+
+def _trick(plays: Sequence[Play]) -> str:
+    return "  ".join(f"{SEAT_LETTERS[seat]} {_card(card)}" for seat, card in plays)

@@ -1,0 +1,193 @@
+"""What a seat may know, one view at a time or as a batch."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hearts_env.cards import ALL_CARDS, SEAT_NAMES, SUIT_NAMES, Card, cards_in, spell
+from hearts_env.encoders import EncoderSpec, make_encoder
+from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.engine.chance import checked_seed, stream
+from hearts_env.engine.sampling import sample_table
+from hearts_env.engine.state import DIRECTIONS, PASSING, RUNNING, TABLE, VIEW, Records
+from hearts_env.engine.views import look_at
+from hearts_env.rules import Rules
+
+if TYPE_CHECKING:
+    from hearts_env.game import Game
+
+Play = tuple[int, Card]
+
+
+class View:
+    """An immutable snapshot of what one seat knows. Lists by seat use absolute seats."""
+
+    __slots__ = ("_packed", "_record", "_rules")
+
+    def __init__(self, packed: Records, rules: Rules) -> None:
+        self._packed, self._record, self._rules = packed, packed[0], rules
+
+    @property
+    def seat(self) -> int:
+        return int(self._record["seat"])
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def key(self) -> int:
+        """An opaque number for this seat's episode. It tells nothing of the deal."""
+        return int(self._record["key"])
+
+    @property
+    def passing(self) -> bool:
+        return bool(self._record["phase"] == PASSING)
+
+    @property
+    def direction(self) -> str:
+        return DIRECTIONS[self._record["direction"]]
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        """The cards held, less those already picked to pass."""
+        return cards_in(self._record["hand"])
+
+    @property
+    def legal(self) -> tuple[Card, ...]:
+        """Empty unless it is this seat's turn."""
+        return cards_in(self._record["legal"])
+
+    @property
+    def passed(self) -> tuple[Card, ...]:
+        return cards_in(self._record["passed"])
+
+    @property
+    def received(self) -> tuple[Card, ...]:
+        """Empty until all four seats have picked."""
+        return cards_in(self._record["received"])
+
+    @property
+    def plays(self) -> tuple[Play, ...]:
+        """This hand's (seat, card) pairs in order, the current trick included."""
+        return plays_at(self._record)
+
+    @property
+    def trick(self) -> tuple[Play, ...]:
+        plays = self.plays
+        return plays[len(plays) - len(plays) % SEATS :]
+
+    @property
+    def points(self) -> tuple[int, ...]:
+        """Taken in this hand, by seat."""
+        return tuple(self._record["points"].tolist())
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Match totals before this hand, by seat."""
+        return tuple(self._record["scores"].tolist())
+
+    def sample(self, seed: int | None = None) -> "Game":
+        """A game drawn evenly from all those that this seat cannot tell from the true one."""
+        from hearts_env.game import game_at  # a game has views, so it imports this module
+
+        tables = np.zeros(1, TABLE)
+        sample_table(self._packed, stream(checked_seed(seed), "sample"), tables)
+        return game_at(tables, self._rules)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._packed.tobytes() == other._packed.tobytes()
+
+    def __hash__(self) -> int:
+        return hash(self._packed.tobytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return View, (self._packed, self._rules)
+
+    def __repr__(self) -> str:
+        trick = spell(card for _, card in self.trick)
+        return f"<View of {SEAT_NAMES[self.seat]}: hand [{spell(self.hand)}], trick [{trick}]>"
+
+
+class Views(Sequence[View]):
+    """Views under one set of rules, backed by an array. `packed` is for this package's kernels."""
+
+    def __init__(self, packed: Records, rules: Rules) -> None:
+        self.packed, self.rules = packed, rules
+
+    @classmethod
+    def of(cls, views: Iterable[View]) -> "Views":
+        """Batch single views."""
+        if isinstance(views, Views):
+            return views
+        views = list(views)
+        if not all(isinstance(view, View) for view in views):
+            raise TypeError("Expected views, such as those from game.view() or tables.views().")
+        if len({view.rules for view in views}) > 1:
+            raise ValueError("The views in one batch must share their rules.")
+        packed = np.frombuffer(bytearray().join(view._packed.tobytes() for view in views), VIEW)
+        return cls(packed, views[0].rules if views else Rules())
+
+    @property
+    def action_mask(self) -> NDArray[np.int8]:
+        """(n, 52), 1 for each legal card."""
+        return (self.packed["legal"][:, None] >> np.arange(CARDS) & 1).astype(np.int8)
+
+    def encode(self, encoder: EncoderSpec = "compact") -> NDArray[Any]:
+        """(n, *encoder.space.shape), in a fresh array."""
+        return make_encoder(encoder)(self)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    @overload
+    def __getitem__(self, index: int) -> View: ...
+    @overload
+    def __getitem__(self, index: slice | NDArray[Any]) -> Self: ...
+    def __getitem__(self, index: Any) -> View | Self:
+        if isinstance(index, int | np.integer):
+            row = range(len(self))[index]
+            return View(self.packed[row : row + 1], self.rules)
+        return type(self)(self.packed.take(np.arange(len(self))[index]), self.rules)
+
+
+def views_at(tables: Records, rules: Rules, rows: ArrayLike, seats: ArrayLike) -> Views:
+    """The view of `seats[i]` at `tables[rows[i]]`, for rows and seats known to be in range."""
+    rows, seats = np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(seats, np.int64)
+    packed = np.zeros(len(rows), VIEW)
+    look_at(tables, rows, seats, packed)
+    return Views(packed, rules)
+
+
+def plays_at(record: np.void) -> tuple[Play, ...]:
+    made = record["play_count"]
+    seats, cards = record["play_seats"][:made].tolist(), record["play_cards"][:made].tolist()
+    return tuple(zip(seats, map(ALL_CARDS.__getitem__, cards), strict=True))
+
+
+def objection(view: View, card: Card) -> str:
+    """Why the engine does not let the seat to move choose `card`, and what it may choose."""
+    if view._record["ending"] != RUNNING:
+        return f"{card} cannot be played: the game is over."
+    return (
+        f"{SEAT_NAMES[view.seat]} cannot {'pass' if view.passing else 'play'} {card}: "
+        f"{_broken_rule(view, card)}. Legal cards: {spell(view.legal)}."
+    )
+
+
+def _broken_rule(view: View, card: Card) -> str:
+    if view.passing and card in view.passed:
+        return "it has already been picked"
+    if card not in view.hand:
+        return "it is not in their hand"
+    if not view.plays:
+        opening = "a club" if view.rules.can_lead_any_club else "2C"
+        return f"the first trick must be led with {opening}"
+    if not view.trick:
+        return "hearts cannot be led until they are broken"
+    suit_led = view.trick[0][1].suit
+    if view.legal[0].suit == suit_led:
+        return f"they must follow suit, and {SUIT_NAMES[suit_led]} were led"
+    return "no heart or QS may be played on the first trick"
