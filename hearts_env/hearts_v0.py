@@ -1,18 +1,16 @@
 """Hearts for PettingZoo. docs/environments.md lists the keywords."""
 
-from typing import Any
-
-from pettingzoo import ParallelEnv
-from pettingzoo.utils.conversions import turn_based_aec_to_parallel
+import pettingzoo
 
 from hearts_env.envs.aec import HeartsAECEnv
+from hearts_env.envs.parallel import HeartsParallelEnv
 
 __all__ = ["env", "parallel_env", "raw_env"]
 
 # The environment makes its own checks, so `env` has no wrappers to add.
 env = raw_env = HeartsAECEnv
+parallel_env = HeartsParallelEnv
 
-
-def parallel_env(**keywords: Any) -> ParallelEnv:
-    """The parallel form, in which only the action of the agent to move is used."""
-    return turn_based_aec_to_parallel(env(**keywords))
+if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27
+    pettingzoo.register("aec", "hearts_env/hearts-v0", f"{__name__}:env")
+    pettingzoo.register("parallel", "hearts_env/hearts-v0", f"{__name__}:parallel_env")

@@ -12,7 +12,7 @@ HAND_WIDTH = 24  # thirteen ranks, four suit signs, and the gaps and dashes betw
 
 def render_text(game: Game) -> str:
     views = [game.view(seat) for seat in range(SEATS)]
-    lines = [_heading(game, views[0]), f"{'':{HAND_WIDTH + 9}}points  total"]
+    lines = [heading(game, views[0]), f"{'':{HAND_WIDTH + 9}}points  total"]
     for view in views:
         marker = ">" if view.seat == game.turn else " "
         line = f"{marker} {SEAT_NAMES[view.seat]:6} {_hand(view.hand):{HAND_WIDTH}}"
@@ -28,7 +28,7 @@ def render_text(game: Game) -> str:
     return "\n".join(lines)
 
 
-def _heading(game: Game, view: View) -> str:
+def heading(game: Game, view: View) -> str:
     if game.over:
         return "Game over"
     passing = "no pass" if view.direction == "hold" else f"pass {view.direction}"
