@@ -92,7 +92,7 @@ def parse_deal(deal: str) -> list[int]:
     first, colon, rest = deal.strip().partition(":") if isinstance(deal, str) else ("", "", "")
     if not colon or first.upper() not in tuple(SEAT_LETTERS):
         raise ValueError(
-            f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432 ...', not {deal!r:.40}."
+            f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432', not {deal!r:.40}."
         )
     if len(written := rest.split()) != SEATS:
         raise ValueError(f"A deal has 4 hands with spaces between them, not {len(written)}.")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import BOT, LEVELS, choose_for_views
+from hearts_env.bots.levels import LEVELS, choose_for_views, new_bot
 from hearts_env.cards import Card, action_card
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown
@@ -52,8 +52,7 @@ class CompiledBot(Policy):
 
     def __init__(self, level: str, seed: int) -> None:
         self.name = level
-        self.packed = np.zeros(1, BOT)
-        self.packed["level"], self.packed["noise"] = LEVELS.index(level), stream(seed, "bots")
+        self.packed = new_bot(LEVELS.index(level), stream(seed, "bots"))
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         packed = on_turn(views).packed

@@ -1,51 +1,38 @@
 """`beginner` looks only at its own hand and the trick."""
 
-from hearts_env.engine.cards import (
-    HEARTS,
-    JACK_OF_DIAMONDS,
-    QUEEN_OF_SPADES,
-    RANKS,
-    SPADES,
-    above,
-    below,
-    suit_mates,
-)
+from hearts_env.bots.reading import HIGH_SPADES, is_discarding, is_last, prize
+from hearts_env.engine.cards import HEARTS, QUEEN_OF_SPADES, RANKS, above, below
 from hearts_env.engine.intrinsics import highest, lowest
 from hearts_env.engine.jit import helper
-from hearts_env.engine.rules import trick_size
 from hearts_env.engine.state import PASSING, SeatView
 
-HIGH_SPADES = SPADES & -(QUEEN_OF_SPADES << 1)
-LAST_TO_PLAY = 3
 TWOS = 1 | 1 << RANKS | 1 << 2 * RANKS | 1 << 3 * RANKS
 
 
 @helper
 def choose_as_beginner(view: SeatView) -> int:
-    prize = JACK_OF_DIAMONDS * view.jd_bonus
-    spare = _prefer(view.legal, ~prize)
+    spare = _prefer(view.legal, ~prize(view))
     if view.phase == PASSING:
         return _highest_rank(spare)
     if not view.trick:
         return _lowest_rank(_prefer(spare, ~QUEEN_OF_SPADES))
-    if view.legal & suit_mates(view.winning_card):
-        return _follow(view, spare, prize)
+    if not is_discarding(view):
+        return _follow(view, spare)
     return _highest_rank(_prefer(_prefer(_prefer(spare, QUEEN_OF_SPADES), HIGH_SPADES), HEARTS))
 
 
 @helper
-def _follow(view: SeatView, spare: int, prize: int) -> int:
-    last = trick_size(view) == LAST_TO_PLAY
+def _follow(view: SeatView, spare: int) -> int:
     winners = view.legal & above(view.winning_card)
     if winners and not view.trick & QUEEN_OF_SPADES:
-        if view.trick & prize:
+        if view.trick & prize(view):
             return highest(_prefer(winners, ~QUEEN_OF_SPADES))
-        if last and winners & prize:
-            return lowest(prize)
+        if is_last(view) and winners & prize(view):
+            return lowest(prize(view))
     if spare & below(view.winning_card):
         return highest(spare & below(view.winning_card))
     spare = _prefer(spare, ~QUEEN_OF_SPADES)
-    return highest(spare) if last else lowest(spare)
+    return highest(spare) if is_last(view) else lowest(spare)
 
 
 @helper

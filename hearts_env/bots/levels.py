@@ -5,25 +5,43 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.bots.advanced import choose_as_advanced
 from hearts_env.bots.beginner import choose_as_beginner
-from hearts_env.engine.chance import derive, pick_card
+from hearts_env.bots.intermediate import choose_as_intermediate
+from hearts_env.bots.weights import WEIGHTS, weights_of
+from hearts_env.engine.chance import derive, pick_card, pick_index
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.state import Records, SeatView
 
-LEVELS = ("random", "beginner")
-RANDOM, BEGINNER = range(len(LEVELS))
+LEVELS = ("random", "beginner", "intermediate", "advanced", "mixed")
+RANDOM, BEGINNER, INTERMEDIATE, ADVANCED, MIXED = range(len(LEVELS))
 NO_BOT = -1
+_LEVEL_DRAW = -2  # moves draw with their own number, from 0
 
 Bot: TypeAlias = Any  # one BOT record
-BOT = np.dtype([("level", "i8"), ("noise", "i8")], align=True)
+BOT = np.dtype([("level", "i8"), ("noise", "i8"), ("intermediate", WEIGHTS), ("advanced", WEIGHTS)])
+
+
+def new_bot(level: int, noise: int) -> Records:
+    bot = np.zeros(1, BOT)
+    bot["level"], bot["noise"] = level, noise
+    bot["intermediate"], bot["advanced"] = weights_of("intermediate"), weights_of("advanced")
+    return bot
 
 
 @helper
 def choose(view: SeatView, bot: Bot) -> int:
-    if bot.level == RANDOM:
+    level, noise = bot.level, bot.noise ^ view.key
+    if level == RANDOM:
         moment = view.hand_index << 8 | view.pick_count + view.play_count
-        return pick_card(derive(bot.noise ^ view.key, moment), view.legal)
-    return choose_as_beginner(view)
+        return pick_card(derive(noise, moment), view.legal)
+    if level == MIXED:
+        level = BEGINNER + pick_index(derive(noise, _LEVEL_DRAW), ADVANCED - RANDOM)
+    if level == BEGINNER:
+        return choose_as_beginner(view)
+    if level == INTERMEDIATE:
+        return choose_as_intermediate(view, bot.intermediate)
+    return choose_as_advanced(view, bot.advanced, 0.0)
 
 
 @kernel

@@ -81,7 +81,7 @@ def _imagine_held(view: SeatView, noise: int, table: Table) -> None:
 
 @helper
 def _room_left(pairs: Three, room: Three, shares: Three) -> Three:
-    """Room for the free cards, once each seat has its share of the cards it splits with the next."""
+    """Room for the free cards, once each seat has its share of those it splits with the next."""
     return (
         room[0] - shares[0] - (pairs[2] - shares[2]),
         room[1] - shares[1] - (pairs[0] - shares[0]),

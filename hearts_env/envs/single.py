@@ -1,4 +1,4 @@
-"""A room of one table, stepped with as little Python as possible, for the AEC and Gymnasium envs."""
+"""A room of one table, stepped with little Python, for the AEC and Gymnasium envs."""
 
 from collections.abc import Mapping
 from typing import Any

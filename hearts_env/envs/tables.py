@@ -93,9 +93,9 @@ class Tables:
         return encode_states(self._started().room.tables)
 
     def hands(self) -> NDArray[np.int64]:
-        """(n, 4) bitboards of the mover's cards, then left's, across's and right's. For critics only.
+        """(n, 4) bitboards of the mover's cards, then left's, across's and right's.
 
-        A card that has been picked to pass counts with its receiver.
+        For critics only. A card that has been picked to pass counts with its receiver.
         """
         tables = self._started().room.tables
         seats = (tables["turn"][:, None] + np.arange(SEATS)) % SEATS

@@ -1,0 +1,143 @@
+"""`advanced` has `intermediate`'s habits, and adds what counting cards can tell."""
+
+import numpy as np
+
+from hearts_env.bots.counting import (
+    Suit,
+    chance_of_queen,
+    chance_to_hold,
+    chance_to_take,
+    count_suit,
+    exit_cards,
+    hearts_to_come,
+    scratch_suit,
+    standing,
+)
+from hearts_env.bots.defence import spot_shooter, stopping_score
+from hearts_env.bots.intermediate import habit_score
+from hearts_env.bots.match import match_score
+from hearts_env.bots.odds import PER_CARD
+from hearts_env.bots.passing import plan_pass
+from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, is_discarding, prize, queen_is_out
+from hearts_env.bots.shooting import moon_prospect, plan_moon_pass, shooting_score
+from hearts_env.bots.weights import Weights
+from hearts_env.engine.cards import (
+    CARDS,
+    HEARTS,
+    QUEEN_OF_SPADES,
+    RANKS,
+    SPADES,
+    SUITS,
+    suit_cards,
+    without_lowest,
+)
+from hearts_env.engine.intrinsics import count, highest, lowest
+from hearts_env.engine.jit import helper
+from hearts_env.engine.state import PASSING, SeatView
+from hearts_env.engine.views import unseen_cards
+
+
+@helper
+def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
+    """`daring` is added to the prospect of a moon, for `search` to try both ways of playing."""
+    if view.phase == PASSING:
+        cards, prospect = plan_moon_pass(view, w.moon)
+        return lowest(cards) if prospect + daring > 0 else highest(plan_pass(view, w))
+    shooting = moon_prospect(view, w.moon) + daring > 0
+    shooter, alarm = spot_shooter(view, w.alarm)
+    exits, suit = exit_cards(view), scratch_suit()
+    best_card, best_score = 0, -np.inf
+    for which in range(SUITS):
+        cards = view.legal & suit_cards(which)
+        if cards:
+            count_suit(view, which, suit)
+        while cards:
+            card, cards = lowest(cards), without_lowest(cards)
+            if shooting:
+                score = shooting_score(view, suit, card, w.shoot)
+            else:
+                score = _evading_score(view, suit, card, exits, w)
+                if alarm:
+                    score += alarm * stopping_score(view, suit, card, shooter, w.stop)
+            if score > best_score:
+                best_card, best_score = card, score
+    return best_card
+
+
+@helper
+def _evading_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+    score = habit_score(view, card, w)
+    if view.is_match:
+        score += match_score(view, card, w.match)
+    if (view.trick | 1 << card) & prize(view):
+        score += w.jack.hold * chance_to_hold(view, suit, card)
+    if is_discarding(view):
+        return score + _relief(view, suit, card, exits, w.discard_relief)
+    if view.trick:
+        score += _relief(view, suit, card, exits, w.follow_relief)
+        return score + _risk(view, suit, card, exits, w.follow_risk)
+    score += _relief(view, suit, card, exits, w.lead_relief)
+    return score + _risk(view, suit, card, exits, w.lead_risk) + _attack(view, suit, card, w.attack)
+
+
+@helper
+def _risk(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+    """What this trick may cost, in points and in being left on lead."""
+    takes, trick = chance_to_take(view, suit, card), view.trick | 1 << card
+    if not takes:
+        return 0.0
+    queen_loose = queen_is_out(view) or view.hand & ~trick & QUEEN_OF_SPADES != 0
+    stuck = PER_CARD[1 + count(exits & ~trick)] * (count(view.hand) > 1)
+    hearts_left = count((unseen_cards(view) | view.hand) & HEARTS) / RANKS
+    cost = w.take + w.late * view.play_count / CARDS
+    cost += w.hearts * count(trick & HEARTS) + w.hearts_to_come * hearts_to_come(view, suit)
+    cost += w.queen * (trick & QUEEN_OF_SPADES != 0)
+    cost += w.queen_to_come * chance_of_queen(view, suit, card)
+    cost += stuck**2 * (w.stuck * hearts_left + w.stuck_with_queen * queen_loose)
+    cost += w.lead_while_exposed * _spades_exposed(view)
+    return takes * cost
+
+
+@helper
+def _relief(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+    """How much safer the hand is without this card."""
+    bit, length = 1 << card, count(suit.own)
+    if not suit.rivals:
+        return w.dead_suit
+    guards = count(suit.own & bit - 1)
+    danger = standing(suit, card)
+    score = danger * (w.danger + w.unguarded * PER_CARD[1 + guards] + w.top * danger)
+    score += w.weak_suit * standing(suit, lowest(suit.own))
+    score += w.heart_danger * danger * (bit & HEARTS != 0)
+    score += w.danger_of_queen * danger * (queen_is_out(view) and bit & LOW_SPADES == 0)
+    score += w.few_rivals * PER_CARD[count(suit.rivals)]
+    if guards == 0 and length > 1:
+        score += w.last_guard * (standing(suit, lowest(suit.own ^ bit)) - danger)
+    if exits & bit:
+        score += w.last_exit * PER_CARD[count(exits)]
+    if not bit & SPADES:
+        score += (w.void + w.void_for_spades * _spades_exposed(view)) * PER_CARD[length] ** 2
+    elif not view.gone & QUEEN_OF_SPADES:
+        score += (w.exposed_guard if bit & LOW_SPADES else w.exposed_spade) * _spades_exposed(view)
+    return score
+
+
+@helper
+def _attack(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
+    """What a lead that loses may do to the seat that takes it."""
+    loses = 1 - chance_to_take(view, suit, card)
+    score = w.draw_hearts * hearts_to_come(view, suit) + w.draw_queen * suit.queen_discarded
+    if suit.rivals & QUEEN_OF_SPADES:
+        score += w.squeeze_queen * PER_CARD[count(suit.rivals)]
+        score += w.spades_to_spare * count(suit.own & LOW_SPADES) / SUITS
+        score += w.passed_queen * (view.passed & QUEEN_OF_SPADES != 0)
+    return loses * score
+
+
+@helper
+def _spades_exposed(view: SeatView) -> float:
+    """From 0 to 1, how soon spade leads would force out a card that takes Q♠."""
+    if view.gone & QUEEN_OF_SPADES or not view.hand & (QUEEN_OF_SPADES | HIGH_SPADES):
+        return 0.0
+    cover = view.hand & (SPADES ^ QUEEN_OF_SPADES if view.hand & QUEEN_OF_SPADES else LOW_SPADES)
+    return PER_CARD[max(count(cover), 1)]

@@ -1,0 +1,116 @@
+"""Counting cards: who may hold what, and so what may happen to this trick."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hearts_env.bots.odds import NONE_BEHIND, PER_CARD, TAKES, VOID
+from hearts_env.bots.reading import overtakes, queen_is_out
+from hearts_env.engine.cards import (
+    HEARTS,
+    QUEEN_OF_SPADES,
+    SEATS,
+    SUITS,
+    seat_after,
+    suit_cards,
+    without_lowest,
+)
+from hearts_env.engine.intrinsics import count, scratch
+from hearts_env.engine.jit import helper
+from hearts_env.engine.rules import trick_size
+from hearts_env.engine.sampling import may_hold
+from hearts_env.engine.state import SeatView
+from hearts_env.engine.views import unseen_cards
+
+Suit: TypeAlias = Any  # the count of one suit
+scratch_suit = scratch(
+    np.dtype(
+        [
+            ("own", "i8"),
+            ("rivals", "i8"),  # its unseen cards
+            ("holders", "i8"),
+            ("behind", "i8"),
+            ("discards", "f8"),  # the expected number of seats behind that are void
+            ("queen_behind", "f8"),  # the chance that Q♠ is with a seat yet to play
+            ("queen_discarded", "f8"),  # and that this seat is void, so can throw her
+        ]
+    )
+)
+
+
+@helper
+def count_suit(view: SeatView, which: int, suit: Suit) -> None:
+    cards = suit_cards(which)
+    suit.own, suit.rivals = view.hand & cards, unseen_cards(view) & cards
+    suit.holders = suit.behind = queen_seats = 0
+    for step in range(1, SEATS):
+        possible = may_hold(view, seat_after(view.seat, step))
+        suit.holders += possible & cards != 0
+        queen_seats += possible & QUEEN_OF_SPADES != 0
+    suit.discards = suit.queen_behind = suit.queen_discarded = 0.0
+    for step in range(1, SEATS - trick_size(view)):
+        possible = may_hold(view, seat_after(view.seat, step))
+        void = VOID[suit.holders, count(possible & cards)] if possible & cards else 1.0
+        if step == view.direction and possible & cards & view.passed:
+            void = 0.0
+        queen = PER_CARD[queen_seats] if possible & QUEEN_OF_SPADES else 0.0
+        suit.behind += possible & cards != 0
+        suit.discards += void
+        suit.queen_behind += queen
+        suit.queen_discarded += queen * void
+    if view.play_count < SEATS and view.no_pts_on_first_trick:
+        suit.discards = suit.queen_discarded = 0.0
+
+
+@helper
+def standing(suit: Suit, card: int) -> float:
+    """The share of its suit's unseen cards that a card beats; 0 if there are none."""
+    return count(suit.rivals & (1 << card) - 1) * PER_CARD[count(suit.rivals)]
+
+
+@helper
+def chance_to_take(view: SeatView, suit: Suit, card: int) -> float:
+    """The chance that a card takes the trick if the others duck whenever they can."""
+    if not overtakes(view, card):
+        return 0.0
+    lower, higher = count(suit.rivals & (1 << card) - 1), count(suit.rivals >> card)
+    return TAKES[suit.holders, suit.behind, lower, higher]
+
+
+@helper
+def chance_to_hold(view: SeatView, suit: Suit, card: int) -> float:
+    """The chance that a card takes the trick even if the others try to win it."""
+    if not overtakes(view, card):
+        return 0.0
+    return NONE_BEHIND[suit.holders, suit.behind, count(suit.rivals >> card)]
+
+
+@helper
+def chance_of_queen(view: SeatView, suit: Suit, card: int) -> float:
+    """The chance that another seat adds Q♠ to the trick while this card is taking it."""
+    if not queen_is_out(view):
+        return 0.0
+    if suit.rivals & QUEEN_OF_SPADES:
+        return suit.queen_behind if 1 << card > QUEEN_OF_SPADES else 0.0
+    return suit.queen_discarded
+
+
+@helper
+def hearts_to_come(view: SeatView, suit: Suit) -> float:
+    """The hearts that the seats behind can be expected to add to the trick."""
+    if suit.own & HEARTS:
+        return min(suit.behind, count(suit.rivals))
+    return suit.discards if unseen_cards(view) & HEARTS else 0.0
+
+
+@helper
+def exit_cards(view: SeatView) -> int:
+    """The cards that, if led, all but force another seat to take the trick."""
+    exits = 0
+    for which in range(SUITS):
+        rivals = unseen_cards(view) & suit_cards(which)
+        if count(rivals) >= SEATS:  # one lower card does not let three seats duck
+            rivals = without_lowest(rivals)
+        if rivals:
+            exits |= view.hand & suit_cards(which) & (rivals & -rivals) - 1
+    return exits & ~QUEEN_OF_SPADES

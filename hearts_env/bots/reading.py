@@ -1,0 +1,53 @@
+"""What any player can tell from its hand and the trick, without counting cards."""
+
+from hearts_env.engine.cards import (
+    ACE,
+    JACK_OF_DIAMONDS,
+    QUEEN_OF_SPADES,
+    RANKS,
+    SEATS,
+    SPADES,
+    above,
+    suit_mates,
+)
+from hearts_env.engine.jit import helper
+from hearts_env.engine.rules import trick_size
+from hearts_env.engine.state import SeatView
+
+HIGH_SPADES = SPADES & -(QUEEN_OF_SPADES << 1)
+LOW_SPADES = SPADES & QUEEN_OF_SPADES - 1
+_PER_RANK = 1 / ACE
+
+
+@helper
+def height(card: int) -> float:
+    """0 for a two, up to 1 for an ace."""
+    return card % RANKS * _PER_RANK
+
+
+@helper
+def is_last(view: SeatView) -> bool:
+    return trick_size(view) == SEATS - 1
+
+
+@helper
+def is_discarding(view: SeatView) -> bool:
+    return view.trick != 0 and view.hand & suit_mates(view.winning_card) == 0
+
+
+@helper
+def overtakes(view: SeatView, card: int) -> bool:
+    """Whether this card would be taking the trick, for now."""
+    return view.trick == 0 or 1 << card & above(view.winning_card) != 0
+
+
+@helper
+def queen_is_out(view: SeatView) -> bool:
+    """Whether another seat still holds Q♠."""
+    return (view.hand | view.gone) & QUEEN_OF_SPADES == 0
+
+
+@helper
+def prize(view: SeatView) -> int:
+    """J♦ if the rules reward taking it, or else no card."""
+    return JACK_OF_DIAMONDS * view.jd_bonus
