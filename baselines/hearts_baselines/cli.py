@@ -1,0 +1,130 @@
+"""`hearts train`. PyTorch is imported only once the command runs."""
+
+import dataclasses
+import importlib.util
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+from rich import box
+from rich.table import Table
+
+from hearts_baselines.config import LEAGUE, SELF, Config
+from hearts_env import evaluate
+from hearts_env.cli.console import notice, results
+from hearts_env.cli.options import episode_option, rules_option, seed_option
+from hearts_env.errors import missing_extra, one_of
+from hearts_env.imports import names_attribute
+
+REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
+METHODS = ("ppo", "dqn")
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--against", default=Config.against, help=f"Any policy, {SELF} or {LEAGUE}.")
+@click.option("--minutes", type=float, help="Time budget, not counting compiling.")
+@click.option("--steps", type=int, help="Budget in decisions, which makes a run repeatable.")
+@seed_option
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--resume", is_flag=True, help="Carry on the run in --out, with its settings.")
+@click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
+@click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
+@click.option("--network", default=Config.network, metavar="cards|mlp|sequence")
+@rules_option
+@episode_option
+@click.option("--encoder", default=Config.encoder, help="A built-in name, or module:attribute.")
+@click.option("--reward", default=Config.reward, metavar="relative|points|win")
+@click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
+@click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
+@click.option("--threads", type=int, help="PyTorch's threads; by default its own choice.")
+@click.option("--set", "extras", multiple=True, metavar="NAME=VALUE", help="Any other setting.")
+@click.option(
+    "--deals",
+    type=click.IntRange(0),
+    default=2000,
+    help="Deals in the closing evaluation; 0 skips it.",
+)
+@click.pass_context
+def train(
+    context: click.Context,
+    out: Path,
+    resume: bool,
+    overwrite: bool,
+    extras: tuple[str, ...],
+    deals: int,
+    **flags: Any,
+) -> None:
+    """Train an agent, and leave it in OUT/policy.safetensors.
+
+    Logs, a learning curve and the settings go beside it. Ctrl-C saves.
+    """
+    if not all(map(importlib.util.find_spec, REQUIRED)):
+        raise missing_extra("hearts train", "train")
+    from hearts_baselines import dqn, ppo
+
+    typed = {
+        name: value
+        for name, value in flags.items()
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
+    settings = typed | dict(map(_parse_setting, extras))
+    if resume:
+        settings = _saved_settings(out, settings) | settings
+    method = one_of("method", settings.pop("method", flags["method"]), METHODS)
+    trainers: dict[str, Any] = {
+        "ppo": (ppo.PPOConfig, ppo.train),
+        "dqn": (dqn.DQNConfig, dqn.train),
+    }
+    config_class, trainer = trainers[method]
+    for name in settings:
+        one_of(f"{method} setting", name, (f.name for f in dataclasses.fields(config_class)))
+    config = config_class(**settings)
+    checkpoint = trainer(config, out, resume=resume, overwrite=overwrite)
+    if int(os.environ.get("RANK", "0")) == 0:
+        notice(f"Saved {checkpoint}, with its logs and learning curve beside it.")
+        if deals:
+            _print_edges(checkpoint, config, deals)
+
+
+def _parse_setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes NAME=VALUE, as in --set width=256, not {text!r}.")
+    try:
+        return name, json.loads(value)
+    except json.JSONDecodeError:
+        return name, value
+
+
+def _saved_settings(out: Path, given: dict[str, Any]) -> dict[str, Any]:
+    from hearts_baselines.folder import Folder
+
+    saved = Folder(out).saved_settings()
+    for name in {"against", "encoder"} - given.keys():
+        value = str(saved.get(name))
+        # A name from a file is never imported.
+        if names_attribute(value) or value.startswith("<"):
+            raise ValueError(f"This run uses your own code, so give --{name} again ({value}).")
+    dropped = (
+        {"workers", "minutes", "steps"} if given.keys() & {"minutes", "steps"} else {"workers"}
+    )
+    return {name: value for name, value in saved.items() if name not in dropped}
+
+
+def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
+    from hearts_baselines.logbook import LEVELS
+    from hearts_baselines.policy import load_checkpoint
+
+    policy = load_checkpoint(checkpoint, config.encoder)
+    table = Table(box=box.SIMPLE_HEAD, caption=f"{deals:,} duplicate deals, seats=2, seed 0")
+    table.add_column("against")
+    table.add_column("edge", justify="right")
+    table.add_column("95% interval", justify="right")
+    for level in LEVELS:
+        result = evaluate(policy, level, deals, seats=2, rules=config.rules)
+        low, high = result.ci95
+        table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
+    results.print(table)

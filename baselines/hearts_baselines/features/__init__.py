@@ -1,0 +1,1 @@
+"""Compiled card counting, which turns `compact` observations into inputs for the networks."""

@@ -1,0 +1,80 @@
+"""The learning maths that both trainers share."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+Floats = NDArray[np.float32]
+
+# Finite, so that probability times log-probability is 0 and not NaN.
+ILLEGAL_SCORE = -1e9
+
+
+def mask_scores(scores: Tensor, mask: Tensor) -> Tensor:
+    """Push illegal cards so low that softmax gives them exactly 0."""
+    return scores.float().masked_fill(mask == 0, ILLEGAL_SCORE)
+
+
+def entropy(log_probabilities: Tensor) -> Tensor:
+    """The entropy of each row, to which illegal cards add nothing."""
+    return -(log_probabilities.softmax(-1) * log_probabilities).sum(-1)
+
+
+def sample(weights: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Draw one column a row, in proportion to its weight, and never one of weight 0."""
+    cumulative = weights.cumsum(1, dtype=np.float64)
+    threshold = rng.random((len(weights), 1)) * cumulative[:, -1:]
+    return (cumulative > threshold).argmax(1)
+
+
+def lambda_returns(
+    rewards: Floats, values: Floats, done: NDArray[np.bool_], decay: float
+) -> Floats:
+    """Undiscounted λ-returns of all four seats, at every move of every table.
+
+    `rewards` is (moves, tables, 4) and `done` (moves, tables). `values` has one more move,
+    for the position at which collection stopped. As each seat has a value at each move, a
+    reward reaches a seat's earlier decisions whoever was moving when it was paid.
+    """
+    returns = np.empty_like(rewards)
+    later = values[-1]
+    for move in reversed(range(len(rewards))):
+        future = decay * later + (1 - decay) * values[move + 1]
+        later = returns[move] = rewards[move] + np.where(done[move, :, None], 0, future)
+    return returns
+
+
+def from_seat(by_seat: Floats, seat: NDArray[np.integer]) -> Floats:
+    """Reorder the last axis from North, East, South, West to `seat`, left, across, right."""
+    return np.take_along_axis(by_seat, (seat[..., None] + np.arange(4)) % 4, -1)
+
+
+def by_seat(from_mover: Floats, seat: NDArray[np.integer]) -> Floats:
+    """The inverse of `from_seat`."""
+    return from_seat(from_mover, 4 - seat)
+
+
+def clipped_objective(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """PPO's surrogate, to be maximised: no gain from moving a probability by more than `clip`."""
+    ratio = log_ratio.exp()
+    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def anneal(start: float, end: float, progress: float) -> float:
+    """The straight line from `start`, at progress 0, to `end`, at 1."""
+    return start + (end - start) * progress
+
+
+def epsilon_greedy(scores: Tensor, epsilon: float) -> Tensor:
+    """Chances that give `epsilon` evenly to the legal cards, and the rest to the best one."""
+    legal = scores > ILLEGAL_SCORE
+    chances = legal * (epsilon / legal.sum(1, keepdim=True))
+    best = scores.argmax(1, keepdim=True)
+    return chances.scatter_(1, best, chances.gather(1, best) + (1 - epsilon))
+
+
+def dueling_values(values: Tensor, scores: Tensor, action: Tensor) -> Tensor:
+    """(n, 4) values after `action`: the mover's drops by how far it scores below the best card."""
+    shortfall = scores.amax(1, keepdim=True) - scores.gather(1, action)
+    return torch.cat([values[:, :1] - shortfall, values[:, 1:]], 1)

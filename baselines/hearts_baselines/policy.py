@@ -1,0 +1,147 @@
+"""A trained actor as a policy, and the checkpoint that holds it."""
+
+import dataclasses
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hearts_baselines.files import (
+    CheckpointError,
+    check_shapes,
+    read_header,
+    read_tensors,
+    write_tensors,
+)
+from hearts_baselines.networks import ACTORS, Actor, Shape
+from hearts_env import Policy, Rules, Views, make_encoder
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec
+from hearts_env.engine.state import EPISODES, clone
+from hearts_env.errors import one_of
+from hearts_env.policies import on_turn
+
+EXPERT = Path(__file__).with_name("weights") / "expert-v0.safetensors"
+KIND = "policy"
+USERS_ENCODER = "custom"
+
+
+class NetworkPolicy(Policy):
+    """Plays the legal card that `actor` scores highest."""
+
+    def __init__(self, actor: Actor, encoder: EncoderSpec, rules: Rules, episode: str) -> None:
+        self.actor, self.encoder = actor, make_encoder(encoder)
+        self.rules, self.episode = rules, episode
+        self._rules_met = {rules}
+
+    def act(self, views: Any) -> NDArray[np.int64]:
+        return self._scores(views).argmax(1).numpy()
+
+    def probabilities(self, views: Any) -> NDArray[np.float32]:
+        """(n, 52), exactly 0 for an illegal card."""
+        return self._scores(views).softmax(1).numpy()
+
+    def save(self, path: Path, training: dict[str, Any]) -> None:
+        metadata = {
+            "shape": dataclasses.asdict(self.actor.shape),
+            "encoder": encoder_name(self.encoder),
+            "rules": dataclasses.asdict(self.rules),
+            "episode": self.episode,
+            "training": training,
+        }
+        write_tensors(path, KIND, self.actor.state_dict(), metadata)
+
+    @torch.inference_mode()
+    def _scores(self, views: Any) -> Tensor:
+        views = on_turn(views)
+        if len(views) and views.rules not in self._rules_met:
+            self._warn_of(views.rules)
+        if self.episode == "hand" and views.packed["is_match"].any():
+            views = _as_single_hands(views)
+        mask = views.action_mask
+        scores, _ = self.actor(self.actor.read(self.encoder(views), mask), mask)
+        return scores.cpu()
+
+    def _warn_of(self, rules: Rules) -> None:
+        self._rules_met.add(rules)
+        trained, now = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
+        changes = [f"{k}={v!r} (now {now[k]!r})" for k, v in trained.items() if v != now[k]]
+        warnings.warn(
+            f"{self.name} was trained under other rules, and may play worse: {', '.join(changes)}.",
+            stacklevel=2,
+        )
+
+
+def _as_single_hands(views: Views) -> Views:
+    """Hide the match from a network that has never seen a score, to which it would be noise."""
+    packed = clone(views.packed)
+    packed["is_match"], packed["scores"] = False, 0
+    return Views(packed, views.rules)
+
+
+def encoder_name(encoder: Any) -> str:
+    return encoder.name if isinstance(encoder, BuiltInEncoder) else USERS_ENCODER
+
+
+def shape_for(network: str, width: int, depth: int, encoder: Any) -> Shape:
+    """The shape of a network that reads `encoder`, or an error if it cannot."""
+    space, name = encoder.space, encoder_name(encoder)
+    if network == "cards" and name != "compact-v0":
+        raise ValueError("The cards network reads the compact encoder only; mlp reads any.")
+    are_tokens = space.dtype.kind in "iu" and space.low.min() >= 0
+    if network == "sequence" and not are_tokens:
+        raise ValueError("The sequence network needs an encoder of integers from 0, like tokens.")
+    vocabulary = int(space.high.max()) + 1 if network == "sequence" else 0
+    return Shape(network, width, depth, int(space.low.size), vocabulary)
+
+
+def load_checkpoint(
+    path: str | os.PathLike[str], encoder: EncoderSpec | None = None
+) -> NetworkPolicy:
+    """Load a `policy.safetensors`. One trained with your own encoder needs it given again."""
+    path = Path(path)
+    metadata, shapes = read_header(path, KIND)
+    try:
+        shape, rules = Shape(**metadata["shape"]), Rules(**metadata["rules"])
+        episode = one_of("episode", metadata["episode"], EPISODES)
+        saved = metadata["encoder"]
+        # Not `make_encoder`, which would import a name that came from the file.
+        built_in = None if saved == USERS_ENCODER else BuiltInEncoder(saved.removesuffix("-v0"))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        reason = (
+            f"its metadata is damaged or from a newer version ({type(error).__name__}: {error})"
+        )
+        raise CheckpointError(path, reason) from None
+    reader = built_in if encoder is None else make_encoder(encoder)
+    if reader is None:
+        raise CheckpointError(
+            path,
+            "it was trained with your own encoder, which must be given again: "
+            "hearts_baselines.policy.load_checkpoint(path, encoder=...)",
+        )
+    _check_encoder(path, reader, saved, shape)
+    with torch.device("meta"):  # allocates nothing until the file is known to fit the shape
+        actor = ACTORS[shape.network](shape)
+    check_shapes(path, shapes, actor.state_dict())
+    weights = read_tensors(path, list(actor.state_dict()))
+    actor.load_state_dict({name: tensor.float() for name, tensor in weights.items()}, assign=True)
+    policy = NetworkPolicy(actor, reader, rules, episode)
+    policy.name = str(path)
+    return policy
+
+
+def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
+    if (name := encoder_name(encoder)) != saved:
+        raise CheckpointError(path, f"it was trained with the {saved} encoder, not with {name}")
+    if shape_for(shape.network, shape.width, shape.depth, encoder) != shape:
+        reason = f"its network, which reads {shape.inputs} numbers, does not fit {encoder.space}"
+        raise CheckpointError(path, reason)
+
+
+def load_expert() -> NetworkPolicy:
+    """The agent that ships with the package. docs/expert.md is its model card."""
+    return load_checkpoint(EXPERT)
