@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import LEVELS, choose_for_views, new_bot
+from hearts_env.bots.levels import LEVELS, choose_for_views, narrowed, new_bot
 from hearts_env.cards import Card, action_card
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown
@@ -57,7 +57,7 @@ class CompiledBot(Policy):
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         packed = on_turn(views).packed
         cards = np.empty(len(packed), np.int64)
-        choose_for_views(packed, self.packed, cards)
+        choose_for_views(packed, narrowed(self.packed), cards)
         return cards
 
 

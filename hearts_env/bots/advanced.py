@@ -8,6 +8,7 @@ from hearts_env.bots.counting import (
     chance_to_hold,
     chance_to_take,
     count_suit,
+    distinct_cards,
     exit_cards,
     hearts_to_come,
     scratch_suit,
@@ -19,7 +20,12 @@ from hearts_env.bots.match import match_score
 from hearts_env.bots.odds import PER_CARD
 from hearts_env.bots.passing import plan_pass
 from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, is_discarding, prize, queen_is_out
-from hearts_env.bots.shooting import moon_prospect, plan_moon_pass, shooting_score
+from hearts_env.bots.shooting import (
+    has_moon_strength,
+    moon_prospect,
+    plan_moon_pass,
+    shooting_score,
+)
 from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import (
     CARDS,
@@ -28,29 +34,40 @@ from hearts_env.engine.cards import (
     RANKS,
     SPADES,
     SUITS,
+    above,
+    is_single,
     suit_cards,
+    suit_of,
+    top_card,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.sampling import possible_holdings
 from hearts_env.engine.state import PASSING, SeatView
 from hearts_env.engine.views import unseen_cards
 
 
-@helper
+@large_helper
 def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
     """`daring` is added to the prospect of a moon, for `search` to try both ways of playing."""
     if view.phase == PASSING:
-        cards, prospect = plan_moon_pass(view, w.moon)
-        return lowest(cards) if prospect + daring > 0 else highest(plan_pass(view, w))
-    shooting = moon_prospect(view, w.moon) + daring > 0
+        if has_moon_strength(view, daring):
+            cards, prospect = plan_moon_pass(view, w.moon)
+            if prospect + daring > 0:
+                return lowest(cards)
+        return highest(plan_pass(view, w))
+    shooting = has_moon_strength(view, daring) and moon_prospect(view, w.moon) + daring > 0
+    candidates = distinct_cards(view) if shooting else _worth_a_thought(view)
+    if is_single(candidates):
+        return lowest(candidates)
     shooter, alarm = spot_shooter(view, w.alarm)
-    exits, suit = exit_cards(view), scratch_suit()
+    exits, holdings, suit = exit_cards(view), possible_holdings(view), scratch_suit()
     best_card, best_score = 0, -np.inf
-    for which in range(SUITS):
-        cards = view.legal & suit_cards(which)
-        if cards:
-            count_suit(view, which, suit)
+    while candidates:
+        which = suit_of(lowest(candidates))
+        cards, candidates = candidates & suit_cards(which), candidates & ~suit_cards(which)
+        count_suit(view, holdings, which, suit)
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
             if shooting:
@@ -62,6 +79,19 @@ def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
             if score > best_score:
                 best_card, best_score = card, score
     return best_card
+
+
+@helper
+def _worth_a_thought(view: SeatView) -> int:
+    """Of a suit's cards that cannot take the trick, only the highest is worth shedding."""
+    cards = distinct_cards(view)
+    if not view.trick:
+        return cards
+    losers = cards & ~(above(view.winning_card) | QUEEN_OF_SPADES | prize(view))
+    kept = cards ^ losers
+    for which in range(SUITS):
+        kept |= top_card(losers & suit_cards(which))
+    return kept | top_card(losers & HEARTS & ~kept)  # the top heart may be needed as a stopper
 
 
 @helper

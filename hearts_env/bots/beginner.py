@@ -1,15 +1,13 @@
 """`beginner` looks only at its own hand and the trick."""
 
 from hearts_env.bots.reading import HIGH_SPADES, is_discarding, is_last, prize
-from hearts_env.engine.cards import HEARTS, QUEEN_OF_SPADES, RANKS, above, below
+from hearts_env.engine.cards import HEARTS, QUEEN_OF_SPADES, RANKS, TWOS, above, below
 from hearts_env.engine.intrinsics import highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import PASSING, SeatView
 
-TWOS = 1 | 1 << RANKS | 1 << 2 * RANKS | 1 << 3 * RANKS
 
-
-@helper
+@large_helper
 def choose_as_beginner(view: SeatView) -> int:
     spare = _prefer(view.legal, ~prize(view))
     if view.phase == PASSING:

@@ -5,20 +5,21 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hearts_env.bots.odds import NONE_BEHIND, PER_CARD, TAKES, VOID
-from hearts_env.bots.reading import overtakes, queen_is_out
+from hearts_env.bots.reading import overtakes, prize, queen_is_out
 from hearts_env.engine.cards import (
     HEARTS,
     QUEEN_OF_SPADES,
     SEATS,
     SUITS,
-    seat_after,
+    TWOS,
     suit_cards,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, scratch
 from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
-from hearts_env.engine.sampling import may_hold
+from hearts_env.engine.sampling import Three
+from hearts_env.engine.scoring import moon_cards
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 
@@ -39,27 +40,29 @@ scratch_suit = scratch(
 
 
 @helper
-def count_suit(view: SeatView, which: int, suit: Suit) -> None:
+def _seats_with(holdings: Three, cards: int) -> int:
+    return (holdings[0] & cards != 0) + (holdings[1] & cards != 0) + (holdings[2] & cards != 0)
+
+
+@helper
+def count_suit(view: SeatView, holdings: Three, which: int, suit: Suit) -> None:
     cards = suit_cards(which)
     suit.own, suit.rivals = view.hand & cards, unseen_cards(view) & cards
-    suit.holders = suit.behind = queen_seats = 0
-    for step in range(1, SEATS):
-        possible = may_hold(view, seat_after(view.seat, step))
-        suit.holders += possible & cards != 0
-        queen_seats += possible & QUEEN_OF_SPADES != 0
-    suit.discards = suit.queen_behind = suit.queen_discarded = 0.0
-    for step in range(1, SEATS - trick_size(view)):
-        possible = may_hold(view, seat_after(view.seat, step))
-        void = VOID[suit.holders, count(possible & cards)] if possible & cards else 1.0
-        if step == view.direction and possible & cards & view.passed:
-            void = 0.0
-        queen = PER_CARD[queen_seats] if possible & QUEEN_OF_SPADES else 0.0
-        suit.behind += possible & cards != 0
-        suit.discards += void
-        suit.queen_behind += queen
-        suit.queen_discarded += queen * void
-    if view.play_count < SEATS and view.no_pts_on_first_trick:
-        suit.discards = suit.queen_discarded = 0.0
+    suit.holders = _seats_with(holdings, cards)
+    queen_share = PER_CARD[_seats_with(holdings, QUEEN_OF_SPADES)]
+    behind, discards, queen_behind, queen_discarded = 0, 0.0, 0.0, 0.0
+    for place in range(len(holdings) - trick_size(view)):
+        possible = holdings[place]
+        unknown = possible & cards & view.passed == 0  # a card that it was passed is no guess
+        void = unknown * VOID[suit.holders, count(possible & cards)]
+        queen = queen_share * (possible & QUEEN_OF_SPADES != 0)
+        behind += possible & cards != 0
+        discards += void
+        queen_behind += queen
+        queen_discarded += queen * void
+    allowed = view.play_count >= SEATS or not view.no_pts_on_first_trick
+    suit.behind, suit.queen_behind = behind, queen_behind
+    suit.discards, suit.queen_discarded = discards * allowed, queen_discarded * allowed
 
 
 @helper
@@ -101,6 +104,15 @@ def hearts_to_come(view: SeatView, suit: Suit) -> float:
     if suit.own & HEARTS:
         return min(suit.behind, count(suit.rivals))
     return suit.discards if unseen_cards(view) & HEARTS else 0.0
+
+
+@helper
+def distinct_cards(view: SeatView) -> int:
+    """The legal cards, less each that only finished tricks separate from a lower one."""
+    plain = view.legal & ~(moon_cards(view) & ~HEARTS | prize(view))
+    gaps = view.gone & ~view.trick & ~TWOS
+    # The sum carries each card's bit up through the gap above it, onto the next card still in play.
+    return view.legal & ~((plain << 1) + gaps & plain & ~TWOS)
 
 
 @helper

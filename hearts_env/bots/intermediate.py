@@ -22,22 +22,22 @@ from hearts_env.engine.cards import (
     HEARTS,
     PENALTY_CARDS,
     QUEEN_OF_SPADES,
-    RANKS,
     SEATS,
     SPADES,
     THREE,
     below,
+    rank_of,
     suit_mates,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import PASSING, SeatView
 
 EARLY_PLAYS = 3 * SEATS  # in the first three tricks nearly everyone can follow suit
 
 
-@helper
+@large_helper
 def choose_as_intermediate(view: SeatView, w: Weights) -> int:
     if view.phase == PASSING:
         return highest(plan_pass(view, w))
@@ -67,7 +67,8 @@ def _lead_score(view: SeatView, card: int, w: Weights) -> float:
     holds_queen = view.hand & QUEEN_OF_SPADES != 0
     score = w.height * height(card) + w.short_suit / length
     if bit & HEARTS:
-        return score + w.heart + w.high_heart * height(card) + w.low_heart * (card % RANKS <= THREE)
+        score += w.low_heart * (rank_of(card) <= THREE)
+        return score + w.heart + w.high_heart * height(card)
     if bit & SPADES and not view.gone & QUEEN_OF_SPADES:
         if bit & QUEEN_OF_SPADES:
             return score + w.queen

@@ -19,10 +19,11 @@ from hearts_env.engine.cards import (
     SUITS,
     TWO_OF_CLUBS,
     suit_cards,
+    top_card,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest, scratch
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import SeatView
 
 # For each suit and each number of cards given from it: which cards, and the worth of the rest.
@@ -38,31 +39,31 @@ def picks_left(view: SeatView) -> int:
     return PASS_SIZE - count(view.passed)
 
 
-@helper
+@large_helper
 def plan_pass(view: SeatView, w: Weights) -> int:
     """The cards still to pass, chosen to leave the safest hand."""
     options = scratch_options()
     for suit in range(SUITS):
         held = view.hand & suit_cards(suit)
-        top = 1 << highest(held) if held else 0
+        top = top_card(held)
         options.cards[suit, 0], options.worth[suit, 0] = 0, _worth(view, suit, held, w)
         from_top = under_top = 0
         for given in range(1, picks_left(view) + 1):
             options.worth[suit, given] = -np.inf
             if given <= count(held):
-                from_top |= 1 << highest(held ^ from_top)
+                from_top |= top_card(held ^ from_top)
                 options.cards[suit, given] = from_top
                 options.worth[suit, given] = _worth(view, suit, held ^ from_top, w)
             if given < count(held) and (suit >= HEART or held & prize(view)):
                 # The top card may be a stopper, a cover for Q♠, or J♦ itself.
-                under_top |= 1 << highest(held ^ top ^ under_top)
+                under_top |= top_card(held ^ top ^ under_top)
                 worth = _worth(view, suit, held ^ under_top, w)
                 if worth > options.worth[suit, given]:
                     options.cards[suit, given], options.worth[suit, given] = under_top, worth
     return best_mix(options, picks_left(view))[0]
 
 
-@helper
+@large_helper
 def best_mix(options: Options, picks: int) -> tuple[int, float]:
     """The `picks` cards, over all suits, that leave the most worth; and that worth."""
     best_cards, best_worth = 0, -np.inf
@@ -79,7 +80,7 @@ def best_mix(options: Options, picks: int) -> tuple[int, float]:
     return best_cards, best_worth
 
 
-@helper
+@large_helper
 def _worth(view: SeatView, suit: int, kept: int, w: Weights) -> float:
     if suit == SPADE:
         return _spades_worth(view, kept, w.keep_spades)

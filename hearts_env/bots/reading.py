@@ -4,10 +4,10 @@ from hearts_env.engine.cards import (
     ACE,
     JACK_OF_DIAMONDS,
     QUEEN_OF_SPADES,
-    RANKS,
     SEATS,
     SPADES,
     above,
+    rank_of,
     suit_mates,
 )
 from hearts_env.engine.jit import helper
@@ -22,7 +22,7 @@ _PER_RANK = 1 / ACE
 @helper
 def height(card: int) -> float:
     """0 for a two, up to 1 for an ace."""
-    return card % RANKS * _PER_RANK
+    return rank_of(card) * _PER_RANK
 
 
 @helper

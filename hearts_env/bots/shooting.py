@@ -9,25 +9,39 @@ from hearts_env.bots.passing import best_mix, picks_left, scratch_options
 from hearts_env.bots.reading import height, is_discarding, is_last
 from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import (
+    ACE,
     CARDS,
     HEART,
     HEARTS,
     JACK_OF_DIAMONDS,
+    KING,
     PENALTY_CARDS,
+    QUEEN,
     QUEEN_OF_SPADES,
     RANKS,
     SUITS,
+    TWOS,
     above,
     suit_cards,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import can_shoot, moon_cards
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 
 HOPELESS = -1000.0
+HONOURS = TWOS << QUEEN | TWOS << KING | TWOS << ACE
+FEWEST_HONOURS = 4
+
+
+@helper
+def has_moon_strength(view: SeatView, daring: float) -> bool:
+    """A quick first look, which spares most hands the full reckoning."""
+    own_tricks = view.taken[view.seat]
+    honours = count((view.hand | view.played[view.seat] & own_tricks) & HONOURS)
+    return honours + daring >= FEWEST_HONOURS or own_tricks & PENALTY_CARDS != 0
 
 
 @helper
@@ -37,9 +51,9 @@ def _losers(own: int, rivals: int) -> float:
     for rounds in range(count(own)):
         card = highest(own)
         own ^= 1 << card
-        if count(rivals >> card) > spent:
-            losers += OUTLASTS[count(rivals), rounds]
-            spent += 1
+        beaten = count(rivals >> card) > spent
+        losers += beaten * OUTLASTS[count(rivals), rounds]
+        spent += beaten
     return losers
 
 
@@ -52,7 +66,7 @@ def _suit_prospect(which: int, own: int, rivals: int, w: Weights) -> float:
     return worth + w.side_loser * _losers(own, rivals)
 
 
-@helper
+@large_helper
 def plan_moon_pass(view: SeatView, w: Weights) -> tuple[int, float]:
     """The low cards to pass for a moon, and its prospect: above zero, it is worth trying."""
     if not can_shoot(view, view.seat) or moon_loses_match(view):
@@ -69,7 +83,7 @@ def plan_moon_pass(view: SeatView, w: Weights) -> tuple[int, float]:
     return cards, worth + w.before_pass
 
 
-@helper
+@large_helper
 def moon_prospect(view: SeatView, w: Weights) -> float:
     """Above zero, the moon is worth trying for."""
     if not can_shoot(view, view.seat) or moon_loses_match(view):
@@ -88,7 +102,7 @@ def moon_prospect(view: SeatView, w: Weights) -> float:
     return prospect
 
 
-@helper
+@large_helper
 def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     """Lose the losers while tricks are clean, then win everything."""
     bit = 1 << card

@@ -17,8 +17,10 @@ from hearts_env.engine.cards import (
     SEATS,
     SUITS,
     above,
+    rank_of,
     seat_after,
     suit_cards,
+    suit_of,
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, lowest
@@ -92,8 +94,8 @@ def _write_cards(view: SeatView, out: Any) -> None:
     received = view.received
     for place in range(count(received)):
         card, received = lowest(received), without_lowest(received)
-        out.received[place, card // RANKS] = 1
-        out.received[place, SUITS] = (card % RANKS + 1) * _PER_RANK
+        out.received[place, suit_of(card)] = 1
+        out.received[place, SUITS] = (rank_of(card) + 1) * _PER_RANK
 
 
 @helper
@@ -102,7 +104,7 @@ def _write_strength(view: SeatView, out: Any) -> None:
     unseen = unseen_cards(view)
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
-        rivals = unseen & suit_cards(card // RANKS)
+        rivals = unseen & suit_cards(suit_of(card))
         out.strength[card] = (1 + count(rivals & (1 << card) - 1)) * _RECIPROCAL[count(rivals)]
 
 
@@ -126,9 +128,9 @@ def _write_trick(view: SeatView, out: Any) -> None:
     elif count(view.passed) < PASS_SIZE:
         out.picks[count(view.passed)] = 1
     if view.trick:
-        suit = view.winning_card // RANKS
+        suit = suit_of(view.winning_card)
         out.led_suit[suit] = 1
-        out.winning_rank = (view.winning_card % RANKS + 1) * _PER_RANK
+        out.winning_rank = (rank_of(view.winning_card) + 1) * _PER_RANK
         out.winning_seat[seat_after(view.winning_seat, -view.seat)] = 1
         out.trick_points[0] = count(view.trick & HEARTS) / OTHERS
         out.trick_points[1] = view.trick & QUEEN_OF_SPADES != 0

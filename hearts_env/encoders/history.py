@@ -7,7 +7,7 @@ import numpy as np
 from hearts_env.encoders import compact
 from hearts_env.encoders.compact import write_compact
 from hearts_env.encoders.layout import Part, record_of
-from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, seat_after
+from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, rank_of, seat_after, suit_of
 from hearts_env.engine.jit import helper
 from hearts_env.engine.state import SeatView
 
@@ -29,5 +29,5 @@ def write_history(view: SeatView, out: Any) -> None:
     for play in range(view.play_count):
         card = view.play_cards[play]
         out.plays[play, seat_after(view.play_seats[play], -view.seat)] = 1
-        out.plays[play, SEATS + card // RANKS] = 1
-        out.plays[play, SEATS + SUITS + card % RANKS] = 1
+        out.plays[play, SEATS + suit_of(card)] = 1
+        out.plays[play, SEATS + SUITS + rank_of(card)] = 1

@@ -1,6 +1,6 @@
 """Cards and bitboards. A card is `13 * suit + rank`; a set of cards is an int64 with those bits."""
 
-from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.intrinsics import count, either, highest
 from hearts_env.engine.jit import helper
 
 SEATS, SUITS, RANKS, CARDS = 4, 4, 13, 52
@@ -15,6 +15,17 @@ TWO_OF_CLUBS = 1 << RANKS * CLUB + TWO
 JACK_OF_DIAMONDS = 1 << RANKS * DIAMOND + JACK
 QUEEN_OF_SPADES = 1 << RANKS * SPADE + QUEEN
 PENALTY_CARDS = HEARTS | QUEEN_OF_SPADES
+TWOS = sum(1 << RANKS * suit for suit in range(SUITS))
+
+
+@helper
+def suit_of(card: int) -> int:
+    return card * 20 >> 8  # the same as card // 13 for every card, and cheaper
+
+
+@helper
+def rank_of(card: int) -> int:
+    return card - RANKS * suit_of(card)
 
 
 @helper
@@ -25,7 +36,7 @@ def suit_cards(suit: int) -> int:
 @helper
 def suit_mates(card: int) -> int:
     """The thirteen cards of this card's suit."""
-    return CLUBS << RANKS * (card // RANKS)
+    return suit_cards(suit_of(card))
 
 
 @helper
@@ -46,10 +57,19 @@ def without_lowest(cards: int) -> int:
 
 
 @helper
+def top_card(cards: int) -> int:
+    """The highest card alone, as a bitboard; empty if there is none."""
+    return cards & 1 << highest(cards | 1)
+
+
+@helper
 def nth_card(cards: int, n: int) -> int:
-    for _ in range(n):
-        cards = without_lowest(cards)
-    return lowest(cards)
+    """Found by halving, which unlike dropping `n` cards has no branch to mispredict."""
+    card = 0
+    for halvings in range(6):
+        further = card + (32 >> halvings)
+        card = either(count(cards & (1 << further) - 1) <= n, further, card)
+    return card
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 
 from hearts_env.engine.cards import nth_card, without_lowest
 from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.errors import whole_number
 
 # The constants of the SplitMix64 generator.
@@ -54,7 +54,7 @@ def pick_card(noise: int, cards: int) -> int:
     return nth_card(cards, pick_index(noise, count(cards)))
 
 
-@helper
+@large_helper
 def split(noise: int, cards: int, first: int, second: int, third: int) -> tuple[int, int, int, int]:
     """Deal `cards` evenly at random into three piles of the given sizes, and the rest."""
     # Each card lands in a pile with a chance in proportion to the room left there.

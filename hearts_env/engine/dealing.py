@@ -2,14 +2,14 @@
 
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, SEATS
 from hearts_env.engine.chance import derive, pick_index, split
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import begin_play, legal_cards
 from hearts_env.engine.state import HOLD, NOBODY, PASSING, RUNNING, Table
 
 _DIRECTION_DRAW = -2  # hands draw with their own index, from 0
 
 
-@helper
+@large_helper
 def start_episode(table: Table) -> None:
     """Begin the next episode of the table's streams."""
     table.episode_index += 1
@@ -23,7 +23,7 @@ def start_episode(table: Table) -> None:
     _deal(table)
 
 
-@helper
+@large_helper
 def start_next_hand(table: Table) -> None:
     for seat in range(SEATS):
         table.scores[seat] += table.result[seat]
@@ -37,7 +37,7 @@ def _noise(table: Table, draw: int) -> int:
     return derive(derive(table.deal_stream, table.episode_index), draw)
 
 
-@helper
+@large_helper
 def _deal(table: Table) -> None:
     hands = split(_noise(table, table.hand_index), DECK, HAND_SIZE, HAND_SIZE, HAND_SIZE)
     for seat in range(SEATS):
@@ -46,7 +46,7 @@ def _deal(table: Table) -> None:
     start_hand(table)
 
 
-@helper
+@large_helper
 def start_hand(table: Table) -> None:
     """Clear the table and begin a hand from its `dealt` and `direction`."""
     table.phase, table.turn, table.shooter, table.hearts_broken = PASSING, 0, NOBODY, False

@@ -44,6 +44,18 @@ def highest(typing_context: Any, cards: Any) -> Any:
 
 
 @intrinsic
+def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two integers, without the branch that cards would so often mispredict."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
 def overlay(typing_context: Any, row: Any, layout: Any) -> Any:
     """A contiguous `row` seen as one record of the array `layout`'s dtype."""
 

@@ -1,6 +1,6 @@
-"""How the package compiles: `kernel` for code that Python calls, `helper` for the rest.
+"""How the package compiles: `kernel` for code that Python calls, helpers for the rest.
 
-Neither may allocate an array, which lets Numba leave out reference counting altogether.
+None may allocate an array, which lets Numba leave out reference counting altogether.
 """
 
 import hashlib
@@ -74,4 +74,10 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
+    register = register_jitable(no_cfunc_wrapper=True, forceinline=True, **OPTIONS)
+    return cast(Function, register(function))
+
+
+def large_helper(function: Function) -> Function:
+    """A helper that is called, not copied into its callers, which would slow their compiling."""
     return cast(Function, register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function))

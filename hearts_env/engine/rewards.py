@@ -3,14 +3,14 @@
 from numpy.typing import NDArray
 
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import MOON_POINTS, win_share
 from hearts_env.engine.state import FORFEITED, HAND_OVER, POINTS, RUNNING, WIN, Table
 
 FORFEIT_REWARD = -2.0
 
 
-@helper
+@large_helper
 def pay_for_trick(table: Table) -> None:
     """Pay whatever the trick that was just taken has earned."""
     if table.reward == WIN:
@@ -23,7 +23,7 @@ def pay_for_trick(table: Table) -> None:
         _settle(table, table.points)
 
 
-@helper
+@large_helper
 def forfeit(table: Table) -> None:
     """End the episode because the seat to move chose an illegal card."""
     _settle(table, table.result)  # still zero, so this takes back what `dense` paid for the hand

@@ -14,6 +14,7 @@ from hearts_env.engine.cards import (
     seat_after,
     suit_mates,
 )
+from hearts_env.engine.intrinsics import either
 from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import points_in, score_hand
 from hearts_env.engine.state import HAND_OVER, PASSING, PLAYING, Public, Table
@@ -31,12 +32,11 @@ def legal_cards(state: Public, hand: int) -> int:
         return hand if state.phase == PASSING else 0
     if state.trick:
         following = hand & suit_mates(state.winning_card)
-        if following:
-            return following
-        return hand & ~PENALTY_CARDS if hand & _bar_points(state) else hand
+        discards = either(hand & _bar_points(state) != 0, hand & ~PENALTY_CARDS, hand)
+        return either(following != 0, following, discards)
     if state.play_count == 0:
         return hand & (CLUBS if state.can_lead_any_club else TWO_OF_CLUBS)
-    return hand & ~HEARTS if hand & _bar_heart_lead(state) else hand
+    return either(hand & _bar_heart_lead(state) != 0, hand & ~HEARTS, hand)
 
 
 @helper
@@ -49,20 +49,18 @@ def _bar_points(state: Public) -> int:
 @helper
 def _bar_heart_lead(state: Public) -> int:
     """Holding any of these cards, a seat may not lead a heart now."""
-    if state.hearts_broken or not state.must_break_hearts:
-        return 0
-    return DECK & ~(PENALTY_CARDS if state.can_lead_hearts_instead_of_qs else HEARTS)
+    others = DECK & ~(PENALTY_CARDS if state.can_lead_hearts_instead_of_qs else HEARTS)
+    return either(state.hearts_broken, 0, others) if state.must_break_hearts else 0
 
 
 @helper
 def _ruled_out(state: Public, card: int) -> int:
     """The cards that would have made this play illegal, and so are not in its player's hand."""
     if not state.trick:
-        return _bar_heart_lead(state) if 1 << card & HEARTS else 0
+        return either(1 << card & HEARTS != 0, _bar_heart_lead(state), 0)
     suit_led = suit_mates(state.winning_card)
-    if 1 << card & suit_led:
-        return 0
-    return suit_led | (_bar_points(state) if 1 << card & PENALTY_CARDS else 0)
+    if_discarded = suit_led | either(1 << card & PENALTY_CARDS != 0, _bar_points(state), 0)
+    return either(1 << card & suit_led != 0, 0, if_discarded)
 
 
 @helper
@@ -101,10 +99,10 @@ def begin_play(table: Table) -> None:
 def _play(table: Table, card: int) -> None:
     seat, bit = table.turn, 1 << card
     table.lacks[seat] |= _ruled_out(table, card)
-    if not table.trick or bit & above(table.winning_card):
-        table.winning_card, table.winning_seat = card, seat
-    if bit & (HEARTS | QUEEN_OF_SPADES * table.qs_breaks_hearts):
-        table.hearts_broken = True
+    wins = bit & (above(table.winning_card) if table.trick else DECK) != 0
+    table.winning_card = either(wins, card, table.winning_card)
+    table.winning_seat = either(wins, seat, table.winning_seat)
+    table.hearts_broken |= bit & (HEARTS | QUEEN_OF_SPADES * table.qs_breaks_hearts) != 0
     table.play_cards[table.play_count] = card
     table.play_seats[table.play_count] = seat
     table.play_count += 1

@@ -11,8 +11,8 @@ import numpy as np
 
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, SEATS, seat_after
 from hearts_env.engine.chance import derive, pick_cards, pick_fraction, split
-from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.intrinsics import count, either
+from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.rules import legal_cards
 from hearts_env.engine.state import HOLD, PASSING, Records, SeatView, Table, copy_public
 from hearts_env.engine.views import unseen_cards
@@ -24,11 +24,21 @@ Three = tuple[int, int, int]
 @helper
 def may_hold(view: SeatView, seat: int) -> int:
     """The unseen cards that another seat can hold once the passes have arrived."""
-    cards = unseen_cards(view) & ~view.lacks[seat]
-    return cards if seat == seat_after(view.seat, view.direction) else cards & ~view.passed
+    elsewhere = either(seat == seat_after(view.seat, view.direction), 0, view.passed)
+    return unseen_cards(view) & ~(view.lacks[seat] | elsewhere)
 
 
 @helper
+def possible_holdings(view: SeatView) -> Three:
+    """What left, across and right may hold."""
+    return (
+        may_hold(view, seat_after(view.seat, 1)),
+        may_hold(view, seat_after(view.seat, 2)),
+        may_hold(view, seat_after(view.seat, 3)),
+    )
+
+
+@large_helper
 def imagine(view: SeatView, noise: int, table: Table) -> None:
     """Fill `table` with the cards of a game that the view's seat cannot tell from the true one."""
     copy_public(table, view)
@@ -57,7 +67,7 @@ def _imagine_held(view: SeatView, noise: int, table: Table) -> None:
         seat_after(view.seat, 2),
         seat_after(view.seat, 3),
     )
-    a, b, c = may_hold(view, left), may_hold(view, across), may_hold(view, right)
+    a, b, c = possible_holdings(view)
     only_a, only_b, only_c = a & ~(b | c), b & ~(a | c), c & ~(a | b)
     ab, bc, ca = a & b & ~c, b & c & ~a, c & a & ~b
     pairs = (count(ab), count(bc), count(ca))
@@ -89,7 +99,7 @@ def _room_left(pairs: Three, room: Three, shares: Three) -> Three:
     )
 
 
-@helper
+@large_helper
 def _count_deals(pairs: Three, room: Three, stop_above: float) -> tuple[float, Three]:
     """Count deals, up to a constant factor. Also give the shares at which the count stopped."""
     deals, shares = 0.0, (0, 0, 0)

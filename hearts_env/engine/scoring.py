@@ -2,7 +2,7 @@
 
 from hearts_env.engine.cards import HEARTS, JACK_OF_DIAMONDS, PENALTY_CARDS, QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import (
     FINISHED,
     MOON_ADD,
@@ -36,7 +36,7 @@ def can_shoot(state: Public, seat: int) -> bool:
     return state.moon != MOON_OFF and taken_by_others & moon_cards(state) == 0
 
 
-@helper
+@large_helper
 def score_hand(table: Table) -> None:
     for seat in range(SEATS):
         if can_shoot(table, seat):

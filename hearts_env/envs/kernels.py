@@ -11,7 +11,7 @@ from hearts_env.bots.levels import NO_BOT, choose
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import CARDS, SEATS, is_single
 from hearts_env.engine.intrinsics import lowest
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.moves import NEW_EPISODE, move
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import RUNNING, TRUNCATED, Records, Table, copy_table, scratch_view
@@ -21,22 +21,20 @@ Outcome = tuple[NDArray, NDArray, NDArray, NDArray]  # rewards, scores, done, tr
 Sight = tuple[NDArray, NDArray, NDArray]  # observation, action mask, seat
 
 
-@helper
+@large_helper
 def _advance(table: Table, action: int, lineup: Any) -> None:
     """Make one move, then every move that needs no caller."""
     view = scratch_view()
     while True:
         move(table, action)
-        has_bot = False
-        if lineup is not None:
-            has_bot = lineup[table.turn].level != NO_BOT
-        if is_single(table.legal) and (has_bot or table.skip_forced):
-            action = lowest(table.legal)
-        elif not (has_bot and table.legal):
+        if lineup is not None:  # noqa: SIM102, as Numba drops only a test that stands alone
+            if table.legal and lineup[table.turn].level != NO_BOT:
+                look(table, table.turn, view)
+                action = choose(view, lineup[table.turn])
+                continue
+        if not (table.skip_forced and is_single(table.legal)):
             return
-        elif lineup is not None:
-            look(table, table.turn, view)
-            action = choose(view, lineup[table.turn])
+        action = lowest(table.legal)
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hearts_env.bots.levels import BOT, NO_BOT
+from hearts_env.bots.levels import BOT, NO_BOT, narrowed
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import Records
 from hearts_env.errors import one_of
@@ -58,7 +58,7 @@ def compiled_lineup(opponents: Mapping[int, Policy]) -> Records | None:
     for seat, policy in opponents.items():
         if isinstance(policy, CompiledBot):
             lineup[seat] = policy.packed[0]
-    return lineup if (lineup["level"] != NO_BOT).any() else None
+    return narrowed(lineup) if (lineup["level"] != NO_BOT).any() else None
 
 
 def python_players(opponents: Mapping[int, Policy]) -> list[tuple[Policy, Records]]:
