@@ -11,6 +11,7 @@ from hearts_env.envs.tables import Tables
 from hearts_env.errors import IllegalAction
 from hearts_env.game import Game
 from hearts_env.policies import Policy, make_policy
+from hearts_env.records import Record, read_records, record_arrays, write_records
 from hearts_env.rules import Rules
 from hearts_env.view import View, Views
 
@@ -20,6 +21,7 @@ __all__ = [
     "Game",
     "IllegalAction",
     "Policy",
+    "Record",
     "Result",
     "Rules",
     "Tables",
@@ -30,7 +32,10 @@ __all__ = [
     "hearts_v0",
     "make_encoder",
     "make_policy",
+    "read_records",
+    "record_arrays",
     "round_robin",
+    "write_records",
 ]
 
 gymnasium.register(

@@ -11,6 +11,8 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.envs.seating import make_policies
 from hearts_env.errors import checks_keywords
 from hearts_env.policies import PolicySpec
+from hearts_env.records.files import FilePath
+from hearts_env.records.record import recording
 from hearts_env.rules import RulesSpec, make_rules
 
 Progress = Callable[[int], object]  # told how many more deals have been played
@@ -27,20 +29,23 @@ def evaluate(
     rules: RulesSpec = "standard",
     episode: str = "hand",
     threads: int = 1,
+    record: FilePath | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Measure a policy's edge: its opponents' mean points per hand minus its own.
 
     Each deal is played with the policy in each seat (`seats=1`), or as North and South and then
     as East and West (`seats=2`). `against` may list a policy for each other seat, clockwise.
+    Every hand played is added to the file `record`, if there is one.
     """
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
     tally = Tally(len(COLUMNS))
-    for numbers in series.batches([player, *opponents]):
-        tally.add(series.play(player, opponents, numbers))
-        if progress:
-            progress(len(numbers))
+    with recording(record) as keep:
+        for numbers in series.batches([player, *opponents]):
+            tally.add(series.play(player, opponents, numbers, keep))
+            if progress:
+                progress(len(numbers))
     return summarise(tally, series, player, opponents)
 
 

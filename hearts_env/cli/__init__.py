@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hearts_env.cli.check import check_command
 from hearts_env.cli.console import announcing_compiles, notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
 
@@ -57,5 +58,5 @@ def main(traceback: bool) -> None:
     sys.path.append(os.getcwd())  # so that module:attribute finds the user's own files
 
 
-for command in (eval_command, compare_command, round_robin_command):
+for command in (eval_command, compare_command, round_robin_command, check_command):
     main.add_command(command)

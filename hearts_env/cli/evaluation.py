@@ -62,6 +62,7 @@ def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
 @click.argument("policy")
 @against_option
 @duplicate_options(seats=1)
+@options.record_option
 def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
     """Measure a policy's edge on duplicate deals.
 

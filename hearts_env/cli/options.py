@@ -32,4 +32,7 @@ episode_option = click.option(
 )
 seed_option = click.option("--seed", type=int, default=0, show_default=True)
 threads_option = click.option("--threads", type=int, default=1, show_default=True)
+record_option = click.option(
+    "--record", type=click.Path(dir_okay=False), help="Add every hand played to this file."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

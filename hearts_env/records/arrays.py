@@ -1,0 +1,77 @@
+"""Records as training data."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.encoders import EncoderSpec, make_encoder
+from hearts_env.engine.cards import CARDS
+from hearts_env.engine.moves import WAIT
+from hearts_env.engine.state import REWARDS, VIEW
+from hearts_env.errors import checks_keywords, one_of, unknown
+from hearts_env.game import Hand
+from hearts_env.records.formats import entry_of
+from hearts_env.records.record import checked_hand, players_of
+from hearts_env.records.replaying import MOVES, batches, dealt_tables, follow, judge, move_rows
+from hearts_env.view import Views, views_at
+
+
+class Decisions(NamedTuple):
+    """One row for each card passed or played, in the order of the hands and of their moves."""
+
+    observations: NDArray[Any]  # (n, *space.shape), of the seat that chose
+    action_masks: NDArray[np.int8]  # (n, 52)
+    actions: NDArray[np.int64]  # (n,)
+    returns: NDArray[np.float32]  # (n,), that seat's reward for the whole hand
+
+
+@checks_keywords
+def record_arrays(
+    records: Iterable[Hand],
+    encoder: EncoderSpec = "compact",
+    reward: str = "relative",
+    player: str | None = None,
+) -> Decisions:
+    """Replay hands into arrays for imitation or offline learning. `player` keeps one name's."""
+    encode, code = make_encoder(encoder), REWARDS.index(one_of("reward", reward, REWARDS))
+    parts = [
+        Decisions(
+            np.empty((0, *encode.space.shape), encode.space.dtype),
+            np.empty((0, CARDS), np.int8),
+            np.empty(0, np.int64),
+            np.empty(0, np.float32),
+        )
+    ]
+    names: set[str] = set()
+    for _, alike in itertools.groupby(map(checked_hand, records), lambda hand: hand.rules):
+        for hands in batches(alike):
+            if reward == "win" and any(hand.episode == "match" for hand in hands):
+                raise ValueError("One hand does not tell who won its match. Choose another reward.")
+            names.update(*map(players_of, hands))
+            views, actions, returns = _decisions(hands, code, player)
+            if len(views):
+                parts.append(Decisions(encode(views), views.action_mask, actions, returns))
+    if player is not None and names and player not in names:
+        raise ValueError(unknown("player", player, sorted(names)))
+    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _decisions(
+    hands: Sequence[Hand], reward: int, player: str | None
+) -> tuple[Views, NDArray[np.int64], NDArray[np.float32]]:
+    entries, rules = [entry_of(hand) for hand in hands], hands[0].rules
+    for _, cause in judge(entries)[1].values():
+        raise ValueError(cause)
+    tables, moves, rows = dealt_tables(entries), move_rows(entries), np.arange(len(hands))
+    tables["reward"] = reward
+    seen = np.zeros((len(hands), MOVES), VIEW)
+    for step in range(MOVES):
+        seen[:, step] = views_at(tables, rules, rows, tables["turn"]).packed
+        follow(tables, moves[:, step : step + 1])
+    wanted = np.array([[player in (None, name) for name in players_of(hand)] for hand in hands])
+    mover = rows[:, None], seen["seat"]
+    kept = (moves != WAIT) & wanted[mover]
+    return Views(seen[kept], rules), moves[kept], tables["rewards"][mover][kept].astype(np.float32)

@@ -1,0 +1,293 @@
+"""One line as one hand: our JSON, or an OpenSpiel action history. No rule is judged here."""
+
+import dataclasses
+import functools
+import itertools
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from hearts_env.cards import (
+    ALL_CARDS,
+    RANK_LETTERS,
+    SEAT_LETTERS,
+    SEAT_NAMES,
+    Card,
+    format_deal,
+    parse_deal,
+    spell,
+)
+from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, RANKS, SEATS, SUITS
+from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
+from hearts_env.errors import one_of, whole_number
+from hearts_env.game import Hand
+from hearts_env.rules import PRESETS, Rules, make_rules
+
+VERSION = 1
+DEEPEST_NESTING = 32
+LONGEST_NAME = 1000
+LARGEST_SCORE = 10**9
+PICKS = SEATS * PASS_SIZE
+NO_TOTALS = (0,) * SEATS
+
+
+class Entry(NamedTuple):
+    """What a line claims, in the engine's numbers."""
+
+    rules: Rules
+    dealt: Sequence[int]  # a bitboard for each seat
+    direction: int
+    cards: Sequence[int]  # the picks seat by seat, if any, and then the plays
+    leaders: Sequence[int] = (NOBODY,) * HAND_SIZE  # of each trick, where the line says
+    scores: Sequence[int] | None = None
+    players: tuple[str, ...] = SEAT_NAMES
+    episode: str = "hand"
+    number: int = 1
+    totals_before: Sequence[int] = NO_TOTALS
+
+
+def entry_of(hand: Hand) -> Entry:
+    return Entry(
+        rules=hand.rules,
+        dealt=_dealt(hand.deal),
+        direction=DIRECTIONS.index(hand.direction),
+        cards=[*itertools.chain(*hand.passes), *(card for _, card in hand.plays)],
+        leaders=[seat for seat, _ in hand.plays[::SEATS]],
+        scores=hand.scores,
+        episode=hand.episode,
+        number=hand.number,
+        totals_before=hand.totals_before,
+    )
+
+
+def format_line(hand: Hand, players: Sequence[str]) -> str:
+    players = checked_players(players)
+    tricks = (hand.plays[start : start + SEATS] for start in range(0, CARDS, SEATS))
+    fields = {
+        "version": VERSION,
+        "players": players,
+        "scores": hand.scores,
+        "rules": describe_rules(hand.rules),
+        "episode": hand.episode,
+        "number": hand.number,
+        "totals_before": hand.totals_before,
+        "deal": hand.deal,
+        "direction": hand.direction,
+        "passes": [spell(cards) for cards in hand.passes],
+        "plays": [f"{SEAT_LETTERS[t[0][0]]}: {spell(card for _, card in t)}" for t in tricks],
+    }
+    return json.dumps(fields, ensure_ascii=not "".join(players).isprintable())
+
+
+@functools.lru_cache(maxsize=64)
+def describe_rules(rules: Rules) -> str | dict[str, Any]:
+    """A preset's name, or else the fields that differ from `standard`."""
+    for name, preset in PRESETS.items():
+        if rules == preset:
+            return name
+    standard = dataclasses.asdict(Rules())
+    return {
+        key: value for key, value in dataclasses.asdict(rules).items() if value != standard[key]
+    }
+
+
+def checked_players(players: Any) -> tuple[str, ...]:
+    listed = isinstance(players, list | tuple) and len(players) == SEATS
+    if not listed or not all(isinstance(n, str) and len(n) <= LONGEST_NAME for n in players):
+        raise ValueError(
+            f"players must be 4 names of up to {LONGEST_NAME:,} characters, not {players!r:.60}."
+        )
+    return tuple(players)
+
+
+def parse_line(line: str) -> Entry:
+    if line.startswith("{"):
+        return _parse_record(line)
+    if _HISTORY.fullmatch(line):
+        return _parse_history(line)
+    raise ValueError(
+        f"{line!r:.30} is neither a record nor an OpenSpiel history. "
+        "Each line must hold one whole hand, as a JSON object or as action numbers."
+    )
+
+
+# OpenSpiel's histories
+
+_HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
+_FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
+
+
+def _parse_history(line: str) -> Entry:
+    words = re.findall(r"[-0-9]+", line)
+    for word in words:
+        if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
+            raise ValueError(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")
+    direction, *actions = map(int, words or ["0"])
+    whole_number("The first action, the pass direction,", direction, 0, len(DIRECTIONS) - 1)
+    expected = 1 + 2 * CARDS + (0 if direction == HOLD else PICKS)
+    if len(words) != expected:
+        raise (ShortHistory if len(words) < expected else ValueError)(
+            f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
+            f"has {expected} actions, not {len(words)}."
+        )
+    cards = [_FROM_OPENSPIEL[action] for action in actions]
+    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
+    return Entry(PRESETS["openspiel"], _dealt(deal), direction, cards[CARDS:])
+
+
+class ShortHistory(ValueError):
+    """At the end of a file, this is a line that was cut off."""
+
+
+# Our records
+
+_REQUIRED = ("rules", "deal", "direction", "plays", "scores")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
+
+
+def _parse_record(line: str) -> Entry:
+    fields = _load(line)
+    if "version" not in fields:
+        raise ValueError('It has no "version", so it is not a record of a hand.')
+    if (version := _whole("version", fields["version"], 1)) != VERSION:
+        raise ValueError(f"It is a version {version} record. Upgrade hearts-env to read it.")
+    if missing := [f'"{key}"' for key in _REQUIRED if key not in fields]:
+        raise ValueError(f"It has no {' or '.join(missing)}.")
+    direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
+    leaders, plays = _plays(fields["plays"])
+    entry = Entry(
+        rules=make_rules(_word(fields["rules"])),
+        dealt=_dealt(fields["deal"]),
+        direction=direction,
+        cards=_picks(fields.get("passes", []), direction) + plays,
+        leaders=leaders,
+        scores=_by_seat("scores", fields["scores"]),
+        players=checked_players(fields.get("players", SEAT_NAMES)),
+        episode=one_of("episode", _word(fields.get("episode", "hand")), EPISODES),
+        number=_whole("number", fields.get("number", 1), 1),
+        totals_before=_by_seat("totals_before", fields.get("totals_before", NO_TOTALS)),
+    )
+    _check_place(entry)
+    return entry
+
+
+def _load(line: str) -> dict[str, Any]:
+    if line.count("[") + line.count("{") > DEEPEST_NESTING:
+        changes = (_DEPTH_CHANGE.get(token, 0) for token in _STRING_OR_BRACKET.findall(line))
+        if max(itertools.accumulate(changes)) > DEEPEST_NESTING:
+            raise ValueError(f"It is nested more than {DEEPEST_NESTING} deep.")
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"It is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}. "
+            "Each line must hold one whole hand."
+        ) from None
+    except ValueError:
+        raise ValueError("It holds a number that is too long to read.") from None
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _whole(name: str, value: Any, least: int) -> int:
+    if type(value) is int and least <= value <= LARGEST_SCORE:
+        return value
+    if isinstance(value, str | float) and re.fullmatch(r"\s*-?\d{1,10}(\.0)?\s*", str(value)):
+        value = int(float(value))  # as tools that know only floats or only text write it
+    return whole_number(f'"{name}"', value, least, LARGEST_SCORE)
+
+
+def _by_seat(name: str, values: Any) -> list[int]:
+    if not isinstance(values, list | tuple) or len(values) != SEATS:
+        raise ValueError(f'"{name}" must be a list of 4 numbers, not {values!r:.60}.')
+    return [_whole(name, value, -LARGEST_SCORE) for value in values]
+
+
+def _check_place(entry: Entry) -> None:
+    last = entry.rules.max_hands if entry.episode == "match" else 1
+    if entry.number > last:
+        raise ValueError(f"A {entry.episode} episode under its rules has no hand {entry.number}.")
+    if entry.number == 1 and any(entry.totals_before):
+        raise ValueError('A first hand must have "totals_before" of 0 for every seat.')
+    if max(entry.totals_before) >= entry.rules.target:
+        raise ValueError(f'"totals_before" has reached {entry.rules.target}: the match was over.')
+
+
+def _picks(passes: Any, direction: int) -> list[int]:
+    if not isinstance(passes, list):
+        raise ValueError(f'"passes" must be a list with each seat\'s cards, not {passes!r:.40}.')
+    picks = [_cards(cards) for cards in passes]
+    sizes = [len(cards) for cards in picks]
+    if direction == HOLD and any(sizes):
+        raise ValueError('Its direction is "hold", yet cards are passed.')
+    if direction != HOLD and sizes != [PASS_SIZE] * SEATS:
+        raise ValueError(f'"passes" must give each of 4 seats 3 cards, not {sizes!s:.40}.')
+    return [*itertools.chain(*picks)]
+
+
+_LEADERS = {
+    spelling: seat for seat, name in enumerate(SEAT_NAMES) for spelling in (name[0], name.upper())
+}
+
+
+def _plays(tricks: Any) -> tuple[list[int], list[int]]:
+    if not isinstance(tricks, list) or len(tricks) != HAND_SIZE:
+        found = f"{len(tricks)}" if isinstance(tricks, list) else f"{tricks!r:.40}"
+        raise ValueError(f'"plays" must be a list of 13 tricks, not {found}.')
+    leaders, plays = [], []
+    for number, trick in enumerate(tricks, 1):
+        leader = NOBODY
+        if isinstance(trick, str) and ":" in trick:
+            name, _, trick = trick.partition(":")
+            if (leader := _LEADERS.get(name.strip().upper(), NOBODY)) == NOBODY:
+                raise ValueError(f"Trick {number} is led by {name!r:.20}, not by N, E, S or W.")
+        if len(cards := _cards(trick)) != SEATS:
+            raise ValueError(f"Trick {number} has {len(cards)} cards, not 4.")
+        leaders.append(leader)
+        plays += cards
+    return leaders, plays
+
+
+# The two tables below know only the spelling that we write. They make it several times faster
+# to read, and leave every other spelling and every message to `Card` and `parse_deal`.
+
+_USUAL_CARDS = {repr(card): int(card) for card in ALL_CARDS}
+
+
+def _cards(cards: Any) -> list[int]:
+    if isinstance(cards, str):
+        try:
+            return [_USUAL_CARDS[word] for word in cards.split()]
+        except KeyError:
+            cards = cards.replace(",", " ").split()
+    if not isinstance(cards, list):
+        raise ValueError(f'Cards are written as in "2C QS TH", not as {cards!r:.40}.')
+    return [Card(card) for card in cards]
+
+
+@functools.cache
+def _usual_holdings() -> dict[str, int]:
+    holdings = {"": 0}
+    for rank, letter in enumerate(RANK_LETTERS):
+        holdings |= {letter + lower: 1 << rank | bits for lower, bits in holdings.items()}
+    return holdings
+
+
+def _bitboard(holdings: Iterable[str]) -> int:
+    spades, hearts, diamonds, clubs = map(_usual_holdings().__getitem__, holdings)
+    return clubs | diamonds << RANKS | hearts << 2 * RANKS | spades << 3 * RANKS
+
+
+def _dealt(deal: Any) -> list[int]:
+    try:
+        hands = [_bitboard(hand.split(".")) for hand in deal.removeprefix("N:").split()]
+        north, east, south, west = hands
+    except (AttributeError, KeyError, ValueError):
+        return parse_deal(deal)
+    whole = north | east | south | west == DECK and all(h.bit_count() == HAND_SIZE for h in hands)
+    return hands if whole and deal.startswith("N:") else parse_deal(deal)

@@ -1,0 +1,86 @@
+"""Records as Python sees them."""
+
+import contextlib
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from hearts_env.cards import SEAT_NAMES
+from hearts_env.errors import checks_keywords, whole_number
+from hearts_env.game import Game, Hand, finished_hand, game_at
+from hearts_env.records.files import Appender, FilePath
+from hearts_env.records.formats import checked_players, entry_of, format_line
+from hearts_env.records.replaying import table_after
+from hearts_env.records.scanning import CUT, Valid, scan
+from hearts_env.rules import RulesSpec, make_rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Record(Hand):
+    """A finished hand and who played it. The names are only text, and are never looked up."""
+
+    players: tuple[str, ...] = SEAT_NAMES
+
+    def game(self, moves: int | None = None) -> Game:
+        """The game after that many moves, or after all of them. A passed card is a move too."""
+        entry = entry_of(self)
+        last = len(entry.cards)
+        moves = last if moves is None else whole_number("moves", moves, 0, last)
+        if moves < last:
+            return game_at(table_after(entry, moves), self.rules)
+        game = self.game(last - 1)  # `play` files the hand away, and deals on in a match
+        game.play(entry.cards[-1])
+        return game
+
+
+@checks_keywords
+def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Record]:
+    """Stream the hands in a file of records or of OpenSpiel histories, checking each.
+
+    A bad line raises `ValueError` when it is reached, and a line that was cut off warns.
+    `rules` replaces the records' own, and the `openspiel` preset that histories are read under.
+    """
+    for verdict in scan(path, None if rules is None else make_rules(rules)):
+        if isinstance(verdict, Valid):
+            hand = finished_hand(verdict.table, verdict.entry.rules)
+            yield Record(**vars(hand), players=verdict.entry.players)
+        elif verdict.kind == CUT:
+            warnings.warn(verdict.describe(path), stacklevel=2)
+        else:
+            raise ValueError(verdict.describe(path))
+
+
+@checks_keywords
+def write_records(
+    path: FilePath, hands: Iterable[Hand], players: Sequence[str] | None = None
+) -> None:
+    """Add hands, such as `game.hands` or records, to the end of a file. `players` are by seat."""
+    names = None if players is None else checked_players(players)
+    if not isinstance(hands, Iterable):
+        raise TypeError(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
+    lines = (format_line(checked_hand(hand), names or players_of(hand)) for hand in hands)
+    # A list is written whole or not at all. A stream is written as it comes, so none of it is lost.
+    ready = list(lines) if isinstance(hands, Sequence) else lines
+    with Appender(path) as file:
+        for line in ready:
+            file.add(line)
+
+
+@contextlib.contextmanager
+def recording(path: FilePath | None) -> Iterator[Callable[[Hand, Sequence[str]], None] | None]:
+    """Yields a function that adds a hand and its players to the file, or None for no file."""
+    if path is None:
+        yield None
+        return
+    with Appender(path) as file:
+        yield lambda hand, players: file.add(format_line(hand, players))
+
+
+def checked_hand(hand: object) -> Hand:
+    if not isinstance(hand, Hand):
+        raise TypeError(f"Expected a hand from game.hands or read_records(), not {hand!r:.40}.")
+    return hand
+
+
+def players_of(hand: Hand) -> tuple[str, ...]:
+    return hand.players if isinstance(hand, Record) else SEAT_NAMES

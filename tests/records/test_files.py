@@ -1,0 +1,110 @@
+"""Files as people really save them."""
+
+import gzip
+import json
+import re
+import tracemalloc
+
+import pytest
+
+from hearts_env import read_records, write_records
+from hearts_env.records.files import LONGEST_LINE
+from hearts_env.records.scanning import scan
+
+SYMBOLS = dict(zip("CDHS", "♣♦♥♠", strict=True))
+
+
+def respelt(text, spell):
+    return re.sub(r"\b([2-9TJQKA])([CDHS])\b", lambda card: spell(*card.groups()), text)
+
+
+SAVED_AS = {
+    "a byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n \t\n"),
+    "no last newline": str.rstrip,
+    "extra keys": lambda text: text.replace('{"version"', '{"note": {"a": ["}"]}, "version"'),
+    "lower case": lambda text: respelt(text, lambda rank, suit: (rank + suit).lower()),
+    "suit first": lambda text: respelt(text, lambda rank, suit: suit + rank),
+    "symbols": lambda text: respelt(text, lambda r, suit: r.replace("T", "10") + SYMBOLS[suit]),
+    "no leaders": lambda text: re.sub(r'"[NESW]: ', '"', text),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_saved_file_reads_like_a_clean_one(form, version1, saved):
+    path = saved(SAVED_AS[form](version1.read_text("utf-8")))
+    assert list(read_records(path)) == list(read_records(version1))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_anywhere_keeps_its_hands_and_takes_more(encoding, version1, lines, saved):
+    records = list(read_records(version1))
+    whole = f"{lines[2]}\n{lines[0]}".encode(encoding)
+    start = len(f"{lines[2]}\n{{".encode(encoding))
+    for size in [*range(start, start + 80), *range(start + 80, len(whole), 7)]:
+        path = saved(whole[:size])
+        with pytest.warns(UserWarning, match="line 2: It is cut short"):
+            assert list(read_records(path)) == [records[2]]
+        write_records(path, records[:2])
+        assert path.read_bytes().startswith(whole[:size])
+        with pytest.warns(UserWarning, match="line 2: It is cut short"):
+            assert list(read_records(path)) == [records[2], *records[:2]]
+
+
+def test_appending_after_a_line_with_no_newline(version1, lines, saved):
+    records, path = list(read_records(version1)), saved(lines[0])
+    write_records(path, records[1:])
+    assert list(read_records(path)) == records
+
+
+def test_a_short_line_in_the_middle_is_damage(lines, saved):
+    with pytest.raises(ValueError, match="line 1: It is not valid JSON"):
+        list(read_records(saved(f"{lines[0][:90]}\n{lines[1]}\n")))
+
+
+def test_another_kind_of_file_is_not_appended_to(version1, saved):
+    path = saved("my notes\n")
+    with pytest.raises(ValueError, match="something other than records"):
+        write_records(path, read_records(version1))
+    assert path.read_text() == "my notes\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{" + " " * LONGEST_LINE + "}", "line 1: It is over 65,536 characters"),
+        ('{"note": ' + "[" * 30_000 + "]" * 30_000 + "}", "line 1: It is nested more than 32"),
+        ('{"version": ' + "9" * 9000 + "}", "line 1: It holds a number that is too long"),
+        (gzip.compress(b"{}"), "is compressed"),
+        ("north,east\n1,2\n", "line 1: .* is neither a record nor an OpenSpiel history"),
+    ],
+    ids=["long", "deep", "huge number", "gzip", "csv"],
+)
+def test_refusals_name_their_cause(content, cause, saved):
+    with pytest.raises(ValueError, match=cause):
+        list(read_records(saved(content)))
+
+
+def test_memory_does_not_grow_with_the_file(lines, saved):
+    def peak(hands):
+        path = saved(f"{lines[0]}\n" * hands)
+        tracemalloc.start()
+        try:
+            assert sum(1 for _ in scan(path)) == hands
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)  # loads the kernel
+    assert peak(5000) < 1.2 * peak(1600)
+
+
+def test_the_summary_depends_only_on_the_hands(version1, lines, saved, hearts):
+    other = "\r\n\r\n".join(json.dumps({**json.loads(line), "x": 1}) for line in reversed(lines))
+    assert hearts("check", saved(other.encode("utf-16"))).stdout == hearts("check", version1).stdout
