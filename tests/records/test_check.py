@@ -110,5 +110,6 @@ def test_any_damage_to_the_bytes_is_judged(tmp_path_factory, lines, data, junk, 
     line = data.draw(st.sampled_from([*lines, history])).encode()
     start = data.draw(st.integers(0, len(line)))
     path = tmp_path_factory.getbasetemp() / "damaged.jsonl"
-    path.write_bytes(line[:start] + junk + line[start + length :])
+    path.write_bytes(f"{lines[2]}\n".encode() + line[:start] + junk + line[start + length :])
     assert_judged(path)
+    assert not isinstance(next(scan(path)), Fault)

@@ -96,7 +96,9 @@ def test_returns_are_the_movers_reward_for_the_hand(version1):
 
 def test_the_arena_records_the_hands_behind_its_edge(tmp_path, hearts):
     path = tmp_path / "eval.jsonl"
-    run = hearts("eval", "beginner", "--against", "random", "--deals", 6, "--record", path, "--json")
+    run = hearts(
+        "eval", "beginner", "--against", "random", "--deals", 6, "--record", path, "--json"
+    )
     margins = []
     for record in read_records(path):
         own = record.scores[record.players.index("beginner")]
