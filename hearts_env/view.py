@@ -173,11 +173,11 @@ def objection(view: View, card: Card) -> str:
         return f"{card} cannot be played: the game is over."
     return (
         f"{SEAT_NAMES[view.seat]} cannot {'pass' if view.passing else 'play'} {card}: "
-        f"{_broken_rule(view, card)}. Legal cards: {spell(view.legal)}."
+        f"{broken_rule(view, card)}. Legal cards: {spell(view.legal)}."
     )
 
 
-def _broken_rule(view: View, card: Card) -> str:
+def broken_rule(view: View, card: Card) -> str:
     if view.passing and card in view.passed:
         return "it has already been picked"
     if card not in view.hand:
