@@ -1,4 +1,4 @@
-"""The actors, which score cards from one seat's observation, and the critic, which sees all hands."""
+"""Actors, which score cards from one seat's observation, and a critic that sees all hands."""
 
 import dataclasses
 import math
@@ -90,7 +90,7 @@ class CardActor(Actor):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
-        suit_width, card_width = 3 * shape.width // 8, shape.width // 4
+        suit_width = card_width = _third(shape.width)
         self.suit = nn.Linear(SUIT_FEATURES, suit_width)
         self.trunk = Trunk(3 * suit_width + TABLE_FEATURES, shape.width, shape.depth)
         self.from_table = nn.Linear(shape.width, card_width)
@@ -109,10 +109,11 @@ class CardActor(Actor):
         # Clubs and diamonds play almost alike: summed, what is learned of one serves both.
         summary = self.trunk(torch.cat([clubs + diamonds, hearts, spades, table], 1))
         context = self.from_suit(suits) + self.from_table(summary)[:, None]
-        cards = self.from_card(cards).add_(context.flatten(0, 1).index_select(0, slots // RANKS))
+        own_suit = slots % mask.size // RANKS
+        cards = self.from_card(cards).add_(context.flatten(0, 1).index_select(0, own_suit))
         legal_scores = self.output(self.card(cards.relu_()).relu_()).float().squeeze(1)
-        scores = legal_scores.new_full((mask.size,), ILLEGAL_SCORE)
-        return scores.index_copy_(0, slots, legal_scores).view(mask.shape), summary
+        scores = legal_scores.new_full((mask.size + 1,), ILLEGAL_SCORE)  # the last takes padding
+        return scores.index_copy_(0, slots, legal_scores)[:-1].view(mask.shape), summary
 
 
 class SequenceActor(Actor):
@@ -149,9 +150,10 @@ ACTORS: dict[str, type[Actor]] = {"cards": CardActor, "mlp": MlpActor, "sequence
 class Critic(nn.Module):
     """The reward still to come for the mover, left, across and right."""
 
-    def __init__(self, width: int, summary_width: int) -> None:
+    def __init__(self, summary_width: int) -> None:
         super().__init__()
-        seat_width = width // 3
+        seat_width = _third(summary_width)
+        width = 2 * seat_width
         self.seat = nn.Linear(SEAT_FEATURES, seat_width)
         self.from_seats = nn.Linear(SEATS * seat_width, width)
         self.from_actor = nn.Linear(summary_width, width, bias=False)
@@ -180,7 +182,7 @@ class ActorCritic(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.actor = ACTORS[shape.network](shape)
-            self.critic = Critic(3 * max(shape.width, 128) // 4, shape.width)
+            self.critic = Critic(shape.width)
             for name, layer in self.named_modules():
                 if isinstance(layer, nn.Linear):
                     gain = OUTPUT_GAIN if name.endswith("output") else 1
@@ -188,12 +190,20 @@ class ActorCritic(nn.Module):
                     if layer.bias is not None:
                         nn.init.zeros_(layer.bias)
 
+    def autocast(self) -> torch.autocast:
+        device = self.critic.output.weight.device
+        return torch.autocast(device.type, torch.bfloat16, enabled=self.bf16)
+
     def forward(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
         """(n, 52) scores and (n, 4) values."""
-        device = self.critic.output.weight.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.bf16):
+        with self.autocast():
             scores, summary = self.actor(decisions.seen, decisions.mask)
             return scores, self.critic(summary, decisions.positions, decisions.hands)
+
+
+def _third(width: int) -> int:
+    """A third of `width`, rounded up to a size that fills a CPU's vectors."""
+    return 16 * math.ceil(width / 48)
 
 
 def _tensors(layer: nn.Linear, *arrays: NDArray[Any]) -> list[Tensor]:

@@ -127,7 +127,8 @@ class Run:
         norm = torch.nn.utils.clip_grad_norm_(self.model.parameters(), LARGEST_GRADIENT)
         if not (loss + norm).isfinite():
             raise FloatingPointError("the loss is no longer finite")
-        self._optimizer.step(self._learning_rate)
+        with self.model.autocast():
+            self._optimizer.step(self._learning_rate)
         for name, figure in figures.items():
             self._figures[name].append(figure.item())
 

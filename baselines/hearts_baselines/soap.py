@@ -11,7 +11,7 @@ from torch import Tensor, nn
 MOMENTUM = 0.9
 VARIANCE_DECAY = 0.99
 EPSILON = 1e-8
-REFRESH_STEPS = 32
+REFRESH_STEPS = 64
 LONGEST_ROTATED_SIDE = 1024
 
 
@@ -75,12 +75,14 @@ def _adam(slots: dict[str, Tensor], gradient: Tensor) -> Tensor:
 
 
 def _rotated_adam(slots: dict[str, Tensor], gradient: Tensor, refresh: bool) -> Tensor:
-    slots["rows_covariance"].addmm_(gradient, gradient.T, beta=VARIANCE_DECAY)
-    slots["columns_covariance"].addmm_(gradient.T, gradient, beta=VARIANCE_DECAY)
+    """Under autocast the products are in bf16. What accumulates is always in fp32."""
+    slots["rows_covariance"].mul_(VARIANCE_DECAY).add_(gradient @ gradient.T)
+    slots["columns_covariance"].mul_(VARIANCE_DECAY).add_(gradient.T @ gradient)
     if refresh:
-        _refresh_bases(slots)
+        with torch.autocast(gradient.device.type, enabled=False):
+            _refresh_bases(slots)
     rows, columns = slots["rows"], slots["columns"]
-    return rows @ _adam(slots, rows.T @ gradient @ columns) @ columns.T
+    return rows @ _adam(slots, (rows.T @ gradient @ columns).float()) @ columns.T
 
 
 def _refresh_bases(slots: dict[str, Tensor]) -> None:

@@ -44,17 +44,19 @@ LOW_CARDS, HIGH_CARDS = 5, 4  # how many of a suit's lowest and highest cards ar
 class Features(NamedTuple):
     tables: NDArray[np.float32]  # (n, TABLE_FEATURES)
     suits: NDArray[np.float32]  # (n, 4, SUIT_FEATURES)
-    cards: NDArray[np.float32]  # (legal cards at all n tables, CARD_FEATURES)
-    slots: NDArray[np.int64]  # 52 * row + card, for each row of `cards`
+    cards: NDArray[np.float32]  # (legal cards at all n tables, padded; CARD_FEATURES)
+    slots: NDArray[np.int64]  # 52 * row + card, for each row of `cards`; 52 * n for padding
 
 
 def describe(positions: Records) -> Features:
     n, legal = len(positions), _count_legal(positions)
+    # PyTorch builds a bf16 kernel for each size of matrix that it meets, so keep the sizes few.
+    legal += -legal % (n // 8 + 1)
     features = Features(
         np.zeros((n, TABLE_FEATURES), np.float32),
         np.zeros((n, SUITS, SUIT_FEATURES), np.float32),
         np.zeros((legal, CARD_FEATURES), np.float32),
-        np.empty(legal, np.int64),
+        np.full(legal, CARDS * n),
     )
     _describe_all(positions, np.zeros(1, ODDS), *features)
     return features
