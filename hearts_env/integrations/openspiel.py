@@ -1,0 +1,143 @@
+"""OpenSpiel: a game converted either way, and its bots and policies seated at our tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hearts_env.cards import Card, cards_in, format_deal, parse_deal
+from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
+from hearts_env.engine.chance import checked_seed
+from hearts_env.engine.state import DIRECTIONS, RULE_FLAGS
+from hearts_env.errors import missing_extra
+from hearts_env.game import Game, finished_hand
+from hearts_env.policies import Policy, on_turn
+from hearts_env.rules import Rules, RulesSpec, make_rules
+from hearts_env.view import View
+
+try:
+    import pyspiel
+except ModuleNotFoundError as error:
+    raise missing_extra("OpenSpiel", "openspiel") from error
+
+__all__ = ["as_policy", "from_action", "from_openspiel", "load_game", "to_action", "to_openspiel"]
+
+_SHARED_FLAGS = tuple(flag for flag in RULE_FLAGS if flag != "moon_needs_jd")
+
+
+def to_action(card: int | str) -> int:
+    """OpenSpiel numbers the cards rank by rank, where we go suit by suit."""
+    card = Card(card)
+    return SUITS * card.rank + card.suit
+
+
+def from_action(action: int) -> Card:
+    rank, suit = divmod(Card(action), SUITS)
+    return Card(RANKS * suit + rank)
+
+
+def load_game(rules: RulesSpec = "standard") -> Any:
+    """OpenSpiel's Hearts with the parameters that match `rules`."""
+    rules = make_rules(rules)
+    if rules.moon != "add" or rules.moon_needs_jd:
+        raise ValueError("OpenSpiel can only score a moon with moon='add' and moon_needs_jd=False.")
+    parameters = {flag: getattr(rules, flag) for flag in _SHARED_FLAGS}
+    parameters["pass_cards"] = set(rules.pass_cycle) != {"hold"}
+    return pyspiel.load_game("hearts", parameters)
+
+
+def to_openspiel(game: Game) -> Any:
+    """The hand being played, or the last one, as a state. OpenSpiel has no match scores."""
+    if not isinstance(game, Game):
+        raise TypeError(f"Expected a hearts_env.Game, not {game!r:.60}.")
+    hand = finished_hand(game._tables[0], game.rules)
+    dealt = [
+        card
+        for round_ in zip(*map(cards_in, parse_deal(hand.deal)), strict=True)
+        for card in round_
+    ]
+    passed = [card for picks in hand.passes for card in picks]
+    state = load_game(game.rules).new_initial_state()
+    state.apply_action(DIRECTIONS.index(hand.direction))
+    for card in (*dealt, *passed, *(card for _, card in hand.plays)):
+        state.apply_action(to_action(card))
+    return state
+
+
+def from_openspiel(state: Any) -> Game:
+    """A game of one hand, at the same point and under the same rules."""
+    if not isinstance(state, pyspiel.State) or state.get_game().get_type().short_name != "hearts":
+        raise TypeError(f"Expected a state of OpenSpiel's 'hearts', not {state!r:.60}.")
+    if state.is_chance_node():
+        raise ValueError("The state is still dealing. Apply its chance outcomes first.")
+    parameters = state.get_game().get_parameters()
+    fields = {flag: parameters[flag] for flag in _SHARED_FLAGS}
+    rules = Rules(**fields) if parameters["pass_cards"] else Rules(("hold",), **fields)
+    direction, *actions = state.history()
+    cards = [from_action(action) for action in actions]
+    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
+    game = Game(rules, deal=deal, direction=DIRECTIONS[direction])
+    for card in cards[CARDS:]:
+        game.play(card)
+    return game
+
+
+def as_policy(player: Any, seed: int = 0) -> Policy:
+    """Seat an OpenSpiel policy, or a list of four bots as `pyspiel.evaluate_bots` takes.
+
+    An OpenSpiel state holds all four hands. So that nothing can peek, the player is shown a state
+    that is drawn at random from those its seat cannot tell from the true one.
+    """
+    if hasattr(player, "action_probabilities"):
+        return _SeatedPolicy(player, seed)
+    bots = player if isinstance(player, Sequence) else ()
+    if len(bots) != SEATS or not all(isinstance(bot, pyspiel.Bot) for bot in bots):
+        raise TypeError(
+            f"Expected an OpenSpiel policy or a list of four bots, not {player!r:.60}. "
+            "A bot may be tied to its seat; if yours is not, pass [bot] * 4."
+        )
+    return _SeatedBots(bots, seed)
+
+
+class _Seated(Policy):
+    def __init__(self, name: str, seed: int) -> None:
+        self.name, self._seed = name, checked_seed(seed)
+
+    def choose(self, view: View) -> Card:
+        on_turn([view])
+        # Drawn from the view alone, so that the batch size cannot change a result.
+        moment = view.key % 2**64, len(view.passed), len(view.plays), *map(int, view.hand)
+        chance = np.random.default_rng([self._seed, *moment])
+        state = to_openspiel(view.sample(int(chance.integers(2**62))))
+        return from_action(self._action(state, chance))
+
+    def _action(self, state: Any, chance: np.random.Generator) -> int:
+        raise NotImplementedError
+
+
+class _SeatedPolicy(_Seated):
+    def __init__(self, policy: Any, seed: int) -> None:
+        super().__init__(type(policy).__name__, seed)
+        self._policy = policy
+
+    def _action(self, state: Any, chance: np.random.Generator) -> int:
+        actions, weights = zip(*self._policy.action_probabilities(state).items(), strict=True)
+        return int(chance.choice(actions, p=np.divide(weights, sum(weights), dtype=float)))
+
+
+class _SeatedBots(_Seated):
+    def __init__(self, bots: Sequence[Any], seed: int) -> None:
+        super().__init__(type(bots[0]).__name__, seed)
+        self._bots = bots
+
+    def _action(self, state: Any, chance: np.random.Generator) -> int:
+        seat = state.current_player()
+        bot, past = self._bots[seat], state.get_game().new_initial_state()
+        bot.restart()  # one bot serves many tables, so it is told each hand from the start
+        for action in state.history():
+            if past.current_player() == seat and bot.provides_force_action():
+                bot.force_action(past, action)
+            else:
+                bot.inform_action(past, past.current_player(), action)
+            past.apply_action(action)
+        return bot.step(state)

@@ -1,0 +1,61 @@
+"""The way back from a network to a policy."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from hearts_env import Game, Tables, evaluate
+from hearts_env.integrations import as_policy
+from hearts_env.integrations.networks import CardNetwork
+
+
+def constant(scores):
+    return lambda observations: np.tile(scores, (len(observations), 1))
+
+
+def test_the_best_legal_card_is_played():
+    highest = evaluate(lambda view: max(view.legal), "random", deals=20)
+    assert evaluate(as_policy(constant(np.arange(52))), "random", deals=20).edge == highest.edge
+
+
+def test_a_card_is_legal_even_if_all_score_minus_infinity():
+    view = Game(seed=3).view()
+    assert as_policy(constant(np.full(52, -np.inf))).choose(view) in view.legal
+
+
+def test_a_module_plays_without_dropout_and_goes_back_to_training():
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Linear(512, 52), nn.Dropout(0.9)).double()
+    tables = Tables(64, seed=0)
+    step = tables.reset()
+    scores = network[0](torch.tensor(step.observation).double()).detach().numpy()
+    expected = np.where(step.action_mask, scores, -np.inf).argmax(axis=1)
+    assert np.array_equal(as_policy(network).act(tables.views()), expected)
+    assert network[1].training
+
+
+@pytest.mark.parametrize("encoder", ["compact", "history"])
+def test_card_network_reads_its_encoders(encoder):
+    view = Game(seed=0).view()
+    assert as_policy(CardNetwork(encoder), encoder).choose(view) in view.legal
+
+
+def test_an_embedding_is_given_integer_tokens():
+    network, view = nn.EmbeddingBag(1000, 52), Game(seed=0).view()
+    assert as_policy(network, "tokens").choose(view) in view.legal
+
+
+@pytest.mark.parametrize(
+    ("network", "words"),
+    [
+        (nn.Linear(100, 52), r"shape \(100,\), but the encoder gives \(512,\)"),
+        (lambda observations: observations @ np.ones((100, 52)), r"\(512,\).*100"),
+        (nn.Linear(512, 13), r"\(1, 13\) where \(1, 52\)"),
+        (constant(np.full(52, np.nan)), "NaN"),
+        (lambda observations: (observations, observations), "scores alone"),
+    ],
+)
+def test_a_network_that_does_not_fit_fails_at_once(network, words):
+    with pytest.raises(ValueError, match=words):
+        as_policy(network)
