@@ -1,0 +1,167 @@
+"""Stable-Baselines3: a native `VecEnv`, and the way back from a model."""
+
+import time
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from hearts_env.encoders import EncoderSpec
+from hearts_env.envs.vector import HeartsVectorEnv
+from hearts_env.errors import missing_extra
+from hearts_env.integrations.models import ModelPolicy
+from hearts_env.policies import Policy
+
+try:
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+    from stable_baselines3.common.base_class import BaseAlgorithm
+    from stable_baselines3.common.policies import BasePolicy
+    from stable_baselines3.common.vec_env import VecEnv
+    from torch import Tensor, nn
+except ModuleNotFoundError as error:
+    raise missing_extra("Stable-Baselines3", "sb3") from error
+
+from hearts_env.integrations.networks import CardNetwork, ValueNetwork
+
+__all__ = ["CardPolicy", "HeartsVecEnv", "as_policy"]
+
+_ONE_A_TABLE = ("action_masks", "state", "render")  # methods whose answer has a row for each table
+
+
+class HeartsVecEnv(VecEnv):
+    """`num_envs` tables stepped in one native call, with the keywords of `Hearts-v0`.
+
+    Observations are flat unless `flat=False`, so `"MlpPolicy"` reads them.
+    """
+
+    def __init__(self, num_envs: int, *, flat: bool = True, **keywords: Any) -> None:
+        self._env = env = HeartsVectorEnv(
+            num_envs, flat=flat, autoreset_mode="SameStep", **keywords
+        )
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        self.metadata["render_fps"] = env.metadata["render_fps"]
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._began = time.monotonic()
+
+    def reset(self) -> Any:
+        if any(options != self._options[0] for options in self._options):
+            raise ValueError("All tables take the same options: give set_options() one dict.")
+        # One seed for all tables: with seed + table, runs seeded 0 and 1 would share their deals.
+        observation, info = self._env.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = [_info_at(info, row) for row in range(self.num_envs)]
+        return observation
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Any, NDArray[Any], NDArray[Any], list[dict[str, Any]]]:
+        observation, rewards, terminated, truncated, info = self._env.step(self._actions)
+        done = terminated | truncated
+        self._returns += rewards
+        self._lengths += 1
+        infos = [_info_at(info, row) for row in range(self.num_envs)]
+        for row in np.flatnonzero(done):
+            self.reset_infos[row] = infos[row]
+            infos[row] = _info_at(info["final_info"], row) | {
+                "terminal_observation": info["final_obs"][row],
+                "TimeLimit.truncated": bool(truncated[row]),
+                "episode": {  # as SB3's Monitor reports it, for the training log
+                    "r": float(self._returns[row]),
+                    "l": int(self._lengths[row]),
+                    "t": time.monotonic() - self._began,
+                },
+            }
+        self._returns[done], self._lengths[done] = 0, 0
+        return observation, rewards.astype(np.float32), done, infos
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list:
+        if method_name not in _ONE_A_TABLE:
+            raise AttributeError(f"The tables answer {', '.join(_ONE_A_TABLE)}, not {method_name}.")
+        answers = getattr(self._env, method_name)(*args, **kwargs)
+        return [None if answers is None else answers[row] for row in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        single = f"single_{attr_name}"  # a table's space, not the batch's
+        value = getattr(self._env, single if hasattr(self._env, single) else attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise AttributeError(f"{attr_name} cannot be set: make a new HeartsVecEnv with keywords.")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+
+    def get_images(self) -> list[Any]:
+        return self.env_method("render")
+
+    def close(self) -> None:
+        self._env.close()
+
+
+def _info_at(info: dict[str, Any], row: int) -> dict[str, Any]:
+    return {
+        "action_mask": info["action_mask"][row],
+        "score": int(info["score"][row]),
+        "illegal_action": bool(info["illegal_action"][row]),
+    }
+
+
+class CardPolicy(MaskableActorCriticPolicy):
+    """`CardNetwork` for `MaskablePPO`, in place of `"MlpPolicy"`."""
+
+    def __init__(self, *args: Any, encoder: str = "compact", width: int = 64, **kwargs: Any):
+        self._settings: dict[str, Any] = {"encoder": encoder, "width": width}
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.mlp_extractor: Any = _PassThrough()
+        self.action_net: Any = CardNetwork(**self._settings)
+        self.value_net: Any = ValueNetwork(**self._settings)
+        wanted, given = (self.action_net.body[0].in_features,), self.observation_space.shape
+        if given != wanted:
+            raise ValueError(
+                f"CardPolicy takes flat observations of shape {wanted}, not {given or 'a dict'}. "
+                "Give the environment flat=True, and name its encoder in policy_kwargs."
+            )
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self._settings
+
+
+class _PassThrough(nn.Module):
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return features, features
+
+    def forward_actor(self, features: Tensor) -> Tensor:
+        return features
+
+    forward_critic = forward_actor
+
+
+def as_policy(model: BaseAlgorithm | BasePolicy, encoder: EncoderSpec = "compact") -> Policy:
+    """A policy that plays the model's best legal card, through its `VecNormalize` if it has one."""
+    network: Any = model.policy if isinstance(model, BaseAlgorithm) else model
+    if not isinstance(network, BasePolicy):
+        raise TypeError(f"Expected a Stable-Baselines3 model, not {model!r:.60}.")
+    normalizer = model.get_vec_normalize_env() if isinstance(model, BaseAlgorithm) else None
+
+    def score(observation: Any, mask: NDArray[np.bool_]) -> Tensor:
+        if isinstance(network.observation_space, spaces.Dict):
+            observation = {"observation": observation, "action_mask": mask.astype(np.int8)}
+        if normalizer is not None:
+            observation = normalizer.normalize_obs(observation)
+        return _card_scores(network, network.obs_to_tensor(observation)[0])
+
+    return ModelPolicy(network, score, encoder, network.observation_space, type(model).__name__)
+
+
+def _card_scores(network: Any, observation: Any) -> Tensor:
+    if hasattr(network, "q_net"):
+        return network.q_net(observation)
+    return network.get_distribution(observation).distribution.logits

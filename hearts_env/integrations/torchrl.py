@@ -1,0 +1,184 @@
+"""TorchRL: a batched environment against bots, and a collector for self-play."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.encoders import EncoderSpec
+from hearts_env.engine.cards import CARDS
+from hearts_env.engine.moves import NEW_EPISODE, WAIT
+from hearts_env.envs.collector import Transitions
+from hearts_env.envs.vector import HeartsVectorEnv
+from hearts_env.errors import missing_extra, whole_number
+from hearts_env.integrations.learners import Learners
+from hearts_env.integrations.models import ModelPolicy, tensor_for
+from hearts_env.policies import Policy
+
+try:
+    import torch
+    from tensordict import TensorDict
+    from tensordict.nn import TensorDictModule, TensorDictModuleBase
+    from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
+    from torchrl.envs import EnvBase, ExplorationType, set_exploration_type
+    from torchrl.modules import MaskedCategorical, ProbabilisticActor
+except ModuleNotFoundError as error:
+    raise missing_extra("TorchRL", "torchrl") from error
+
+__all__ = ["HeartsEnv", "SelfPlayCollector", "as_policy", "masked_actor"]
+
+
+class HeartsEnv(EnvBase):
+    """`n` tables stepped in one native call, with the keywords of `Hearts-v0`."""
+
+    def __init__(self, n: int, seed: int | None = None, **keywords: Any) -> None:
+        env = HeartsVectorEnv(n, flat=True, autoreset_mode="NextStep", **keywords)
+        super().__init__(device="cpu", batch_size=(n,))
+        self._tables, self._next_seed = env, seed
+        space: Any = env.observation_space
+        low, high = torch.as_tensor(space.low), torch.as_tensor(space.high)
+        self.observation_spec = Composite(
+            observation=Bounded(low, high, low.shape, dtype=low.dtype),
+            action_mask=Binary(CARDS, (n, CARDS), dtype=torch.bool),
+            shape=(n,),
+        )
+        self.action_spec = Categorical(CARDS, (n,))
+        self.reward_spec = Unbounded((n, 1))
+        flag = Categorical(2, (n, 1), dtype=torch.bool)
+        self.done_spec = Composite(done=flag, terminated=flag, truncated=flag, shape=(n,))
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = seed
+
+    def _reset(self, tensordict: Any = None, **kwargs: Any) -> TensorDict:
+        chosen = None if tensordict is None else tensordict.get("_reset", None)
+        if chosen is None or chosen.all():
+            observation, info = self._tables.reset(seed=self._next_seed, **kwargs)
+            self._next_seed = None
+            return _observed(observation, info["action_mask"])
+        commands = np.where(chosen.flatten().cpu(), NEW_EPISODE, WAIT)
+        step = self._tables._dealt().step(commands, redeal=False)
+        return _observed(step.observation, step.action_mask)
+
+    def _step(self, tensordict: Any) -> TensorDict:
+        observation, reward, ended, truncated, info = self._tables.step(tensordict["action"].cpu())
+        return _outcome(observation, info["action_mask"], reward, ended | truncated, truncated)
+
+
+def _observed(observation: NDArray[Any], mask: NDArray[Any]) -> TensorDict:
+    # No card is legal once an episode is over, but `MaskedCategorical` cannot take an empty mask.
+    legal = (mask != 0) | ~mask.any(axis=1, keepdims=True)
+    return TensorDict({"observation": observation, "action_mask": legal}, len(mask))
+
+
+def _outcome(observation: Any, mask: Any, reward: Any, done: Any, truncated: Any) -> TensorDict:
+    columns = {
+        "reward": reward.astype(np.float32),
+        "done": done,
+        "terminated": done & ~truncated,
+        "truncated": truncated,
+    }
+    return _observed(observation, mask).update({key: columns[key][:, None] for key in columns})
+
+
+class _Tables(Learners):
+    mask_advice = "Have the actor read 'action_mask', as masked_actor(network) does."
+
+
+class SelfPlayCollector:
+    """Plays `actor` in every seat of `n` tables, or in those that `opponents` leave.
+
+    Takes the keywords of `Tables`. A batch is (seats, time), and each row is one seat's own
+    trajectory, so TorchRL's estimators and losses apply unchanged. In TorchRL's PettingZoo wrapper
+    most rewards land on rows that are masked out.
+    """
+
+    def __init__(
+        self,
+        actor: TensorDictModuleBase,
+        n: int,
+        seed: int | None = None,
+        *,
+        frames_per_batch: int,
+        total_frames: int = -1,
+        **keywords: Any,
+    ) -> None:
+        self._actor, self._tables = actor, _Tables(n, seed, **keywords)
+        rows = self._tables.count
+        self._length, spare = divmod(whole_number("frames_per_batch", frames_per_batch, 1), rows)
+        if spare:
+            raise ValueError(f"frames_per_batch must be a multiple of the {rows} learning seats.")
+        self._frames_left = (
+            np.inf if whole_number("total_frames", total_frames, -1) < 0 else total_frames
+        )
+        self._step = self._tables.reset()
+        self._steps = 0
+        self._decisions: list[TensorDict] = []  # what the actor wrote, and is yet to be handed out
+        self._outcomes: list[TensorDict] = []
+        self._waiting = np.zeros(rows, np.int64)  # outcomes, by row
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        while self._frames_left > 0:
+            while self._waiting.min() < self._length:
+                self._play()
+            self._frames_left -= self._length * len(self._waiting)
+            yield self._take_batch()
+
+    def _play(self) -> None:
+        seen = _observed(self._step.observation, self._step.action_mask)
+        with torch.no_grad(), set_exploration_type(ExplorationType.RANDOM):
+            decision = self._actor(seen.apply(lambda value: tensor_for(self._actor, value))).cpu()
+        self._step, made = self._tables.step(decision["action"])
+        decision["index"] = self._steps * len(decision) + torch.arange(len(decision))
+        self._steps += 1
+        self._decisions.append(decision)
+        self._outcomes.append(self._labelled(made))
+        self._waiting[self._tables.numbers(made)] += 1
+
+    def _labelled(self, made: Transitions) -> TensorDict:
+        after = made.next_observation, made.next_action_mask, made.reward, made.done, made.truncated
+        labels = {"row": self._tables.numbers(made), "index": made.index, "seat": made.seat}
+        return TensorDict({"next": _outcome(*after), **labels}, len(made.seat))
+
+    def _take_batch(self) -> TensorDict:
+        """Each row's oldest transitions. A seat that is ahead keeps the rest for the next batch."""
+        outcomes, decisions = torch.cat(self._outcomes), torch.cat(self._decisions)
+        starts = np.cumsum(self._waiting) - self._waiting
+        taken = outcomes["row"].argsort(stable=True)[starts[:, None] + np.arange(self._length)]
+        chosen = torch.searchsorted(decisions["index"], outcomes["index"][taken])
+        self._outcomes, self._decisions = [_without(outcomes, taken)], [_without(decisions, chosen)]
+        self._waiting -= self._length
+        batch = decisions[chosen].update(outcomes[taken]).exclude("row", "index")
+        return batch.refine_names(None, "time")
+
+
+def _without(rows: TensorDict, places: torch.Tensor) -> TensorDict:
+    return rows[torch.ones(len(rows), dtype=torch.bool).index_fill(0, places.flatten(), False)]
+
+
+def masked_actor(network: torch.nn.Module) -> ProbabilisticActor:
+    """An actor that samples legal cards from a plain module's 52 logits."""
+    return ProbabilisticActor(
+        TensorDictModule(network, in_keys=["observation"], out_keys=["logits"]),
+        in_keys={"logits": "logits", "mask": "action_mask"},
+        distribution_class=MaskedCategorical,
+        return_log_prob=True,
+    )
+
+
+def as_policy(actor: TensorDictModuleBase, encoder: EncoderSpec = "compact") -> Policy:
+    """A policy that plays the best legal card of a probabilistic or Q-value actor."""
+    if not isinstance(actor, TensorDictModuleBase):
+        raise TypeError(f"Expected a TorchRL actor, not {actor!r:.60}.")
+
+    def score(observation: NDArray[Any], mask: NDArray[np.bool_]) -> torch.Tensor:
+        seen = _observed(observation, mask).apply(lambda value: tensor_for(actor, value))
+        with set_exploration_type(ExplorationType.DETERMINISTIC):
+            written = actor(seen)
+        for key in ("action_value", "logits", "probs"):
+            if key in written:
+                return written[key]
+        raise TypeError("The actor must write 'action_value', 'logits' or 'probs' for the cards.")
+
+    return ModelPolicy(actor, score, encoder)
