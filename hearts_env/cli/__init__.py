@@ -11,6 +11,7 @@ import click
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import announcing_compiles, notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
+from hearts_env.cli.table import play_command, replay_command
 
 PLUG_INS = "hearts_env.commands"
 INTERRUPTED = 130
@@ -58,5 +59,12 @@ def main(traceback: bool) -> None:
     sys.path.append(os.getcwd())  # so that module:attribute finds the user's own files
 
 
-for command in (eval_command, compare_command, round_robin_command, check_command):
+for command in (
+    eval_command,
+    compare_command,
+    round_robin_command,
+    check_command,
+    play_command,
+    replay_command,
+):
     main.add_command(command)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hearts_env.cards import SEAT_NAMES
 from hearts_env.errors import checks_keywords, whole_number
-from hearts_env.game import Game, Hand, finished_hand, game_at
+from hearts_env.game import Game, Hand, finished_hand
 from hearts_env.records.files import Appender, FilePath
 from hearts_env.records.formats import checked_players, entry_of, format_line
-from hearts_env.records.replaying import table_after
+from hearts_env.records.replaying import position
 from hearts_env.records.scanning import CUT, Valid, scan
 from hearts_env.rules import RulesSpec, make_rules
 
@@ -27,7 +27,7 @@ class Record(Hand):
         last = len(entry.cards)
         moves = last if moves is None else whole_number("moves", moves, 0, last)
         if moves < last:
-            return game_at(table_after(entry, moves), self.rules)
+            return position(self, moves)
         game = self.game(last - 1)  # `play` files the hand away, and deals on in a match
         game.play(entry.cards[-1])
         return game

@@ -13,8 +13,8 @@ from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, WAIT, move_first
 from hearts_env.engine.replay import follow_moves
 from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE, Records
-from hearts_env.game import game_at, seed_episodes
-from hearts_env.records.formats import PICKS, Entry
+from hearts_env.game import Game, Hand, game_at, seed_episodes
+from hearts_env.records.formats import PICKS, Entry, entry_of
 from hearts_env.rules import Rules, blank_tables
 from hearts_env.view import objection
 
@@ -75,13 +75,14 @@ def follow(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
     return made
 
 
-def table_after(entry: Entry, moves: int) -> Records:
-    """The one table of an entry, after that many of its picks and plays."""
+def position(hand: Hand, moves: int | None = None) -> Game:
+    """A hand after that many of its picks and plays. After them all, no new hand is dealt."""
+    entry = entry_of(hand)
     tables, cards = dealt_tables([entry]), entry.cards[:moves]
     made = follow(tables, np.array([cards], np.int64))[0]
     if made < len(cards):
         raise ValueError(_refusal(tables, entry, cards[made]))
-    return tables
+    return game_at(tables, entry.rules)
 
 
 def judge(entries: Sequence[Entry]) -> tuple[Records, dict[int, tuple[str, str]]]:

@@ -1,0 +1,1 @@
+"""The browser table. Only `server` and the modules behind it need the `play` extra."""

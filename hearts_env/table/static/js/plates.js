@@ -1,0 +1,33 @@
+// A seat's name plate: who they are, their total, and the points they have taken in this hand.
+
+import { html, show } from "./dom.js";
+import { miniCard, suitIcon } from "./faces.js";
+import { SUIT_NAMES, figure, signed, sorted } from "./words.js";
+
+export function drawPlate(element, scene, seat, { name, note, active }) {
+  const taken = sorted(scene.taken[seat]);
+  const hearts = taken.filter((card) => card[1] === "H").length;
+  const points = scene.points[seat];
+  element.classList.toggle("active", active);
+  element.dataset.seat = seat;
+  show(
+    element,
+    html("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]?.toUpperCase()),
+    html("span", { class: "who" }, html("b", { title: name }, name), html("small", {}, note)),
+    html(
+      "span",
+      { class: "total", title: "Total before this hand, and points taken in it" },
+      figure(scene.totals[seat]),
+      points !== 0 && html("small", {}, signed(points)),
+    ),
+    html(
+      "span",
+      { class: "taken" },
+      hearts > 0 && html("span", { class: "mini red", title: "Hearts taken" }, suitIcon("H"), `×${hearts}`),
+      taken.filter((card) => card[1] !== "H").map(miniCard),
+      scene.voids?.[seat].map((suit) =>
+        html("span", { class: "mini void", title: `Has no ${SUIT_NAMES[suit]}` }, "no ", suitIcon(suit)),
+      ),
+    ),
+  );
+}
