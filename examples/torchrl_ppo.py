@@ -17,11 +17,12 @@ parser.add_argument("--self-play", action="store_true")
 
 torch.manual_seed(0)
 actor, critic = masked_actor(CardNetwork()), ValueOperator(ValueNetwork())
-frames = {"frames_per_batch": 4096, "total_frames": 100_000}
+frames = {"frames_per_batch": 4096, "total_frames": 102_400}
 if parser.parse_args().self_play:
     batches = SelfPlayCollector(actor, 128, seed=0, dense=True, **frames)
 else:
-    batches = Collector(HeartsEnv(128, seed=0, opponents="random", dense=True), actor, **frames)
+    env = HeartsEnv(128, seed=0, opponents="random", dense=True)
+    batches = Collector(env, actor, auto_register_policy_transforms=True, **frames)
 
 add_advantages = GAE(gamma=0.99, lmbda=0.95, value_network=critic, average_gae=True)
 ppo = ClipPPOLoss(actor, critic)

@@ -26,7 +26,7 @@ HEADING_OR_BLOCK = re.compile(
     r" *```(?P<language>\w*)[^\n]*\n(?P<code>.*?)^ *```",
     re.MULTILINE | re.DOTALL,
 )
-LONG_RUN = re.compile(r"\b(\d{2,3}|\d+_\d{3})_000\b")  # 10_000 and up, written with underscores
+LONG_RUN = re.compile(r"\b(\d{2,3}|\d+_\d{3})_\d{3}\b")  # 10_000 and up, written with underscores
 
 
 def library_of(code):
@@ -73,5 +73,6 @@ def run_briefly(source, folder, monkeypatch):
     program = folder / "program.py"
     program.write_text(LONG_RUN.sub("2_000", source), "utf-8")
     monkeypatch.chdir(folder)
-    monkeypatch.setattr("sys.argv", [str(program)])
-    runpy.run_path(str(program), run_name="__main__")
+    for flags in [[], ["--self-play"]] if '"--self-play"' in source else [[]]:
+        monkeypatch.setattr("sys.argv", [str(program), *flags])
+        runpy.run_path(str(program), run_name="__main__")

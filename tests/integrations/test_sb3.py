@@ -1,0 +1,120 @@
+import functools
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
+
+from hearts_env import Tables
+from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
+from tests.integrations.audit import KEYWORDS, Rows, check_seat
+from tests.programs import programs, run_briefly
+
+ID = "hearts_env:Hearts-v0"
+SMALL = {"n_steps": 80, "batch_size": 80, "n_epochs": 1, "seed": 0}
+
+
+class Auditor(BaseCallback):
+    """Reads the rollout buffer before training shuffles it."""
+
+    def _on_rollout_start(self):
+        self.after, self.ends = [], []
+
+    def _on_step(self):
+        steps = zip(self.locals["new_obs"], self.locals["infos"], strict=True)
+        self.after.append([info.get("terminal_observation", seen) for seen, info in steps])
+        self.ends.append(self.locals["dones"])
+        return True
+
+    def _on_rollout_end(self):
+        buffer = self.model.rollout_buffer
+        assert np.array_equal(buffer.episode_starts[1:], self.ends[:-1])
+        columns = buffer.observations, buffer.action_masks, buffer.actions[..., 0], buffer.rewards
+        columns += np.array(self.ends), np.array(self.after)
+        self.hands = [
+            check_seat(Rows(*(column[:, table] for column in columns)))
+            for table in range(buffer.n_envs)
+        ]
+
+
+def subprocesses():
+    keywords = {"flat": True, "render_mode": None, **KEYWORDS}
+    return make_vec_env(ID, 2, env_kwargs=keywords, vec_env_cls=SubprocVecEnv)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [functools.partial(HeartsVecEnv, 8, **KEYWORDS), subprocesses],
+    ids=["native", "subproc"],
+)
+def test_the_rollout_buffer_holds_true_transitions(make):
+    env, auditor = make(), Auditor()
+    MaskablePPO("MlpPolicy", env, **SMALL).learn(1, callback=auditor)
+    env.close()
+    assert len(auditor.hands) == env.num_envs
+    assert min(auditor.hands) >= 5
+
+
+@pytest.mark.filterwarnings("ignore:.*The episode is forfeited")
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("episode", ["hand", "match"])
+@pytest.mark.parametrize("encoder", ["compact", "history", "tokens"])
+def test_check_env(encoder, episode, flat):
+    check_env(gymnasium.make(ID, encoder=encoder, episode=episode, flat=flat).unwrapped)
+
+
+@pytest.mark.parametrize(
+    ("network", "flat", "normalized"),
+    [("MlpPolicy", True, True), ("MultiInputPolicy", False, False), (CardPolicy, True, False)],
+)
+def test_a_saved_model_plays_as_sb3_would(network, flat, normalized, tmp_path):
+    env = HeartsVecEnv(2, flat=flat)
+    env = VecNormalize(env) if normalized else env
+    trained = MaskablePPO(network, env, **SMALL).learn(1)
+    trained.save(tmp_path / "model")
+    model, tables = MaskablePPO.load(tmp_path / "model", env), Tables(64, seed=0)
+    step = tables.reset()
+    seen = env.normalize_obs(step.observation) if normalized else step.observation
+    seen = seen if flat else {"observation": seen, "action_mask": step.action_mask}
+    expected, _ = trained.predict(seen, action_masks=step.action_mask, deterministic=True)
+    assert np.array_equal(as_policy(model).act(tables.views()), expected)
+
+
+def test_sb3s_evaluation_sees_whole_episodes():
+    env = HeartsVecEnv(4, **KEYWORDS)
+    model = MaskablePPO(CardPolicy, env, **SMALL)
+    returns, lengths = evaluate_policy(model, env, 12, return_episode_rewards=True)
+    assert set(lengths) <= {13, 16}
+    assert set(np.round(np.multiply(returns, -26), 3)) <= set(range(27))
+
+
+def test_a_q_learner_becomes_a_policy():
+    tables = Tables(8, seed=0)
+    tables.reset()
+    tables.step(as_policy(DQN("MlpPolicy", HeartsVecEnv(1), buffer_size=9)).act(tables.views()))
+
+
+def test_plain_ppo_is_warned_once_and_told_about_masks():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        PPO("MlpPolicy", HeartsVecEnv(4), **SMALL).learn(1)
+    assert ["MaskablePPO" in str(warning.message) for warning in caught] == [True]
+
+
+def test_a_model_that_does_not_fit_says_both_shapes():
+    with pytest.raises(ValueError, match=r"shape \(76,\), but the encoder gives \(512,\)"):
+        as_policy(MaskablePPO("MlpPolicy", HeartsVecEnv(1, encoder="tokens")))
+    with pytest.raises(ValueError, match=r"shape \(512,\), not \(76,\)"):
+        MaskablePPO(CardPolicy, HeartsVecEnv(1, encoder="tokens"))
+
+
+@pytest.mark.parametrize("source", list(programs("sb3")))
+def test_program_runs(source, tmp_path, monkeypatch):
+    run_briefly(source, tmp_path, monkeypatch)
