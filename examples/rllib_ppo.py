@@ -1,0 +1,20 @@
+"""RLlib's PPO in self-play, with two env runners. On a cluster, only their number changes."""
+
+from ray.rllib.algorithms.ppo import PPOConfig
+
+from hearts_env import evaluate
+from hearts_env.integrations.rllib import as_policy, self_play
+
+config = (
+    self_play(PPOConfig(), dense=True)
+    .env_runners(num_env_runners=2, num_envs_per_env_runner=16)
+    .training(train_batch_size_per_learner=2048, minibatch_size=256, num_epochs=2)
+    .training(lr=2e-3, lambda_=0.95)
+    .debugging(seed=0)
+)
+ppo = config.build_algo()
+steps = 0
+while steps < 40_000:
+    steps = ppo.train()["num_env_steps_sampled_lifetime"]
+print(evaluate(as_policy(ppo), against="random", seats=2))
+ppo.stop()

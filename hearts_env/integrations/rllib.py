@@ -1,0 +1,159 @@
+"""RLlib: a turn-based multi-agent environment and a module that obeys masks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from hearts_env.encoders import EncoderSpec
+from hearts_env.engine.cards import CARDS
+from hearts_env.engine.chance import checked_seed, stream
+from hearts_env.envs.aec import HeartsAECEnv
+from hearts_env.errors import missing_extra, one_of
+from hearts_env.integrations.models import ModelPolicy, tensor_for
+from hearts_env.policies import Policy
+
+try:
+    from ray.rllib.algorithms import Algorithm, AlgorithmConfig
+    from ray.rllib.core import Columns
+    from ray.rllib.core.rl_module import MultiRLModule, RLModule, RLModuleSpec
+    from ray.rllib.core.rl_module.apis import ValueFunctionAPI
+    from ray.rllib.core.rl_module.torch import TorchRLModule
+    from ray.rllib.env import MultiAgentEnv
+    from torch import Tensor
+except ModuleNotFoundError as error:
+    raise missing_extra("RLlib", "rllib") from error
+
+from hearts_env.integrations.networks import CardNetwork, ValueNetwork, masked
+
+__all__ = ["HeartsMultiAgentEnv", "MaskedModule", "as_policy", "self_play"]
+
+ByAgent = dict[str, Any]
+
+SHARED_MODULE = "hearts"
+START_UP_CHECK = (42, {})  # the seed and options with which RLlib tries out every environment
+
+
+class HeartsMultiAgentEnv(MultiAgentEnv):
+    """`config` holds the keywords of `hearts_v0.env`. Until the end, only the mover observes."""
+
+    def __init__(self, config: Mapping[str, Any] | None = None) -> None:
+        super().__init__()
+        self._env = env = HeartsAECEnv(**config or {}, flat=False)
+        self._runner = getattr(config, "worker_index", None)  # None unless RLlib made this
+        self._being_checked = False
+        self.possible_agents, self.agents = env.possible_agents[:], env.possible_agents[:]
+        self.observation_spaces = {agent: self._space(agent) for agent in self.agents}
+        self.action_spaces = env.action_spaces
+        self.render_mode = env.render_mode
+
+    def _space(self, agent: str) -> spaces.Dict:
+        encoded: Any = self._env.observation_space(agent)
+        mask = spaces.Box(0, 1, (CARDS,), np.float32)
+        return spaces.Dict(observations=encoded["observation"], action_mask=mask)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        # RLlib seeds table t of runner r with seed + r + t, and its check leaves them all at 42.
+        # Taken as they come, either would have the tables deal one another's cards.
+        checking = self._runner is not None and (seed, options) == START_UP_CHECK
+        if seed is not None or self._being_checked:
+            seed = checked_seed(seed)
+            seed = abs(stream(seed, f"runner {self._runner}")) if self._runner else seed
+        self._env.reset(seed, options)
+        self._being_checked = checking
+        return self._reports([self._env.agent_selection])
+
+    def step(self, action_dict: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        env, mover = self._env, self._env.agent_selection
+        if self._being_checked:  # the check ignores masks, and must not use up the one warning
+            action_dict = {mover: env.observe(mover)["action_mask"].argmax()}
+        env.step(action_dict[mover])
+        terminated, truncated = env.terminations[mover], env.truncations[mover]
+        told = self.agents if terminated or truncated else [env.agent_selection]
+        observations, infos = self._reports(told)
+        # RLlib keeps what a waiting seat earns until that seat's next observation.
+        rewards = {
+            agent: reward
+            for agent, reward in env.rewards.items()
+            if reward or agent in (mover, *told)
+        }
+        ends = (dict.fromkeys([*told, "__all__"], flag) for flag in (terminated, truncated))
+        return observations, rewards, next(ends), next(ends), infos
+
+    def _reports(self, agents: list[str]) -> tuple[ByAgent, ByAgent]:
+        observations = {agent: _observed(**self._env.observe(agent)) for agent in agents}
+        return observations, {agent: dict(self._env.infos[agent]) for agent in agents}
+
+    def render(self) -> Any:
+        return self._env.render()
+
+
+def _observed(observation: NDArray[Any], action_mask: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    return {"observations": observation, "action_mask": action_mask.astype(np.float32)}
+
+
+class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    """An actor and a critic, as PPO needs.
+
+    In `model_config`, `actor` and `critic` may each be a function that makes a plain PyTorch
+    module, with 52 outputs or one. `encoder` is for the defaults, `CardNetwork` and `ValueNetwork`.
+    """
+
+    def setup(self) -> None:
+        settings = self.model_config or {}
+        encoder = settings.get("encoder", "compact")
+        self.actor = settings["actor"]() if "actor" in settings else CardNetwork(encoder)
+        self.critic = settings["critic"]() if "critic" in settings else ValueNetwork(encoder)
+
+    def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
+        seen = batch[Columns.OBS]
+        logits = masked(self.actor(seen["observations"]), seen["action_mask"])
+        return {Columns.ACTION_DIST_INPUTS: logits}
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Tensor:
+        return self.critic(batch[Columns.OBS]["observations"]).squeeze(-1)
+
+
+def self_play(config: AlgorithmConfig, **keywords: Any) -> AlgorithmConfig:
+    """Set `config` to train one `MaskedModule` in every seat that `opponents` leave."""
+    HeartsMultiAgentEnv(keywords)  # a bad keyword fails here, not in a remote runner
+    return (
+        config.environment(HeartsMultiAgentEnv, env_config=keywords)
+        .multi_agent(policies={SHARED_MODULE}, policy_mapping_fn=_shared_module)
+        .rl_module(
+            rl_module_spec=RLModuleSpec(MaskedModule),
+            model_config={"encoder": keywords.get("encoder", "compact")},
+        )
+    )
+
+
+def _shared_module(agent: str, episode: Any, **kwargs: Any) -> str:
+    return SHARED_MODULE
+
+
+def as_policy(
+    model: Algorithm | RLModule, encoder: EncoderSpec = "compact", module_id: str = SHARED_MODULE
+) -> Policy:
+    """A policy that plays the best legal card of an algorithm's module, or of a module."""
+    module = model
+    if isinstance(model, Algorithm):
+        if model.config._env_to_module_connector is not None:
+            raise ValueError(
+                "The algorithm changes observations in a connector, which this policy would miss. "
+                "Do that work in an encoder or in the module."
+            )
+        module = model.get_module(one_of("module_id", module_id, model.config.policies))
+    elif isinstance(model, MultiRLModule):
+        module = model[one_of("module_id", module_id, model.keys())]
+    if not isinstance(module, TorchRLModule):
+        raise TypeError(f"Expected an RLlib algorithm or PyTorch RLModule, not {model!r:.60}.")
+
+    def score(observation: NDArray[Any], mask: NDArray[np.bool_]) -> Tensor:
+        seen = {key: tensor_for(module, x) for key, x in _observed(observation, mask).items()}
+        return module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
+
+    space = module.observation_space
+    space = space["observations"] if isinstance(space, spaces.Dict) else space
+    return ModelPolicy(module, score, encoder, space, type(model).__name__)
