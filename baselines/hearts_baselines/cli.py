@@ -13,7 +13,6 @@ from rich import box
 from rich.table import Table
 
 from hearts_baselines.config import LEAGUE, SELF, Config
-from hearts_env import evaluate
 from hearts_env.cli.console import notice, results
 from hearts_env.cli.options import episode_option, rules_option, seed_option
 from hearts_env.errors import missing_extra, one_of
@@ -35,7 +34,7 @@ METHODS = ("ppo", "dqn")
 @click.option("--network", default=Config.network, metavar="cards|mlp|sequence")
 @rules_option
 @episode_option
-@click.option("--encoder", default=Config.encoder, help="A built-in name, or module:attribute.")
+@click.option("--encoder", help="compact, history, tokens or module:attribute.")
 @click.option("--reward", default=Config.reward, metavar="relative|points|win")
 @click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
 @click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
@@ -64,6 +63,8 @@ def train(
     if not all(map(importlib.util.find_spec, REQUIRED)):
         raise missing_extra("hearts train", "train")
     from hearts_baselines import dqn, ppo
+    from hearts_baselines.folder import Folder
+    from hearts_baselines.logbook import describe_time
 
     typed = {
         name: value
@@ -72,7 +73,7 @@ def train(
     }
     settings = typed | dict(map(_parse_setting, extras))
     if resume:
-        settings = _saved_settings(out, settings) | settings
+        settings = _saved_settings(Folder(out).state, settings) | settings
     method = one_of("method", settings.pop("method", flags["method"]), METHODS)
     trainers: dict[str, Any] = {
         "ppo": (ppo.PPOConfig, ppo.train),
@@ -84,7 +85,9 @@ def train(
     config = config_class(**settings)
     checkpoint = trainer(config, out, resume=resume, overwrite=overwrite)
     if int(os.environ.get("RANK", "0")) == 0:
-        notice(f"Saved {checkpoint}, with its logs and learning curve beside it.")
+        notice(describe_time(Folder(out).log))
+        curve = f", and its learning curve in {Folder(out).curve}" if config.evaluations else ""
+        notice(f"Saved {checkpoint}{curve}.")
         if deals:
             _print_edges(checkpoint, config, deals)
 
@@ -99,10 +102,10 @@ def _parse_setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _saved_settings(out: Path, given: dict[str, Any]) -> dict[str, Any]:
-    from hearts_baselines.folder import Folder
+def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
+    from hearts_baselines.state import read_settings
 
-    saved = Folder(out).saved_settings()
+    saved = read_settings(state)
     for name in {"against", "encoder"} - given.keys():
         value = str(saved.get(name))
         # A name from a file is never imported.
@@ -115,16 +118,17 @@ def _saved_settings(out: Path, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
-    from hearts_baselines.logbook import LEVELS
+    from hearts_baselines.levels import against_levels
     from hearts_baselines.policy import load_checkpoint
 
     policy = load_checkpoint(checkpoint, config.encoder)
-    table = Table(box=box.SIMPLE_HEAD, caption=f"{deals:,} duplicate deals, seats=2, seed 0")
+    table = Table(box=box.SIMPLE_HEAD)
     table.add_column("against")
     table.add_column("edge", justify="right")
     table.add_column("95% interval", justify="right")
-    for level in LEVELS:
-        result = evaluate(policy, level, deals, seats=2, rules=config.rules)
+    for level, result in against_levels(policy, deals, seed=0).items():
         low, high = result.ci95
         table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
+    played = "matches" if config.episode == "match" else "deals"
+    table.caption = f"{result.deals:,} duplicate {played}, seats=2, seed 0"
     results.print(table)

@@ -2,12 +2,13 @@
 
 import dataclasses
 import math
+import os
 from typing import Any
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.state import EPISODES, REWARDS
 from hearts_env.errors import one_of, true_or_false, whole_number
-from hearts_env.policies import PolicySpec
+from hearts_env.policies import NAMES, PolicySpec
 from hearts_env.rules import RulesSpec, make_rules
 
 SELF, LEAGUE = "self", "league"
@@ -28,7 +29,7 @@ class Config:
     against: PolicySpec = "mixed"  # any policy, "self" or "league"
     rules: RulesSpec = "standard"
     episode: str = "hand"
-    encoder: EncoderSpec = "compact"
+    encoder: EncoderSpec = ""  # by default tokens for the sequence network, and compact otherwise
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
 
@@ -67,12 +68,19 @@ class Config:
         number("learning_rate", self.learning_rate)
         number("weight_decay", self.weight_decay)
         number("trace", self.trace, most=1)
+        against = self.against
+        if isinstance(against, str) and against.isidentifier() and not os.path.exists(against):
+            one_of("opponent", against, (*NAMES, SELF, LEAGUE))
         one_of("episode", self.episode, EPISODES)
         one_of("reward", self.reward, REWARDS)
         one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
         dense = self.reward != "win" if self.dense is None else true_or_false("dense", self.dense)
         object.__setattr__(self, "dense", dense)
+        if self.encoder == "":
+            object.__setattr__(
+                self, "encoder", "tokens" if self.network == "sequence" else "compact"
+            )
         object.__setattr__(self, "rules", make_rules(self.rules))
 
     def as_json(self) -> dict[str, Any]:
@@ -81,7 +89,9 @@ class Config:
         rules = dataclasses.asdict(make_rules(self.rules))
         plain["rules"] = rules | {"pass_cycle": list(rules["pass_cycle"])}
         for name in ("against", "encoder"):
-            if not isinstance(plain[name], str):
+            if isinstance(plain[name], os.PathLike):
+                plain[name] = os.fspath(plain[name])
+            elif not isinstance(plain[name], str):
                 plain[name] = f"<{type(plain[name]).__name__}>"
         return plain
 

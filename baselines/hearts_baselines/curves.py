@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from hearts_baselines.folder import Folder
-from hearts_baselines.logbook import LEVELS, read_log
+from hearts_baselines.levels import LEVELS
+from hearts_baselines.logbook import read_log
 
 
 def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
@@ -17,6 +18,7 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
     figure = Figure(figsize=(11, 3.8), dpi=100, layout="constrained")
     panels = figure.subplots(1, len(LEVELS), sharey=True)
     logs = [read_log(Folder(run).log) for run in runs]
+    lowest = 0.0
     for panel, level in zip(panels, LEVELS, strict=True):
         columns = "steps", f"edge_{level}", f"margin_{level}"
         lines = []
@@ -24,6 +26,8 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
             points = [[row[name] for name in columns] for row in log if columns[1] in row]
             steps, edge, margin = np.reshape(points, (-1, 3)).T
             lines += panel.plot(steps, edge, marker=".")
+            # The first point is close to random play, and would flatten all the others.
+            lowest = min(lowest, *(edge - margin)[len(edge) > 2 :], 0)
             band = edge - margin, edge + margin
             panel.fill_between(steps, *band, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
         panel.axhline(0, color="black", linewidth=0.8)
@@ -31,7 +35,7 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.grid(alpha=0.25)
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("edge, points a hand (seats=2)")
+    panels[0].set(ylabel="edge, points a hand (seats=2)", ylim=(lowest - 0.5, None))
     if len(runs) > 1:
         legend = figure.legend(lines, [run.name for run in runs], loc="outside right center")
         for label in legend.get_texts():

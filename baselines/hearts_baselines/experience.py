@@ -12,8 +12,12 @@ from hearts_baselines.config import Config
 from hearts_baselines.features.position import POSITION, read_positions
 from hearts_baselines.maths import by_seat, from_seat, lambda_returns, sample
 from hearts_baselines.networks import ActorCritic, Decisions
+from hearts_baselines.stopwatch import Stopwatch
 from hearts_env import Policy, Tables
 from hearts_env.engine.cards import SEATS
+from hearts_env.envs.machine import check_memory
+
+BYTES_BESIDES = 400  # what a rollout holds for each decision, besides what the actor saw
 
 Behaviour = Callable[[Tensor], Tensor]  # from (n, 52) scores to the chance of playing each card
 
@@ -28,22 +32,28 @@ class Rollout(NamedTuple):
     returns: Tensor  # (n, 4)
 
     def take(self, rows: NDArray[np.int64]) -> "Rollout":
-        decisions, *tensors = self
         index = torch.from_numpy(rows).to(self.action.device)
         return Rollout(
             Decisions(*(field.take(rows, axis=0) for field in self.decisions)),
-            *(tensor.index_select(0, index) for tensor in tensors),  # type: ignore[attr-defined]
+            *(tensor.index_select(0, index) for tensor in self[1:]),
         )
 
 
 class Experience:
-    """A seed and `actions`, the cards played since, are all it takes to restore the tables."""
+    """A seed and the cards `played` since are all it takes to restore the tables."""
 
     def __init__(
-        self, config: Config, model: ActorCritic, encoder: Any, opponents: dict[int, Policy]
+        self,
+        config: Config,
+        model: ActorCritic,
+        encoder: Any,
+        opponents: dict[int, Policy],
+        watch: Stopwatch,
     ) -> None:
-        self._model, self._horizon = model, config.horizon
+        self._model, self._horizon, self._watch = model, config.horizon, watch
         self._decay = config.trace ** (1 / (SEATS - len(opponents)))
+        seen = POSITION.itemsize if config.network == "cards" else encoder.space.low.nbytes
+        check_memory(config.tables, 2 * config.horizon * (seen + BYTES_BESIDES))
         self._tables = Tables(
             config.tables,
             opponents=opponents,
@@ -54,13 +64,23 @@ class Experience:
             dense=bool(config.dense),
             skip_forced=True,
         )
-        self.actions: list[NDArray[np.int8]] = []
+        self._played: list[NDArray[np.int8]] = []
 
-    def deal(self, seed: int, actions: Iterable[NDArray[np.int8]] = ()) -> None:
-        """Start every table afresh, then replay `actions`."""
-        self._step, self.actions = self._tables.reset(seed), []
-        for cards in actions:
+    @property
+    def played(self) -> NDArray[np.int8]:
+        """(moves, tables)."""
+        return np.array(self._played, np.int8).reshape(-1, len(self._tables))
+
+    def deal(self, seed: int, played: Iterable[NDArray[np.int8]] = ()) -> None:
+        """Start every table afresh, then replay `played`."""
+        self._step, self._played = self._tables.reset(seed), []
+        for cards in played:
             self._play(cards)
+
+    def warm_up(self) -> None:
+        """Call each kernel once, so that compiling is not charged to the run. Then `deal` again."""
+        self.deal(0)
+        self._play(self.look()[0].mask.argmax(1))
 
     def collect(self, behaviour: Behaviour, rng: np.random.Generator) -> Rollout:
         """Play `horizon` cards at every table. The critic stands in for what is left unplayed."""
@@ -78,13 +98,15 @@ class Experience:
         all_values = np.concatenate([by_seat(values, seat), last[None]])
         returns = from_seat(lambda_returns(rewards, all_values, done, self._decay), seat)
         device = self._model.critic.output.weight.device
-        return Rollout(
+        rollout = Rollout(
             Decisions(*map(_join, zip(*seen, strict=True))),
             *(
                 torch.from_numpy(column).flatten(0, 1).to(device)
                 for column in (cards[..., None], chance, values, returns)
             ),
         )
+        self._watch.charge("acting")
+        return rollout
 
     @torch.no_grad()
     def look(self) -> tuple[Decisions, Tensor, NDArray[np.float32]]:
@@ -100,8 +122,10 @@ class Experience:
         return decisions, scores, values.numpy()
 
     def _play(self, cards: NDArray[Any]) -> None:
+        self._watch.charge("acting")
         self._step = self._tables.step(cards)
-        self.actions.append(cards.astype(np.int8))
+        self._watch.charge("environment")
+        self._played.append(cards.astype(np.int8))
 
 
 def _join(arrays: tuple[NDArray[Any], ...]) -> NDArray[Any]:

@@ -1,13 +1,15 @@
 """The files that a run leaves."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hearts_baselines.config import ADJUSTABLE
-from hearts_baselines.files import CheckpointError, read_header
+import filelock
 
-STATE_KIND = "training state"
+from hearts_baselines.config import ADJUSTABLE
+from hearts_baselines.state import read_settings
 
 
 class Folder:
@@ -20,35 +22,41 @@ class Folder:
         self.curve = path / "curve.png"
         self.events = path / "tensorboard"
 
-    def check_free(self) -> None:
-        if self._files():
+    def check(self, settings: dict[str, Any], resume: bool, overwrite: bool) -> None:
+        """Raise unless a run with these settings may write here."""
+        if resume and overwrite:
+            raise ValueError("Give --resume or --overwrite, not both.")
+        if resume:
+            self._check_same_run(settings)
+        elif self._files() and not overwrite:
             raise FileExistsError(
                 f"{self.path} already holds a run. Continue it with --resume, replace it with "
                 "--overwrite, or choose another --out."
             )
 
-    def begin(self) -> None:
-        """Make the folder, and remove an earlier run's files from it but nothing else."""
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Make the folder, and keep other runs out of it."""
         self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise FileExistsError(f"Another run is training in {self.path} now.") from None
+        with held:
+            yield
+
+    def clear(self) -> None:
+        """Remove an earlier run's files, and nothing else."""
         for file in self._files():
             file.unlink()
 
-    def saved_settings(self) -> dict[str, Any]:
-        """The settings of the run that can be resumed from here."""
-        if not self.state.exists():
-            raise FileNotFoundError(f"There is no run to resume: {self.state} is missing.")
-        settings = read_header(self.state, STATE_KIND)[0].get("settings")
-        if not isinstance(settings, dict):
-            raise CheckpointError(self.state, "its metadata is damaged")
-        return settings
-
-    def check_same_run(self, settings: dict[str, Any]) -> None:
-        saved = self.saved_settings()
+    def _check_same_run(self, settings: dict[str, Any]) -> None:
+        saved = read_settings(self.state)
         for name, value in settings.items():
-            if name not in ADJUSTABLE and saved.get(name) != value:
+            if name not in ADJUSTABLE and (was := saved.get(name)) != value:
                 raise ValueError(
                     f"Cannot resume {self.path} with {name}={json.dumps(value)}: the run has "
-                    f"{json.dumps(saved.get(name))}. Only these may change: {', '.join(ADJUSTABLE)}."
+                    f"{json.dumps(was)}. Only these may change: {', '.join(ADJUSTABLE)}."
                 )
 
     def _files(self) -> list[Path]:

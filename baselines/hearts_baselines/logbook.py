@@ -7,13 +7,16 @@ from pathlib import Path
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from torch.utils.tensorboard import SummaryWriter
 
+from hearts_baselines.files import write_atomically
 from hearts_baselines.folder import Folder
+from hearts_baselines.levels import LEVELS
+from hearts_baselines.stopwatch import PARTS
 from hearts_env.cli.console import notice, notices
 
-LEVELS = ("beginner", "intermediate", "advanced")
 COLUMNS = (
     *("steps", "seconds", "cpu_seconds", "learning_rate", "value_error", "entropy", "kl"),
     *(f"{figure}_{level}" for level in LEVELS for figure in ("edge", "margin")),
+    *(f"seconds_{part}" for part in PARTS),
 )
 QUIET_SECONDS = 30  # the longest silence where there is no terminal to draw a bar in
 
@@ -38,7 +41,7 @@ class Logbook:
     def record(self, row: Row, progress: float) -> None:
         with self._path.open("a", newline="") as file:
             rounded = {name: v if name == "steps" else f"{v:.6g}" for name, v in row.items()}
-            csv.DictWriter(file, COLUMNS).writerow(rounded)
+            csv.DictWriter(file, COLUMNS, lineterminator="\n").writerow(rounded)
         for name in row.keys() - {"steps"}:
             self._board.add_scalar(name, row[name], row["steps"])
         status = f"{row['steps']:,} steps, {row['steps'] / row['seconds']:,.0f} a second"
@@ -65,7 +68,18 @@ def read_log(path: Path) -> list[Row]:
         ]
 
 
+def describe_time(path: Path) -> str:
+    """One line on where the time in a `log.csv` went."""
+    rows = read_log(path)
+    seconds = {part: sum(row[f"seconds_{part}"] for row in rows) for part in PARTS}
+    shares = (f"{part} {spent / sum(seconds.values()):.0%}" for part, spent in seconds.items())
+    return (
+        f"{rows[-1]['steps']:,.0f} steps in {rows[-1]['seconds']:,.0f} s "
+        f"({rows[-1]['cpu_seconds']:,.0f} s of CPU): {', '.join(shares)}."
+    )
+
+
 def _truncate(path: Path, steps: int) -> None:
     lines = path.read_text().splitlines(keepends=True)[1:] if path.exists() else []
     kept = [line for line in lines if line.endswith("\n") and int(line.split(",")[0]) <= steps]
-    path.write_text("".join([",".join(COLUMNS) + "\n", *kept]))
+    write_atomically(path, "".join([",".join(COLUMNS) + "\n", *kept]).encode())

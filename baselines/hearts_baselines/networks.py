@@ -16,8 +16,9 @@ from hearts_baselines.maths import ILLEGAL_SCORE, mask_scores
 from hearts_env.engine.cards import CARDS, RANKS, SEATS
 from hearts_env.errors import one_of, whole_number
 
-WIDEST, DEEPEST, LARGEST_INPUT = 8192, 64, 1 << 24
-HEAD_SIZE = 16  # of each attention head
+WIDEST, DEEPEST, LARGEST_INPUT, LARGEST_VOCABULARY = 8192, 64, 1 << 24, 1 << 14
+LANES = 16  # layers are multiples of this, to fill a CPU's vectors
+HEADS, TOKEN_SIZE = 4, 16
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
 
 Mask = NDArray[np.int8]
@@ -35,12 +36,12 @@ class Shape:
 
     def __post_init__(self) -> None:
         one_of("network", self.network, ACTORS)
-        if whole_number("width", self.width, HEAD_SIZE, WIDEST) % HEAD_SIZE:
-            raise ValueError(f"width must be a multiple of {HEAD_SIZE}, not {self.width}.")
+        if whole_number("width", self.width, LANES, WIDEST) % LANES:
+            raise ValueError(f"width must be a multiple of {LANES}, not {self.width}.")
         whole_number("depth", self.depth, 1, DEEPEST)
         whole_number("The size of an observation", self.inputs, 1, LARGEST_INPUT)
         least = int(self.network == "sequence")
-        whole_number("The size of the vocabulary", self.vocabulary, least, LARGEST_INPUT)
+        whole_number("The size of the vocabulary", self.vocabulary, least, LARGEST_VOCABULARY)
 
 
 class Actor(nn.Module):
@@ -80,8 +81,8 @@ class MlpActor(Actor):
         self.output = nn.Linear(shape.width, CARDS)
 
     def forward(self, seen: NDArray[Any], mask: Mask) -> tuple[Tensor, Tensor]:
-        inputs, legal = _tensors(self.output, seen, mask)
-        summary = self.trunk(inputs.float())
+        inputs, legal = _tensors(self.output, seen.astype(np.float32, copy=False), mask)
+        summary = self.trunk(inputs)
         return mask_scores(self.output(summary), legal), summary
 
 
@@ -117,30 +118,35 @@ class CardActor(Actor):
 
 
 class SequenceActor(Actor):
-    """A small transformer over tokens, averaged over the sequence and then read by an MLP."""
+    """Sums up which tokens are present, then attends to them in their order, `depth` times.
+
+    One query a head, in place of one a token, makes it fast enough to train on a CPU.
+    """
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
-        heads = max(shape.width // (4 * HEAD_SIZE), 1)
-        size = heads * HEAD_SIZE
-        self.tokens = nn.Embedding(shape.vocabulary, size)
-        self.places = nn.Embedding(shape.inputs, size)
-        self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(size, heads, 2 * size, 0, batch_first=True, norm_first=True)
-            for _ in range(shape.depth)
-        )
-        # A wide sum of the tokens tells the trunk exactly which cards are where.
-        self.bag = nn.EmbeddingBag(shape.vocabulary, shape.width, mode="sum")
-        self.trunk = Trunk(size + shape.width, shape.width, 1)
-        self.output = nn.Linear(shape.width, CARDS)
+        width, heads = shape.width, HEADS * TOKEN_SIZE
+        self.present = nn.Linear(shape.vocabulary, width)
+        self.tokens = nn.Embedding(shape.vocabulary, TOKEN_SIZE)
+        self.places = nn.Embedding(shape.inputs, TOKEN_SIZE)
+        self.ages = nn.Embedding(shape.inputs + 1, TOKEN_SIZE)
+        self.queries = nn.ModuleList(nn.Linear(width, heads) for _ in range(shape.depth))
+        self.answers = nn.ModuleList(nn.Linear(heads, width) for _ in range(shape.depth))
+        self.trunk = Trunk(width, width, 1)
+        self.output = nn.Linear(width, CARDS)
 
     def forward(self, seen: NDArray[Any], mask: Mask) -> tuple[Tensor, Tensor]:
-        tokens, legal = _tensors(self.output, seen.astype(np.int64), mask)
-        hidden = self.tokens(tokens) + self.places.weight
-        for layer in self.layers:
-            hidden = layer(hidden)
-        bag = self.bag(tokens) / math.sqrt(self.shape.inputs)
-        summary = self.trunk(torch.cat([hidden.mean(1), bag], 1))
+        tokens, legal = _tensors(self.output, seen.astype(np.int64, copy=False), mask)
+        ages = (tokens != 0).flip(1).cumsum(1).flip(1)  # 1 for the last token that is not padding
+        sequence = _look_up(self.tokens, tokens) + _look_up(self.ages, ages) + self.places.weight
+        present = sequence.new_zeros(len(tokens), self.shape.vocabulary)
+        hidden = self.present(present.scatter_(1, tokens, 1)).relu_()
+        for query, answer in zip(self.queries, self.answers, strict=True):
+            asked = query(hidden).view(-1, HEADS, TOKEN_SIZE).to(sequence) / math.sqrt(TOKEN_SIZE)
+            with torch.autocast(hidden.device.type, enabled=False):  # too small to gain by bf16
+                found = (asked @ sequence.mT).softmax(2) @ sequence
+            hidden = hidden + answer(found.flatten(1))
+        summary = self.trunk(hidden)
         return mask_scores(self.output(summary), legal), summary
 
 
@@ -202,10 +208,15 @@ class ActorCritic(nn.Module):
 
 
 def _third(width: int) -> int:
-    """A third of `width`, rounded up to a size that fills a CPU's vectors."""
-    return 16 * math.ceil(width / 48)
+    return LANES * math.ceil(width / 3 / LANES)
 
 
 def _tensors(layer: nn.Linear, *arrays: NDArray[Any]) -> list[Tensor]:
-    """The arrays, on the same device as `layer`."""
-    return [torch.from_numpy(array).to(layer.weight.device) for array in arrays]
+    """The arrays on the device of `layer`, and those of floats in its precision."""
+    tensors = (torch.from_numpy(array) for array in arrays)
+    return [t.to(layer.weight if t.is_floating_point() else layer.weight.device) for t in tensors]
+
+
+def _look_up(embedding: nn.Embedding, indices: Tensor) -> Tensor:
+    """The same as `embedding(indices)`, with a much faster gradient on a CPU."""
+    return embedding.weight.index_select(0, indices.flatten()).view(*indices.shape, TOKEN_SIZE)

@@ -1,5 +1,6 @@
 """A trained actor as a policy, and the checkpoint that holds it."""
 
+import copy
 import dataclasses
 import os
 import warnings
@@ -28,6 +29,7 @@ from hearts_env.policies import on_turn
 EXPERT = Path(__file__).with_name("weights") / "expert-v0.safetensors"
 KIND = "policy"
 USERS_ENCODER = "custom"
+CLOSE_CALL = 2e-4  # well above the rounding error of a score in single precision
 
 
 class NetworkPolicy(Policy):
@@ -39,11 +41,18 @@ class NetworkPolicy(Policy):
         self._rules_met = {rules}
 
     def act(self, views: Any) -> NDArray[np.int64]:
-        return self._scores(views).argmax(1).numpy()
+        views = on_turn(views)
+        best, ranked = self._scores(views, self.actor).topk(2)
+        cards = ranked[:, 0].numpy().copy()
+        # Rounding varies with the batch and the CPU. Double precision keeps it out of the play.
+        if (close := (best[:, 0] - best[:, 1] < CLOSE_CALL).numpy()).any():
+            exact = copy.deepcopy(self.actor).double()
+            cards[close] = self._scores(views[close], exact).argmax(1).numpy()
+        return cards
 
     def probabilities(self, views: Any) -> NDArray[np.float32]:
         """(n, 52), exactly 0 for an illegal card."""
-        return self._scores(views).softmax(1).numpy()
+        return self._scores(on_turn(views), self.actor).softmax(1).numpy()
 
     def save(self, path: Path, training: dict[str, Any]) -> None:
         metadata = {
@@ -56,14 +65,13 @@ class NetworkPolicy(Policy):
         write_tensors(path, KIND, self.actor.state_dict(), metadata)
 
     @torch.inference_mode()
-    def _scores(self, views: Any) -> Tensor:
-        views = on_turn(views)
+    def _scores(self, views: Views, actor: Actor) -> Tensor:
         if len(views) and views.rules not in self._rules_met:
             self._warn_of(views.rules)
         if self.episode == "hand" and views.packed["is_match"].any():
             views = _as_single_hands(views)
         mask = views.action_mask
-        scores, _ = self.actor(self.actor.read(self.encoder(views), mask), mask)
+        scores, _ = actor(actor.read(self.encoder(views), mask), mask)
         return scores.cpu()
 
     def _warn_of(self, rules: Rules) -> None:
@@ -137,7 +145,11 @@ def load_checkpoint(
 def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
     if (name := encoder_name(encoder)) != saved:
         raise CheckpointError(path, f"it was trained with the {saved} encoder, not with {name}")
-    if shape_for(shape.network, shape.width, shape.depth, encoder) != shape:
+    try:
+        needed = shape_for(shape.network, shape.width, shape.depth, encoder)
+    except ValueError as error:
+        raise CheckpointError(path, f"its network does not fit its encoder ({error})") from None
+    if needed != shape:
         reason = f"its network, which reads {shape.inputs} numbers, does not fit {encoder.space}"
         raise CheckpointError(path, reason)
 

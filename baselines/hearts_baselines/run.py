@@ -7,28 +7,29 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_baselines import files
-from hearts_baselines.config import LEAGUE, SELF, Config, number
+from hearts_baselines import files, state
+from hearts_baselines.config import LEAGUE, SELF, Config
 from hearts_baselines.curves import draw_curves
 from hearts_baselines.experience import Behaviour, Experience, Rollout
-from hearts_baselines.folder import STATE_KIND, Folder
+from hearts_baselines.folder import Folder
 from hearts_baselines.league import SNAPSHOTS, League
-from hearts_baselines.logbook import LEVELS, Logbook, Row
+from hearts_baselines.levels import against_levels
+from hearts_baselines.logbook import Logbook, Row
 from hearts_baselines.networks import ActorCritic
 from hearts_baselines.policy import NetworkPolicy, shape_for
 from hearts_baselines.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.soap import Soap
+from hearts_baselines.stopwatch import Stopwatch
 from hearts_baselines.workers import Workers, has_fast_bf16
-from hearts_env import IllegalAction, Policy, evaluate, make_encoder, make_policy
+from hearts_env import IllegalAction, Policy, make_encoder, make_policy
 from hearts_env.cli.console import notice
 from hearts_env.engine.chance import stream
-from hearts_env.errors import whole_number
 from hearts_env.rules import make_rules
 
 SAVE_SECONDS = 60
@@ -40,42 +41,31 @@ class Diverged(ValueError):
     """Training produced NaN or infinity."""
 
 
-@dataclasses.dataclass
-class Spent:
-    updates: int = 0
-    steps: int = 0
-    seconds: float = 0
-    cpu_seconds: float = 0
-
-
 class Run:
     """Every random draw follows from the seed and the update's number, so none is saved."""
 
     def __init__(
         self, method: str, config: Config, out: Path, resume: bool, overwrite: bool
     ) -> None:
-        if resume and overwrite:
-            raise ValueError("Give --resume or --overwrite, not both.")
         self.config, self.folder = config, Folder(out)
-        self._spent = Spent()
+        self._spent, self._watch = state.Spent(), Stopwatch()
         self._figures: dict[str, list[float]] = defaultdict(list)
         with contextlib.ExitStack() as stack:
             self._workers = stack.enter_context(contextlib.closing(Workers(config.device)))
             self._settings = {"method": method, "workers": self._workers.size, **config.as_json()}
-            if resume:
-                self.folder.check_same_run(self._settings)
-            elif not overwrite:
-                self.folder.check_free()
+            self.folder.check(self._settings, resume, overwrite)
             stack.enter_context(tuned_for_training(config.threads))
             self._build()
+            self._compile()
             if resume:
                 self._restore()
             else:
                 self._start_round()
-            self._compile()
             self._workers.gather(None)  # no file changes until every worker has made its checks
             self._interrupted = stack.enter_context(deferring_interrupts())
             if self._workers.leads:
+                stack.enter_context(self.folder.locked())
+                self.folder.check(self._settings, resume, overwrite)  # compiling takes a while
                 self._logbook = stack.enter_context(contextlib.closing(self._open_files(resume)))
             self._stack = stack.pop_all()
 
@@ -94,10 +84,13 @@ class Run:
         """Yield the share of the budget spent before each update, and do the chores after it."""
         self._save()
         self._clock = time.monotonic(), time.process_time()
+        self._watch.charge("chores")
+        self._watch.read()  # setting up is not counted
         saved_at, stop = self._spent.seconds, False
         while (progress := self._progress()) < 1 and not stop:
             self._learning_rate = self.config.learning_rate * (1 - progress)
             self._rng = np.random.default_rng(self._seed(f"update {self._spent.updates}"))
+            self._watch.charge("chores")
             yield progress
             stop = self._count_update()
             if self._spent.updates % self.config.round_updates == 0:
@@ -127,8 +120,10 @@ class Run:
         norm = torch.nn.utils.clip_grad_norm_(self.model.parameters(), LARGEST_GRADIENT)
         if not (loss + norm).isfinite():
             raise FloatingPointError("the loss is no longer finite")
+        self._watch.charge("gradients")
         with self.model.autocast():
             self._optimizer.step(self._learning_rate)
+        self._watch.charge("optimizer")
         for name, figure in figures.items():
             self._figures[name].append(figure.item())
 
@@ -149,7 +144,7 @@ class Run:
             opponents = dict.fromkeys((1, 3), self._league)
         elif config.against != SELF:
             opponents = dict.fromkeys((1, 2, 3), make_policy(config.against, config.seed))
-        self._experience = Experience(config, self.model, encoder, opponents)
+        self._experience = Experience(config, self.model, encoder, opponents, self._watch)
 
     def _seed(self, purpose: str) -> int:
         return abs(stream(self.config.seed, f"worker {self._workers.rank} {purpose}"))
@@ -165,13 +160,13 @@ class Run:
 
     def _compile(self) -> None:
         """Call each kernel once, before the clock starts."""
-        self._experience.look()
+        self._experience.warm_up()
         if self.config.evaluations and self._workers.leads:
             self._evaluate(deals=2)
 
     def _open_files(self, resume: bool) -> Logbook:
         if not resume:
-            self.folder.begin()
+            self.folder.clear()
         text = json.dumps(self._settings, indent=2) + "\n"
         files.write_atomically(self.folder.config, text.encode())
         return Logbook(self.folder, self._spent.steps)
@@ -199,7 +194,8 @@ class Run:
         self._figures.clear()
         if not self._workers.leads:
             return
-        row |= dataclasses.asdict(self._spent) | {"learning_rate": self._learning_rate}
+        row |= dataclasses.asdict(self._spent) | self._watch.read()
+        row["learning_rate"] = self._learning_rate
         del row["updates"]
         points, progress = self.config.evaluations, self._progress()
         if points and (self._spent.updates == 1 or int(progress * points) > int(since * points)):
@@ -208,26 +204,22 @@ class Run:
 
     def _evaluate(self, deals: int) -> Row:
         row = {}
-        for level in LEVELS:
-            result = evaluate(self._policy, level, deals, 2, CURVE_SEED, rules=self.config.rules)
+        for level, result in against_levels(self._policy, deals, CURVE_SEED).items():
             row[f"edge_{level}"], row[f"margin_{level}"] = result.edge, result.ci95[1] - result.edge
         return row
 
-    def _state(self) -> dict[str, Tensor]:
+    def _tensors(self) -> dict[str, Tensor]:
         parts = {"model": self.model.state_dict(), "optimizer": self._optimizer.state}
         if self._league:
             parts["league"] = self._league.state
-        return {f"{part}.{name}": t for part, state in parts.items() for name, t in state.items()}
+        return {f"{part}.{name}": t for part, named in parts.items() for name, t in named.items()}
 
     def _save(self) -> None:
         self._experience.look()  # raises if the last step broke the network
-        played = np.array(self._experience.actions, np.int8).reshape(-1, self.config.tables)
-        actions = torch.from_numpy(np.stack(self._workers.gather(played)))
+        played = np.stack(self._workers.gather(self._experience.played))
         if not self._workers.leads:
             return
-        metadata = {"settings": self._settings, "spent": dataclasses.asdict(self._spent)}
-        state = self._state() | {"actions": actions}
-        files.write_tensors(self.folder.state, STATE_KIND, state, metadata)
+        state.write_state(self.folder.state, self._settings, self._spent, self._tensors(), played)
         # No timings here, so that equal runs give equal files.
         self._policy.save(self.folder.policy, self._settings | {"steps_taken": self._spent.steps})
         if self.config.evaluations and self._spent.updates:
@@ -235,36 +227,14 @@ class Run:
 
     def _restore(self) -> None:
         path = self.folder.state
-        metadata, shapes = files.read_header(path, STATE_KIND)
-        self._spent = _read_spent(path, metadata)
+        self._spent = state.read_spent(path)
         if self._league:
             for _ in range(min(self._round() + 1, SNAPSHOTS)):
                 self._league.add_snapshot()
-        state = self._state()
-        files.check_shapes(path, shapes, state)
-        for name, tensor in files.read_tensors(path, list(state)).items():
-            state[name].copy_(tensor)
-        self._replay(shapes.get("actions", ()))
-
-    def _replay(self, saved_shape: tuple[int, ...]) -> None:
-        """Bring the tables back to where they stood, by playing the round's cards again."""
-        path, seed = self.folder.state, self._seed(f"round {self._round()}")
-        if len(saved_shape) != 3 or saved_shape[::2] != (self._workers.size, self.config.tables):
-            raise files.CheckpointError(path, "its record of the cards played is damaged")
-        actions = files.read_tensors(path, ["actions"])["actions"][self._workers.rank]
+        played = state.restore(path, self._tensors(), self._workers.size, self.config.tables)
+        seed = self._seed(f"round {self._round()}")
         try:
-            self._experience.deal(seed, actions.numpy())
+            self._experience.deal(seed, played[self._workers.rank])
         except IllegalAction:
             notice("The opponents do not repeat their play, so the run resumes at fresh tables.")
             self._experience.deal(seed)
-
-
-def _read_spent(path: Path, metadata: dict[str, Any]) -> Spent:
-    try:
-        spent = Spent(**metadata["spent"])
-        whole_number("updates", spent.updates, 0)
-        for name, value in dataclasses.asdict(spent).items():
-            number(name, value)
-    except (KeyError, TypeError, ValueError):
-        raise files.CheckpointError(path, "its metadata is damaged") from None
-    return spent

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_baselines.features import kernel
 from hearts_baselines.features.odds import ODDS, Odds, estimate, holds_none, holds_queen
 from hearts_baselines.features.position import (
     JACK,
@@ -34,7 +35,7 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.jit import helper
 from hearts_env.engine.state import NOBODY, Records
 
 TABLE_FEATURES, SUIT_FEATURES, CARD_FEATURES = 56, 64, 46

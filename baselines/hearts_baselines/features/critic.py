@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_baselines.features import kernel
 from hearts_baselines.features.position import (
     JACK,
     QUEEN,
@@ -23,7 +24,7 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.jit import helper
 from hearts_env.engine.state import Records
 
 SEAT_FEATURES = 57

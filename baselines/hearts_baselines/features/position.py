@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_baselines.features import kernel
 from hearts_env.encoders.compact import COMPACT
 from hearts_env.engine.cards import (
     CARDS,
@@ -16,7 +17,7 @@ from hearts_env.engine.cards import (
     SUITS,
     suit_cards,
 )
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.jit import helper
 from hearts_env.engine.state import NOBODY, Records
 
 Position: TypeAlias = Any  # one POSITION record

@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from hearts_baselines import maths
+from hearts_baselines.soap import Soap
+
+
+def floats(rows):
+    return np.array(rows, np.float32)
+
+
+def one_table(rewards, values, done, decay):
+    returns = maths.lambda_returns(
+        floats(rewards)[:, None], floats(values)[:, None], np.array(done)[:, None], decay
+    )
+    return returns[:, 0].tolist()
+
+
+def test_a_reward_reaches_every_seats_earlier_moves_but_not_across_an_episodes_end():
+    rewards = [[0, 0, 0, 0], [3, -1, -1, -1], [0, 6, 0, 0], [0, 0, 1, 0]]
+    values = [[99] * 4] * 4 + [[10, 20, 30, 40]]
+    assert one_table(rewards, values, [False, False, True, False], decay=1) == [
+        [3, 5, -1, -1],
+        [3, 5, -1, -1],
+        [0, 6, 0, 0],
+        [10, 20, 31, 40],  # the new episode, which the critic finishes
+    ]
+
+
+@pytest.mark.parametrize(("decay", "expected"), [(0, [9, 6, 4]), (0.5, [8, 6, 4]), (1, [7, 6, 4])])
+def test_decay_mixes_the_critics_values_with_what_happened(decay, expected):
+    rewards, values = [[1], [2], [4]], [[50], [8], [4], [1000]]
+    assert one_table(rewards, values, [False, False, True], decay) == [[x] for x in expected]
+
+
+def test_seats_turn_to_the_mover_and_back():
+    by_seat, movers = floats([[10, 11, 12, 13]] * 2), np.array([0, 3])
+    turned = maths.from_seat(by_seat, movers)
+    assert turned.tolist() == [[10, 11, 12, 13], [13, 10, 11, 12]]
+    assert maths.by_seat(turned, movers).tolist() == by_seat.tolist()
+
+
+def test_illegal_cards_get_no_probability_entropy_or_gradient():
+    scores = torch.tensor([[0.0, 500.0, math.log(3), -2.0], [1, 2, 3, 4]], requires_grad=True)
+    log_chances = maths.mask_scores(scores, torch.tensor([[1, 0, 1, 0], [0, 1, 0, 0]]))
+    log_chances = log_chances.log_softmax(1)
+    assert log_chances.exp()[0, [1, 3]].tolist() == [0, 0]
+    assert log_chances.exp()[1].tolist() == [0, 1, 0, 0]
+    entropy = maths.entropy(log_chances)
+    assert entropy.tolist() == pytest.approx([math.log(4) - 0.75 * math.log(3), 0])
+    entropy.sum().backward()
+    assert (scores.grad != 0).tolist() == [[True, False, True, False], [False] * 4]
+
+
+def test_sampling_follows_the_weights():
+    weights = np.tile(floats([0, 0.25, 0, 0.75, 0]), (20_000, 1))
+    counts = np.bincount(maths.sample(weights, np.random.default_rng(0)), minlength=5)
+    assert counts[[0, 2, 4]].tolist() == [0, 0, 0]
+    assert counts[1] / 20_000 == pytest.approx(0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "advantage", "gain", "slope"),
+    [(1.1, 2, 2.2, 2.2), (1.5, 2, 2.4, 0), (1.5, -2, -3, -3), (0.5, -2, -1.6, 0), (0.5, 2, 1, 1)],
+)
+def test_clipping_stops_only_moves_in_the_profitable_direction(ratio, advantage, gain, slope):
+    log_ratio = torch.tensor([math.log(ratio)], requires_grad=True)
+    objective = maths.clipped_objective(log_ratio, torch.tensor([advantage]), clip=0.2)
+    objective.backward()
+    assert (objective.item(), log_ratio.grad.item()) == pytest.approx((gain, slope))
+
+
+def test_exploration_stays_among_legal_cards():
+    scores = maths.mask_scores(torch.tensor([[1.0, 9.0, 2.0]]), torch.tensor([[1, 0, 1]]))
+    assert maths.epsilon_greedy(scores, 0.2)[0].tolist() == pytest.approx([0.1, 0, 0.9])
+
+
+def test_a_worse_card_lowers_only_the_movers_value():
+    values, scores = torch.tensor([[5.0, 6, 7, 8]] * 2), torch.tensor([[1.0, 4.0]] * 2)
+    after = maths.dueling_values(values, scores, torch.tensor([[0], [1]]))
+    assert after.tolist() == [[2, 6, 7, 8], [5, 6, 7, 8]]
+
+
+def descend(step, weight, steps):
+    """Least squares with strongly correlated inputs. Returns the last loss."""
+    generator = torch.Generator().manual_seed(0)
+    turn = torch.linalg.qr(torch.randn(8, 8, generator=generator)).Q
+    inputs = torch.randn(64, 8, generator=generator) * torch.logspace(0, -2, 8) @ turn
+    targets = inputs @ torch.randn(8, 4, generator=generator)
+    for _ in range(steps):
+        weight.grad = None
+        loss = (inputs @ weight.T - targets).square().mean()
+        loss.backward()
+        step()
+    return loss.item()
+
+
+def test_soap_is_adamw_without_its_rotation_and_faster_with_it():
+    plain, reference, rotated = (torch.nn.Parameter(torch.zeros(4, 8)) for _ in range(3))
+    adam, soap = Soap([("w", plain)], 0.01, False), Soap([("w", rotated)], 0.01, True)
+    adamw = torch.optim.AdamW([reference], 0.05, (0.9, 0.99), weight_decay=0.01)
+    adams_loss = descend(lambda: adam.step(0.05), plain, 150)
+    descend(adamw.step, reference, 150)
+    torch.testing.assert_close(plain, reference, atol=1e-3, rtol=0)
+    assert descend(lambda: soap.step(0.05), rotated, 150) < adams_loss / 3

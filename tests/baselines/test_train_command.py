@@ -1,0 +1,98 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from hearts_baselines.logbook import read_log
+from hearts_env.cli import main
+
+TINY = [f"--set={s}" for s in ("width=16", "tables=16", "horizon=8", "evaluations=0")]
+
+
+def hearts(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
+
+
+def test_train_then_resume_then_evaluate(tmp_path):
+    first = hearts("train", "--minutes", 0.002, "--out", tmp_path, "--deals", 4, *TINY)
+    assert first.exit_code == 0, first.output
+    assert all(level in first.stdout for level in ("beginner", "intermediate", "advanced"))
+    assert "environment" in first.stderr
+    steps = int(read_log(tmp_path / "log.csv")[-1]["steps"]) + 128
+    resumed = hearts("train", "--resume", "--steps", steps, "--out", tmp_path, "--deals", 0)
+    assert (resumed.exit_code, resumed.stdout) == (0, "")
+    assert read_log(tmp_path / "log.csv")[-1]["steps"] == steps
+    measured = hearts("eval", tmp_path / "policy.safetensors", "--deals", 4, "--json")
+    assert json.loads(measured.stdout)["deals"] == 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "Give the run a budget"),
+        ("--minutes nan", "minutes must be a number"),
+        ("--minutes 0", "more than 0"),
+        ("--resume", "no run to resume"),
+        ("--steps 1 --against leage", "Did you mean 'league'"),
+        ("--steps 1 --set widht=64", "Did you mean 'width'"),
+        ("--steps 1 --set width", "NAME=VALUE"),
+        ("--steps 1 --set width=20", "multiple of 16"),
+        ("--steps 1 --set learning_rate=fast", "learning_rate must be a number"),
+        ("--steps 1 --set horizon=100000000", "GiB of memory"),
+        ("--steps 1 --method dqn --set clip=0.1", "Unknown dqn setting 'clip'"),
+        ("--steps 1 --network mlp --encoder token", "Did you mean 'tokens'"),
+        ("--steps 1 --encoder history", "reads the compact encoder only"),
+        ("--steps 1 --network sequence --encoder compact", "encoder of integers"),
+        ("--steps 1 --reward win --dense", "dense"),
+        ("--steps 1 --device cuda:99", "Cannot use cuda:99"),
+        ("--steps 1 --device tpu", "Unknown device"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(arguments, message, tmp_path):
+    result = hearts("train", "--out", tmp_path / "run", *arguments.split())
+    assert result.exit_code == 1
+    assert message in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.output
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("setting", ["against", "encoder"])
+def test_resuming_never_imports_a_name_from_the_saved_run(setting, trained, tmp_path):
+    state = trained.with_name("state.safetensors")
+    with safe_open(state, "pt") as file:
+        metadata = json.loads(file.metadata()["hearts_env"])
+    metadata["settings"][setting] = "this:s"
+    save_file(load_file(state), tmp_path / state.name, {"hearts_env": json.dumps(metadata)})
+    result = hearts("train", "--resume", "--out", tmp_path)
+    assert f"give --{setting} again" in result.stderr
+    assert "Zen of Python" not in result.output
+
+
+def test_two_workers_play_different_tables_and_keep_the_same_weights(trained, tmp_path):
+    """`trained` has compiled the kernels, so that the workers need not."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    worker = Path(__file__).with_name("worker.py")
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    subprocess.run(
+        [sys.executable, *launch, f"--master-port={port}", worker, tmp_path],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": loopback},
+        check=True,
+        timeout=600,
+    )
+    weights = [(tmp_path / f"worker-{rank}.safetensors").read_bytes() for rank in range(2)]
+    assert weights[0] == weights[1]
+    assert [row["steps"] for row in read_log(tmp_path / "resumed/log.csv")] == [256, 512, 768]
+    played = load_file(tmp_path / "resumed/state.safetensors")["played"]
+    assert not played[0].equal(played[1])
+    policies = [(tmp_path / run / "policy.safetensors") for run in ("resumed", "unbroken")]
+    assert policies[0].read_bytes() == policies[1].read_bytes()

@@ -1,0 +1,141 @@
+import json
+import multiprocessing
+import os
+import signal
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from hearts_baselines import dqn, ppo
+from hearts_baselines.folder import Folder
+from hearts_baselines.logbook import read_log
+from hearts_baselines.policy import load_checkpoint
+from hearts_baselines.run import Diverged, Run
+from hearts_baselines.state import read_spent
+from hearts_env import evaluate
+
+TRAINERS = {"ppo": (ppo.PPOConfig, ppo.train), "dqn": (dqn.DQNConfig, dqn.train)}
+
+
+def train(settings, out, method="ppo", **keywords):
+    config, trainer = TRAINERS[method]
+    return trainer(config(**settings), out, **keywords)
+
+
+def before_update(monkeypatch, number, action):
+    """Call `action(run)` as the run's update of that number starts collecting."""
+    collect, calls = Run.collect, iter(range(1, 1000))
+
+    def patched(run, behaviour):
+        if next(calls) == number:
+            action(run)
+        return collect(run, behaviour)
+
+    monkeypatch.setattr(Run, "collect", patched)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("method", TRAINERS)
+def test_a_moment_of_training_beats_random(method, tmp_path):
+    settings = {"steps": 80_000, "width": 32, "tables": 128, "horizon": 16, "minibatch": 512}
+    checkpoint = train(settings | {"against": "random", "evaluations": 0}, tmp_path, method)
+    assert evaluate(checkpoint, "random", deals=200, seats=2).ci95[0] > 4
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("ppo", {"against": "league", "round_updates": 2}),
+        ("ppo", {"against": "self", "episode": "match", "reward": "win", "rules": "omnibus"}),
+        ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
+        ("dqn", {"network": "mlp", "round_updates": 5, "optimizer": "adam"}),
+    ],
+)
+def test_a_resumed_run_equals_an_unbroken_one(method, settings, tiny, tmp_path, monkeypatch):
+    settings = tiny(steps=8 * 128, **settings)
+    unbroken, broken = Folder(tmp_path / "unbroken"), Folder(tmp_path / "broken")
+    train(settings, unbroken.path, method)
+    before_update(monkeypatch, 5, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, broken.path, method)
+    assert read_spent(broken.state).steps == 5 * 128
+
+    train(settings, broken.path, method, resume=True)
+    assert broken.policy.read_bytes() == unbroken.policy.read_bytes()
+    torch.testing.assert_close(load_file(broken.state), load_file(unbroken.state), rtol=0, atol=0)
+    errors = [[row["value_error"] for row in read_log(run.log)] for run in (broken, unbroken)]
+    assert errors[0] == errors[1]
+
+
+def test_the_seed_decides_the_weights(tiny, trained, tmp_path):
+    assert train(tiny(), tmp_path / "same").read_bytes() == trained.read_bytes()
+    other = load_file(train(tiny(seed=1), tmp_path / "other"))
+    assert not torch.equal(other["output.weight"], load_file(trained)["output.weight"])
+
+
+def test_a_run_leaves_its_settings_logs_and_curve(tiny, tmp_path):
+    train(tiny(steps=512, seed=7, evaluations=2, curve_deals=4), tmp_path)
+    folder = Folder(tmp_path)
+    assert json.loads(folder.config.read_text())["seed"] == 7
+    edges = {row["steps"]: row.get("edge_advanced") for row in read_log(folder.log)}
+    assert [steps for steps, edge in edges.items() if edge is not None] == [128, 256, 512]
+    board = EventAccumulator(str(folder.events)).Reload().Scalars("edge_advanced")
+    assert [event.value for event in board] == pytest.approx([edges[e.step] for e in board])
+    assert len(board) == 3
+    assert folder.curve.read_bytes().startswith(b"\x89PNG")
+
+
+def test_another_run_is_never_replaced_unasked(tiny, tmp_path):
+    train(tiny(), tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(FileExistsError, match="already holds a run"):
+        train(tiny(), tmp_path)
+    with pytest.raises(ValueError, match="seed=1: the run has 0"):
+        train(tiny(seed=1), tmp_path, resume=True)
+    with pytest.raises(ValueError, match="Unknown opponent"):
+        train(tiny(against="advnced"), tmp_path, overwrite=True)
+    with Folder(tmp_path).locked(), pytest.raises(FileExistsError, match="is training"):
+        train(tiny(), tmp_path, overwrite=True)
+    assert contents(tmp_path) == before
+
+    train(tiny(steps=128), tmp_path, overwrite=True)
+    assert len(read_log(Folder(tmp_path).log)) == 1
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("where", ["loss", "weights"])
+def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(where, tiny, tmp_path, monkeypatch):
+    good = train(tiny(), tmp_path).read_bytes()
+    if where == "loss":
+        monkeypatch.setattr(ppo, "entropy", lambda log_chances: log_chances * torch.nan)
+    else:
+        before_update(monkeypatch, 2, lambda run: run.model.actor.suit.bias.data.fill_(torch.nan))
+    with pytest.raises(Diverged, match="last good checkpoint"):
+        train(tiny(steps=1024), tmp_path, resume=True)
+    kept = load_checkpoint(Folder(tmp_path).policy).actor.state_dict()
+    (tmp_path / "good").write_bytes(good)
+    torch.testing.assert_close(dict(kept), load_file(tmp_path / "good"), rtol=0, atol=0)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_kill_during_a_save_leaves_the_last_good_checkpoint(tiny, tmp_path):
+    checkpoint = train(tiny(), tmp_path)
+    good, policy = checkpoint.read_bytes(), load_checkpoint(checkpoint)
+
+    def save_and_die():
+        os.fsync = lambda _: signal.raise_signal(signal.SIGKILL)
+        policy.save(checkpoint, {})
+
+    child = multiprocessing.get_context("fork").Process(target=save_and_die)
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    assert checkpoint.read_bytes() == good
+    train(tiny(steps=384), tmp_path, resume=True)
+    assert not list(tmp_path.glob("*.partial"))
