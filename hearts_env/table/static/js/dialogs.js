@@ -11,7 +11,7 @@ export function openDialog(id, title, content, { fixed = false } = {}) {
     document.body.append(dialog);
   }
   dialog.setAttribute("closedby", fixed ? "none" : "any");
-  dialog.oncancel = (event) => fixed && event.preventDefault();
+  dialog.oncancel = fixed ? (event) => event.preventDefault() : null;
   const close = () => closeDialog(id);
   show(
     dialog,

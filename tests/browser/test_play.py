@@ -1,0 +1,232 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from hearts_env import read_records
+
+CORNER = {"x": 22, "y": 40}  # of a card, which its neighbours leave uncovered
+SOUTH = 2
+MOON_SEED = 8  # against `beginner`, with the moves that these tests make
+SPY_ON_SOUND = """
+    window.notes = [];
+    const start = OscillatorNode.prototype.start;
+    OscillatorNode.prototype.start = function (time) {
+        notes.push(this.type);
+        start.call(this, time);
+    };
+"""
+
+
+@pytest.fixture(scope="module")
+def url(hearts):
+    return hearts("play", "--seed", 1)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def cards(page, selector=".hand"):
+    """In the order that a person reads them."""
+    return page.locator(selector).evaluate_all(
+        """cards => cards.sort((a, b) => a.style.zIndex - b.style.zIndex)
+                         .map(card => card.dataset.card)"""
+    )
+
+
+def card(page, name):
+    return page.locator(f'.hand[data-card="{name}"]')
+
+
+def pass_three(page):
+    expect(page.locator(".playable")).to_have_count(13)
+    for name in cards(page)[-3:]:
+        card(page, name).click(position=CORNER)
+    page.click("#pass")
+
+
+def play_one(page):
+    page.wait_for_selector(".playable")
+    name = cards(page, ".playable")[0]
+    card(page, name).click(position=CORNER)
+    expect(card(page, name)).to_have_count(0)
+
+
+def play_hand(page):
+    page.wait_for_selector(".playable")
+    if page.is_visible("#pass"):
+        pass_three(page)
+    for _ in range(13):
+        play_one(page)
+    page.wait_for_selector("#summary")
+
+
+def test_a_whole_match_by_mouse(hearts, visit, tmp_path):
+    record = tmp_path / "hands.jsonl"
+    url = hearts("play", "--rules", '{"target": 27}', "--seed", 1, "--record", record)
+    page = visit(url, script=SPY_ON_SOUND)
+    page.fill("[name=name]", "<b>Ada</b>")
+    page.select_option("[name=policy0]", "advanced")
+    page.select_option("[name=policy1]", "secret")
+    button(page, "Deal").click()
+    expect(page.locator('.plate[data-seat="0"]')).to_contain_text("Secret level")
+    while True:
+        play_hand(page)
+        assert page.locator("#summary .hauls .mini").count() == 14
+        if not button(page, "Next hand").is_visible():
+            break
+        button(page, "Next hand").click()
+
+    records = list(read_records(record))
+    totals = records[-1].game().scores
+    assert len(records) > 1
+    assert page.locator("#summary tbody .yours").all_inner_texts() == [
+        str(hand.scores[SOUTH]) for hand in records
+    ]
+    expect(page.locator("#summary thead .yours")).to_have_text("<b>Ada</b>")
+    winner = ["Juniper", "Clover", "You", "Maple"][totals.index(min(totals))]
+    expect(page.locator("#summary h2")).to_contain_text(re.compile(f"{winner}.* win"))
+    expect(page.locator(".secrets")).to_have_text(re.compile("Juniper was [BIA]"))
+    assert {"sine", "sawtooth"} <= {*page.evaluate("notes")}  # hearts breaking, and the queen
+
+    button(page, "Play again").click()
+    expect(page.locator("#title")).to_have_text("Hand 1 · Pass left")
+    expect(page.locator(".playable")).to_have_count(13)
+
+
+def test_a_hand_by_keyboard(url, visit):
+    page = visit(url)
+    page.wait_for_selector("#setup")
+    page.keyboard.press("Enter")
+    expect(page.locator(".playable")).to_have_count(13)
+    dealt = cards(page)
+    assert dealt == sorted(dealt, key=lambda c: ("CDSH".index(c[1]), "23456789TJQKA".index(c[0])))
+    page.keyboard.type("abbLm")
+    assert cards(page, ".picked") == [dealt[0], *dealt[-2:]]
+    page.keyboard.press("Enter")
+    expect(page.locator(".received")).to_have_count(3)
+    for trick in range(13):
+        page.wait_for_selector(".playable")
+        name = cards(page, ".playable")[0]
+        if trick % 2:
+            page.keyboard.press(card(page, name).locator("kbd").inner_text())
+        else:
+            for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "Enter"):
+                page.keyboard.press(key)
+        expect(card(page, name)).to_have_count(0)
+    page.wait_for_selector("#summary")
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_have_text("Hand 2 · Pass right")
+    page.keyboard.press("s")
+    expect(page.locator("#sheet tbody tr")).to_have_count(1)
+
+
+def test_a_phone_with_hints_and_an_illegal_card(url, visit):
+    page = visit(url, phone=True, animated=True)
+    button(page, "Deal").tap()
+    button(page, "Hint").tap()
+    expect(page.locator(".advised")).to_have_count(3)
+    for name in cards(page, ".advised"):
+        card(page, name).tap(position=CORNER)
+    page.tap("#pass")
+    page.wait_for_selector(".barred")
+    card(page, cards(page, ".barred")[-1]).tap(position=CORNER)
+    expect(page.locator("#toast")).to_contain_text(re.compile("must follow suit|first trick"))
+    assert len(cards(page)) == 13
+    for element in page.locator(".hand, .plate, .bar button:visible").all():
+        box = element.bounding_box()
+        assert 0 <= box["x"] <= 390 - box["width"]
+        assert 0 <= box["y"] <= 740 - box["height"]
+
+
+def test_settings_are_remembered(url, visit):
+    page = visit(url)
+    page.select_option("[name=preset]", "omnibus")
+    button(page, "Deal").click()
+    button(page, "Settings").click()
+    page.select_option("[name=speed]", "slow")
+    page.uncheck("[name=sound]")
+    page.reload()
+    page.wait_for_selector(".playable")
+    button(page, "Settings").click()
+    expect(page.locator("[name=speed]")).to_have_value("slow")
+    expect(page.locator("[name=sound]")).not_to_be_checked()
+    page.keyboard.press("Escape")
+    button(page, "New match").click()
+    expect(page.locator("[name=preset]")).to_have_value("omnibus")
+
+
+def test_two_people_with_a_reload_mid_trick(url, visit):
+    host = visit(url)
+    host.check("[name=friend0]")
+    button(host, "Deal").click()
+    link = host.input_value(".invitation input")
+    friend = visit(link)
+    friend.get_by_label("Your name").fill("Grace")
+    friend.keyboard.press("Enter")
+    expect(host.locator("#seat-list .present")).to_contain_text(["Host", "Grace"])
+    assert "#" not in friend.url
+    button(host, "Start the match").click()
+    pass_three(friend)
+    expect(friend.locator("#prompt")).to_have_text("Waiting for Host")
+    pass_three(host)
+
+    while True:  # the friend sits on the host's left, so mostly plays just after
+        host.wait_for_selector("#prompt:text-matches('Your|Waiting for Grace')")
+        if not host.locator(".playable").count():
+            play_one(friend)
+            expect(host.locator("#prompt")).not_to_have_text("Waiting for Grace")
+            continue
+        play_one(host)
+        if len(cards(host, ".trick")) < 4:
+            break
+    friend.wait_for_selector(".playable")
+    hand, trick = cards(friend), cards(friend, ".trick")
+    assert trick == cards(host, ".trick") != []
+    friend.reload()
+    friend.wait_for_selector(".playable")
+    assert (cards(friend), cards(friend, ".trick")) == (hand, trick)
+    play_one(friend)
+
+    friend.close()
+    button(host, "Friends").click()
+    button(host, "Let a bot play").click()
+    host.keyboard.press("Escape")
+    play_one(host)
+    play_one(host)
+
+
+def test_a_dropped_connection_resumes(url, visit):
+    spy = """
+        const Socket = WebSocket;
+        window.WebSocket = class extends Socket {
+            constructor(address) { super(address); window.socket = this; }
+        };
+    """
+    page = visit(url, script=spy)
+    button(page, "Deal").click()
+    pass_three(page)
+    play_one(page)
+    hand = cards(page)
+    page.evaluate("window.first = socket; socket.close()")
+    page.wait_for_function("() => socket !== first && socket.readyState === 1")
+    page.wait_for_selector(".playable")
+    assert cards(page) == hand
+    play_one(page)
+
+
+def test_a_dead_link_says_so(url, visit):
+    page = visit(f"{url}#no-such-seat")
+    expect(page.locator("#toast")).to_contain_text("That seat is no longer there")
+    expect(page.locator("#setup")).to_be_visible()
+
+
+def test_a_moon_is_announced(hearts, visit):
+    page = visit(hearts("play", "--seed", MOON_SEED, "--against", "beginner"))
+    button(page, "Deal").click()
+    pass_three(page)
+    for _ in range(13):
+        play_one(page)
+    expect(page.locator(".sky")).to_contain_text("shot the moon!")
+    expect(page.locator("#summary tbody .moon")).to_have_count(1)
