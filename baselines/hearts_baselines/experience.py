@@ -34,7 +34,7 @@ class Rollout(NamedTuple):
     def take(self, rows: NDArray[np.int64]) -> "Rollout":
         index = torch.from_numpy(rows).to(self.action.device)
         return Rollout(
-            Decisions(*(field.take(rows, axis=0) for field in self.decisions)),
+            Decisions._make(field.take(rows, axis=0) for field in self.decisions),
             *(tensor.index_select(0, index) for tensor in self[1:]),
         )
 
@@ -99,7 +99,7 @@ class Experience:
         returns = from_seat(lambda_returns(rewards, all_values, done, self._decay), seat)
         device = self._model.critic.output.weight.device
         rollout = Rollout(
-            Decisions(*map(_join, zip(*seen, strict=True))),
+            Decisions._make(map(_join, zip(*seen, strict=True))),
             *(
                 torch.from_numpy(column).flatten(0, 1).to(device)
                 for column in (cards[..., None], chance, values, returns)
