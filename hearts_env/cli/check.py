@@ -11,7 +11,7 @@ import numpy as np
 
 from hearts_env.cards import SEAT_NAMES
 from hearts_env.cli import options
-from hearts_env.cli.console import notice
+from hearts_env.cli.console import notice, progress_bar
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY
 from hearts_env.records.replaying import ILLEGAL, MIS_SCORED
@@ -19,6 +19,7 @@ from hearts_env.records.scanning import CUT, UNREADABLE, Fault, Valid, scan
 from hearts_env.rules import Rules
 
 FAULTS_SHOWN = 20
+PROGRESS_STEP = 1000
 
 file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 judging_rules_option = click.option(
@@ -33,13 +34,16 @@ def valid_hands(
     file: Path, rules: Rules | None, faults: collections.Counter[str]
 ) -> Iterator[Valid]:
     """The valid hands in a file. The other lines are reported, and counted in `faults` by kind."""
-    for verdict in scan(file, rules):
-        if not isinstance(verdict, Fault):
-            yield verdict
-            continue
-        faults[verdict.kind] += 1
-        if faults.total() <= FAULTS_SHOWN or verdict.kind == CUT:
-            notice(verdict.describe(file))
+    with progress_bar("Lines", total=None) as progress:
+        for count, verdict in enumerate(scan(file, rules), 1):
+            if count % PROGRESS_STEP == 0:
+                progress(PROGRESS_STEP)
+            if not isinstance(verdict, Fault):
+                yield verdict
+                continue
+            faults[verdict.kind] += 1
+            if faults.total() <= FAULTS_SHOWN or verdict.kind == CUT:
+                notice(verdict.describe(file))
     if faults.total() > FAULTS_SHOWN:
         notice(f"In all, {faults.total():,} lines have faults.")
 

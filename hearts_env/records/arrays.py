@@ -13,7 +13,7 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
 from hearts_env.errors import checks_keywords, one_of, unknown
 from hearts_env.game import Hand
-from hearts_env.records.formats import entry_of
+from hearts_env.records.entries import entry_of
 from hearts_env.records.record import checked_hand, players_of
 from hearts_env.records.replaying import MOVES, batches, dealt_tables, follow, judge, move_rows
 from hearts_env.view import Views, views_at

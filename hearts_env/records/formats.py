@@ -1,64 +1,32 @@
-"""One line as one hand: our JSON, or an OpenSpiel action history. No rule is judged here."""
+"""One line as one hand: writing our JSON, and reading either format. No rule is judged here."""
 
 import dataclasses
 import functools
 import itertools
 import json
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from hearts_env.cards import (
     ALL_CARDS,
-    RANK_LETTERS,
     SEAT_LETTERS,
     SEAT_NAMES,
     Card,
-    format_deal,
-    parse_deal,
     spell,
 )
-from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, RANKS, SEATS, SUITS
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand
+from hearts_env.records.entries import NO_TOTALS, Entry, dealt_cards
+from hearts_env.records.histories import HISTORY, parse_history
 from hearts_env.rules import PRESETS, Rules, make_rules
 
 VERSION = 1
 DEEPEST_NESTING = 32
 LONGEST_NAME = 1000
 LARGEST_SCORE = 10**9
-PICKS = SEATS * PASS_SIZE
-NO_TOTALS = (0,) * SEATS
-
-
-class Entry(NamedTuple):
-    """What a line claims, in the engine's numbers."""
-
-    rules: Rules
-    dealt: Sequence[int]  # a bitboard for each seat
-    direction: int
-    cards: Sequence[int]  # the picks seat by seat, if any, and then the plays
-    leaders: Sequence[int] = (NOBODY,) * HAND_SIZE  # of each trick, where the line says
-    scores: Sequence[int] | None = None
-    players: tuple[str, ...] = SEAT_NAMES
-    episode: str = "hand"
-    number: int = 1
-    totals_before: Sequence[int] = NO_TOTALS
-
-
-def entry_of(hand: Hand) -> Entry:
-    return Entry(
-        rules=hand.rules,
-        dealt=_dealt(hand.deal),
-        direction=DIRECTIONS.index(hand.direction),
-        cards=[*itertools.chain(*hand.passes), *(card for _, card in hand.plays)],
-        leaders=[seat for seat, _ in hand.plays[::SEATS]],
-        scores=hand.scores,
-        episode=hand.episode,
-        number=hand.number,
-        totals_before=hand.totals_before,
-    )
 
 
 def format_line(hand: Hand, players: Sequence[str]) -> str:
@@ -104,43 +72,13 @@ def checked_players(players: Any) -> tuple[str, ...]:
 def parse_line(line: str) -> Entry:
     if line.startswith("{"):
         return _parse_record(line)
-    if _HISTORY.fullmatch(line):
-        return _parse_history(line)
+    if HISTORY.fullmatch(line):
+        return parse_history(line)
     raise ValueError(
         f"{line!r:.30} is neither a record nor an OpenSpiel history. "
         "Each line must hold one whole hand, as a JSON object or as action numbers."
     )
 
-
-# OpenSpiel's histories
-
-_HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
-_FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
-
-
-def _parse_history(line: str) -> Entry:
-    words = re.findall(r"[-0-9]+", line)
-    for word in words:
-        if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
-            raise ValueError(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")
-    direction, *actions = map(int, words or ["0"])
-    whole_number("The first action, the pass direction,", direction, 0, len(DIRECTIONS) - 1)
-    expected = 1 + 2 * CARDS + (0 if direction == HOLD else PICKS)
-    if len(words) != expected:
-        raise (ShortHistory if len(words) < expected else ValueError)(
-            f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
-            f"has {expected} actions, not {len(words)}."
-        )
-    cards = [_FROM_OPENSPIEL[action] for action in actions]
-    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
-    return Entry(PRESETS["openspiel"], _dealt(deal), direction, cards[CARDS:])
-
-
-class ShortHistory(ValueError):
-    """At the end of a file, this is a line that was cut off."""
-
-
-# Our records
 
 _REQUIRED = ("rules", "deal", "direction", "plays", "scores")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
@@ -158,8 +96,8 @@ def _parse_record(line: str) -> Entry:
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
     entry = Entry(
-        rules=make_rules(_word(fields["rules"])),
-        dealt=_dealt(fields["deal"]),
+        rules=_rules(fields["rules"]),
+        dealt=dealt_cards(fields["deal"]),
         direction=direction,
         cards=_picks(fields.get("passes", []), direction) + plays,
         leaders=leaders,
@@ -192,6 +130,13 @@ def _load(line: str) -> dict[str, Any]:
 
 def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _rules(rules: Any) -> Rules:
+    if isinstance(rules, dict):
+        limits = [name for name in ("target", "max_hands") if name in rules]
+        rules = rules | {name: _whole(name, rules[name], 1) for name in limits}
+    return make_rules(_word(rules))
 
 
 def _whole(name: str, value: Any, least: int) -> int:
@@ -253,9 +198,7 @@ def _plays(tricks: Any) -> tuple[list[int], list[int]]:
     return leaders, plays
 
 
-# The two tables below know only the spelling that we write. They make it several times faster
-# to read, and leave every other spelling and every message to `Card` and `parse_deal`.
-
+# Only the spelling that we write, which is several times faster to read. `Card` does the rest.
 _USUAL_CARDS = {repr(card): int(card) for card in ALL_CARDS}
 
 
@@ -268,26 +211,3 @@ def _cards(cards: Any) -> list[int]:
     if not isinstance(cards, list):
         raise ValueError(f'Cards are written as in "2C QS TH", not as {cards!r:.40}.')
     return [Card(card) for card in cards]
-
-
-@functools.cache
-def _usual_holdings() -> dict[str, int]:
-    holdings = {"": 0}
-    for rank, letter in enumerate(RANK_LETTERS):
-        holdings |= {letter + lower: 1 << rank | bits for lower, bits in holdings.items()}
-    return holdings
-
-
-def _bitboard(holdings: Iterable[str]) -> int:
-    spades, hearts, diamonds, clubs = map(_usual_holdings().__getitem__, holdings)
-    return clubs | diamonds << RANKS | hearts << 2 * RANKS | spades << 3 * RANKS
-
-
-def _dealt(deal: Any) -> list[int]:
-    try:
-        hands = [_bitboard(hand.split(".")) for hand in deal.removeprefix("N:").split()]
-        north, east, south, west = hands
-    except (AttributeError, KeyError, ValueError):
-        return parse_deal(deal)
-    whole = north | east | south | west == DECK and all(h.bit_count() == HAND_SIZE for h in hands)
-    return hands if whole and deal.startswith("N:") else parse_deal(deal)

@@ -14,7 +14,7 @@ from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, WAIT, move_first
 from hearts_env.engine.replay import follow_moves
 from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE, Records
 from hearts_env.game import Game, Hand, game_at, seed_episodes
-from hearts_env.records.formats import PICKS, Entry, entry_of
+from hearts_env.records.entries import PICKS, Entry, entry_of
 from hearts_env.rules import Rules, blank_tables
 from hearts_env.view import objection
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearts_env.records.entries import Entry
 from hearts_env.records.files import CUT_MARK, FilePath, LineTooLong, is_unfinished, read_lines
-from hearts_env.records.formats import Entry, ShortHistory, parse_line
+from hearts_env.records.formats import parse_line
+from hearts_env.records.histories import ShortHistory
 from hearts_env.records.replaying import batches, judge
 from hearts_env.rules import Rules
 

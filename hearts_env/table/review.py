@@ -11,7 +11,8 @@ from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.state import TABLE
 from hearts_env.errors import whole_number
 from hearts_env.game import Game, Hand, finished_hand
-from hearts_env.records.formats import PICKS, describe_rules
+from hearts_env.records.entries import PICKS
+from hearts_env.records.formats import describe_rules
 from hearts_env.records.replaying import position
 from hearts_env.records.scanning import Valid
 from hearts_env.rules import Rules
@@ -85,13 +86,12 @@ class Review:
         whole_number("seat", seat, 0, SEATS - 1)
         shown = range(SEATS) if all_hands else [seat]
         picks = PICKS if any(hand.passes) else 0
-        steps: list[tuple[int, dict[int, tuple[Card, ...]]]] = [
-            *([(0, dict(enumerate(hand.passes)))] if picks else []),
-            *((picks + n, {mover: (card,)}) for n, (mover, card) in enumerate(hand.plays)),
-            (picks + CARDS, {}),
-        ]
+        steps = {0: dict(enumerate(hand.passes))} if picks else {}  # moves made: what comes next
+        for played, (mover, card) in enumerate(hand.plays):
+            steps[picks + played] = {mover: (card,)}
+        steps[picks + CARDS] = {}
         frames = []
-        for moves, choices in steps:
+        for moves, choices in steps.items():
             game = position(hand, moves)
             frame = _frame(game, seat, all_hands)
             frame["decisions"] = [

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import logging
 import os
 import secrets
 from collections.abc import Iterable
@@ -22,9 +23,11 @@ from hearts_env.view import Views
 SECRET = "secret"  # a level drawn for each match, and told only when it ends
 SECRET_LEVELS = ("beginner", "intermediate", "advanced")
 
+log = logging.getLogger(__name__)
+
 
 class PolicyFailed(ValueError):
-    """Its message is safe to show to any seat. Its cause may name cards, and is not."""
+    """Its message is safe to show to any seat. The cause may name cards, so it is only logged."""
 
 
 class Advice(NamedTuple):
@@ -80,6 +83,7 @@ class Roster:
         try:
             return await asyncio.wrap_future(thought)
         except Exception as error:
+            log.error("The policy %s failed: %r", name, error)
             raise PolicyFailed(f"The policy {name} failed to choose a card.") from error
 
 

@@ -4,7 +4,6 @@ import dataclasses
 import ipaddress
 import json
 import mimetypes
-import os
 import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -41,7 +40,7 @@ class Door:
             try:
                 return cls(socket.create_server((host, number), family=family), host, aliases)
             except OSError as error:
-                cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+                cause = str(error.strerror).partition(" (while")[0]
         raise OSError(f"Cannot listen on {host}{f', port {port}' if port else ''}: {cause}.")
 
     @property

@@ -137,8 +137,7 @@ class Sitting:
             policy = seat.policy
             try:
                 advice = await self.house.roster.advise(policy, match.game, number)
-            except PolicyFailed as error:
-                log.error("%s %r", error, error.__cause__)
+            except PolicyFailed:
                 if policy == STAND_IN:
                     return
                 if match is self.match:

@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import pytest
@@ -8,6 +9,10 @@ from hearts_env import read_records
 CORNER = {"x": 22, "y": 40}  # of a card, which its neighbours leave uncovered
 SOUTH = 2
 MOON_SEED = 8  # against `beginner`, with the moves that these tests make
+SPY_ON_SKY = """
+    new MutationObserver(() => (window.announced ??= document.querySelector(".sky")?.textContent))
+        .observe(document, {childList: true, subtree: true});
+"""
 SPY_ON_SOUND = """
     window.notes = [];
     const start = OscillatorNode.prototype.start;
@@ -51,6 +56,14 @@ def play_one(page):
     name = cards(page, ".playable")[0]
     card(page, name).click(position=CORNER)
     expect(card(page, name)).to_have_count(0)
+
+
+def next_to_play(*pages):
+    for page in itertools.islice(itertools.cycle(pages), 600):
+        if page.locator(".playable").count():
+            return page
+        page.wait_for_timeout(100)
+    raise AssertionError("Nobody's turn came.")
 
 
 def play_hand(page):
@@ -172,18 +185,11 @@ def test_two_people_with_a_reload_mid_trick(url, visit):
     expect(friend.locator("#prompt")).to_have_text("Waiting for Host")
     pass_three(host)
 
-    while True:  # the friend sits on the host's left, so mostly plays just after
-        host.wait_for_selector("#prompt:text-matches('Your|Waiting for Grace')")
-        if not host.locator(".playable").count():
-            play_one(friend)
-            expect(host.locator("#prompt")).not_to_have_text("Waiting for Grace")
-            continue
-        play_one(host)
-        if len(cards(host, ".trick")) < 4:
-            break
-    friend.wait_for_selector(".playable")
+    while (mover := next_to_play(host, friend)) is host or not cards(friend, ".trick"):
+        play_one(mover)
     hand, trick = cards(friend), cards(friend, ".trick")
-    assert trick == cards(host, ".trick") != []
+    expect(host.locator("#prompt")).to_have_text("Waiting for Grace")
+    assert cards(host, ".trick") == trick
     friend.reload()
     friend.wait_for_selector(".playable")
     assert (cards(friend), cards(friend, ".trick")) == (hand, trick)
@@ -223,10 +229,10 @@ def test_a_dead_link_says_so(url, visit):
 
 
 def test_a_moon_is_announced(hearts, visit):
-    page = visit(hearts("play", "--seed", MOON_SEED, "--against", "beginner"))
+    page = visit(hearts("play", "--seed", MOON_SEED, "--against", "beginner"), script=SPY_ON_SKY)
     button(page, "Deal").click()
     pass_three(page)
     for _ in range(13):
         play_one(page)
-    expect(page.locator(".sky")).to_contain_text("shot the moon!")
     expect(page.locator("#summary tbody .moon")).to_have_count(1)
+    assert page.evaluate("announced") == "You shot the moon!"

@@ -32,6 +32,8 @@ SAVED_AS = {
     "lower case": lambda text: respelt(text, lambda rank, suit: (rank + suit).lower()),
     "suit first": lambda text: respelt(text, lambda rank, suit: suit + rank),
     "symbols": lambda text: respelt(text, lambda r, suit: r.replace("T", "10") + SYMBOLS[suit]),
+    "numbers with a point": lambda text: re.sub(r"(?<=[ \[])(-?\d+)(?=[],}])", r"\1.0", text),
+    "numbers as text": lambda text: re.sub(r"(?<=[ \[])(-?\d+)(?=[],}])", r'"\1"', text),
     "no leaders": lambda text: re.sub(r'"[NESW]: ', '"', text),
 }
 

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,3 +185,18 @@ def test_a_seat_given_to_a_bot_forgets_its_link(venue):
     late = venue.dial()
     late.send("join", token=token)
     assert late.hear("dismissed")["reason"] == "gone"
+
+
+def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_venue):
+    pytest.importorskip("torch")
+    path = Path(__file__).parents[1] / "baselines" / "data" / "mlp-version-1.safetensors"
+    roster = Roster([str(path)])
+    assert roster.given == ["mlp-version-1"]
+    player = open_venue(roster).host(policy="mlp-version-1")
+    player.send("move", **player.lowest())
+    player.await_turn()
+    player.send("hint", moment=player.match["moment"], policy="mlp-version-1")
+    hint = player.hear("hint")
+    assert sum(hint["probabilities"].values()) == pytest.approx(1, abs=0.01)
+    assert hint["probabilities"][hint["cards"][0]] == max(hint["probabilities"].values())
+    assert not any(message["type"] == "notice" for message in player.heard)

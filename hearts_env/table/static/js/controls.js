@@ -22,7 +22,8 @@ export function listen(turn) {
     const key = event.key.toLowerCase();
     const [card] = (turn.scene && [...turn.lettered].find(([, letter]) => letter === key)) ?? [];
     if (event.key in STEPS && turn.scene) moveFocus(turn, STEPS[event.key]);
-    else if (event.repeat) event.preventDefault(); // a held key must not play a second card
+    else if (event.repeat)
+      event.preventDefault(); // a held key must not play a second card
     else if (card) choose(card);
     else if (key in SHORTCUTS) byId(SHORTCUTS[key]).click();
     else if (key === "enter" && event.target === document.body) turn.pass();
@@ -36,6 +37,7 @@ function moveFocus(turn, step) {
   const cards = [...turn.lettered.keys()];
   const current = cards.indexOf(document.activeElement.dataset.card);
   const legal = cards.filter((card) => !(card in turn.scene.barred));
-  const card = current < 0 ? legal.at(step > 0 ? 0 : -1) : cards.at((current + step) % cards.length);
+  const card =
+    current < 0 ? legal.at(step > 0 ? 0 : -1) : cards.at((current + step) % cards.length);
   document.querySelector(`.hand[data-card="${card}"]`)?.focus({ preventScroll: true });
 }

@@ -18,9 +18,15 @@ const PIPS = {
   5: [[34, 106], [70]],
   6: [[34, 70, 106], []],
   7: [[34, 70, 106], [52]],
-  8: [[34, 70, 106], [52, 88]],
+  8: [
+    [34, 70, 106],
+    [52, 88],
+  ],
   9: [[31, 57, 83, 109], [70]],
-  T: [[31, 57, 83, 109], [44, 96]],
+  T: [
+    [31, 57, 83, 109],
+    [44, 96],
+  ],
 };
 
 // The top half of each court card, as [paint, path] from back to front.
@@ -82,7 +88,13 @@ function middle([rank, suit]) {
     return [panel, bothWays(figure)];
   }
   const [outer, inner] = PIPS[rank];
-  const spots = [...outer.flatMap((y) => [[36, y], [64, y]]), ...inner.map((y) => [50, y])];
+  const spots = [
+    ...outer.flatMap((y) => [
+      [36, y],
+      [64, y],
+    ]),
+    ...inner.map((y) => [50, y]),
+  ];
   return spots.map(([x, y]) => pip(suit, x, y, 20, y > 70 ? 180 : 0));
 }
 

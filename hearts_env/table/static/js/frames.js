@@ -16,17 +16,20 @@ function commentary(hand, frame, policy) {
   const choice = `${who(decision.seat)} ${verb} ${spell(decision.cards)}`;
   if (!decision.advice) return choice;
   if (!decision.differs) return `${choice}. ${policyLabel(policy)} agrees`;
-  return [`${choice}. `, html("em", {}, `${policyLabel(policy)} prefers ${spell(decision.advice.cards)}`)];
+  return [
+    `${choice}. `,
+    html("em", {}, `${policyLabel(policy)} prefers ${spell(decision.advice.cards)}`),
+  ];
 }
 
 export function drawFrame(board, hand, step, policy) {
   const frame = hand.frames[step];
   const { decisions } = frame;
-  const people = hand.players.map((name, seat) => ({
-    name,
-    note: name === SEAT_NAMES[seat] ? "" : SEAT_NAMES[seat],
-    active: seat === frame.turn,
-  }));
+  const people = hand.players.map((player, seat) => {
+    const [, name, level] = /^(.+) \((.+)\)$/.exec(player) ?? [null, player]; // as the table records
+    const note = [name !== SEAT_NAMES[seat] && SEAT_NAMES[seat], level].filter(Boolean).join(" · ");
+    return { name, note, active: seat === frame.turn };
+  });
   const raised = decisions.flatMap(({ cards }) => cards);
   const marks = (card) => ({
     tag: decisions.map(({ advice }) => oddsTag(advice, card)).find(Boolean),
@@ -46,7 +49,10 @@ export const differs = (frame) => frame.decisions.some((decision) => decision.di
 export function drawDifferences(hand, go) {
   const mark = (frame, step) => {
     if (!differs(frame)) return null;
-    const element = html("button", { "aria-label": `Difference at step ${step}`, onclick: () => go(step) });
+    const element = html("button", {
+      "aria-label": `Difference at step ${step}`,
+      onclick: () => go(step),
+    });
     element.style.left = `${(100 * step) / (hand.frames.length - 1)}%`;
     return element;
   };

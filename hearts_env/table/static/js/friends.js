@@ -9,7 +9,12 @@ import { policyLabel } from "./words.js";
 
 function invitation(menu, token, name) {
   const value = `${menu.friends_url ?? new URL(".", location.href)}#${token}`;
-  const link = html("input", { type: "text", readonly: true, value, "aria-label": `Link for ${name}` });
+  const link = html("input", {
+    type: "text",
+    readonly: true,
+    value,
+    "aria-label": `Link for ${name}`,
+  });
   const copy = async () => {
     link.select();
     // Browsers offer the clipboard only to localhost and HTTPS.
@@ -52,13 +57,16 @@ export function refreshFriends(menu, table, send) {
 export function openFriends(menu, table, { send, change }) {
   const [hosting, lobby] = [table.you === table.host, !table.match];
   const start = () => send({ type: "start" });
-  const local = "These links work only on this computer. To invite others, start hearts play with --host.";
+  const local =
+    "These links work only on this computer. To invite others, start hearts play with --host.";
   const content = [
     html("ul", { id: "seat-list" }, seatRows(menu, table, send)),
     nameField(menu, table, send),
     hosting && !menu.friends_url && html("p", { class: "aside" }, local),
     lobby && !hosting && html("p", { class: "aside" }, "The host will start the match."),
-    lobby && hosting && actions(button("Change the table", change), mainButton("Start the match", start)),
+    lobby &&
+      hosting &&
+      actions(button("Change the table", change), mainButton("Start the match", start)),
   ];
   openDialog(lobby ? "lobby" : "friends", "At the table", content, { fixed: lobby });
 }

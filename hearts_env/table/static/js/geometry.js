@@ -14,7 +14,7 @@ export function measure(width, height, spreadOut) {
   const small = card * (spreadOut ? 0.6 : 0.52);
   const smallHeight = small * CARD_SHAPE;
   const x = width / 2;
-  const acrossY = 12 + smallHeight / 2;
+  const acrossY = 12 + smallHeight * (spreadOut ? 0.66 : 0.5); // with room to raise a card
   const toPlate = smallHeight * 0.2 + (spreadOut ? 24 : 16);
   const ceiling = acrossY + toPlate + PLATE_ROOM * (size.low ? 0.6 : 1);
 

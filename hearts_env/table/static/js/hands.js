@@ -9,10 +9,19 @@ function row({ index, players, scores, shooter }, current, pick) {
     html(
       "td",
       {},
-      html("b", {}, figure(scores[seat]), seat === shooter && html("span", { class: "moon", title: "Shot the moon" })),
+      html(
+        "b",
+        {},
+        figure(scores[seat]),
+        seat === shooter && html("span", { class: "moon", title: "Shot the moon" }),
+      ),
       html("small", { title: name }, name),
     );
-  const open = html("button", { autofocus: index === current, "aria-label": `Hand ${index + 1}` }, String(index + 1));
+  const open = html(
+    "button",
+    { autofocus: index === current, "aria-label": `Hand ${index + 1}` },
+    String(index + 1),
+  );
   return html(
     "tr",
     { class: index === current && "yours", onclick: () => pick(index) },
@@ -29,7 +38,9 @@ export async function openHands(menu, current, choose, around = current) {
     choose(index);
   };
   const pager = (label, to) =>
-    button(label, () => openHands(menu, current, choose, to), { disabled: to < 0 || to >= menu.hands });
+    button(label, () => openHands(menu, current, choose, to), {
+      disabled: to < 0 || to >= menu.hands,
+    });
   const jump = html("input", {
     type: "number",
     min: 1,
@@ -42,10 +53,26 @@ export async function openHands(menu, current, choose, around = current) {
     html(
       "table",
       { class: "scores" },
-      html("thead", {}, html("tr", {}, ["Hand", ...SEAT_NAMES].map((name) => html("th", {}, name)))),
-      html("tbody", {}, hands.map((hand) => row(hand, current, pick))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          ["Hand", ...SEAT_NAMES].map((name) => html("th", {}, name)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        hands.map((hand) => row(hand, current, pick)),
+      ),
     ),
     menu.hands > menu.page_size &&
-      actions(pager("Earlier", start - menu.page_size), jump, pager("Later", start + menu.page_size)),
+      actions(
+        pager("Earlier", start - menu.page_size),
+        jump,
+        pager("Later", start + menu.page_size),
+      ),
   ]);
 }

@@ -3,7 +3,12 @@
 import { CARD_SHAPE } from "./geometry.js";
 import { sorted } from "./words.js";
 
-const TRICK_OFFSETS = [[0, 0.72], [-1.06, 0], [0, -0.72], [1.06, 0]]; // by place, in card widths
+const TRICK_OFFSETS = [
+  [0, 0.72],
+  [-1.06, 0],
+  [0, -0.72],
+  [1.06, 0],
+]; // by place, in card widths
 const TRICK_TILTS = [2, -5, -2, 5];
 
 export const placeOf = (scene, seat) => (seat - scene.seat + 4) % 4;
@@ -64,7 +69,7 @@ function poseInHand(place, position, count, size) {
   }
   if (place === 0) {
     const step = Math.min((handWidth - card) / (count - 1 || 1), card * 0.7);
-    return inFan(seat, position, count, card, step, 1.1);
+    return inFan(seat, position, count, card, step, 0.9);
   }
   if (!size.spreadOut) return inFan(seat, position, count, small, small * (tall ? 0.1 : 0.14), 3.6);
   const perRow = place === 2 ? count : tall ? 4 : 7;

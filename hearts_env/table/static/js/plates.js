@@ -23,10 +23,16 @@ export function drawPlate(element, scene, seat, { name, note, active }) {
     html(
       "span",
       { class: "taken" },
-      hearts > 0 && html("span", { class: "mini red", title: "Hearts taken" }, suitIcon("H"), `×${hearts}`),
+      hearts > 0 &&
+        html("span", { class: "mini red", title: "Hearts taken" }, suitIcon("H"), `×${hearts}`),
       taken.filter((card) => card[1] !== "H").map(miniCard),
       scene.voids?.[seat].map((suit) =>
-        html("span", { class: "mini void", title: `Has no ${SUIT_NAMES[suit]}` }, "no ", suitIcon(suit)),
+        html(
+          "span",
+          { class: "mini void", title: `Has no ${SUIT_NAMES[suit]}` },
+          "no ",
+          suitIcon(suit),
+        ),
       ),
     ),
   );

@@ -6,7 +6,11 @@ import { remember, settings } from "./settings.js";
 import { nameInput } from "./setup.js";
 import { policyChoices } from "./words.js";
 
-const SPEEDS = [["slow", "Slow"], ["normal", "Normal"], ["fast", "Fast"]];
+const SPEEDS = [
+  ["slow", "Slow"],
+  ["normal", "Normal"],
+  ["fast", "Fast"],
+];
 
 export function nameField(menu, table, send) {
   const onchange = ({ target }) => {

@@ -86,9 +86,15 @@ const KEYS = {
 
 const knowledge = SEAT_NAMES.map((name, seat) => [String(seat), `As ${name} sees it`]);
 show(eyes, options([[ALL_HANDS, "All hands"], ...knowledge]));
-show(adviser, options([["", "Compare with…"], ...policyChoices(menu.policies)], menu.given_policies[0]));
+show(
+  adviser,
+  options([["", "Compare with…"], ...policyChoices(menu.policies)], menu.given_policies[0]),
+);
 
-const [number, startStep] = location.hash.slice(1).split(".").map((text) => parseInt(text, 10));
+const [number, startStep] = location.hash
+  .slice(1)
+  .split(".")
+  .map((text) => parseInt(text, 10));
 await load(number >= 1 && number <= menu.hands ? number - 1 : 0, startStep || 0);
 
 for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);

@@ -30,8 +30,17 @@ function opponentRow(menu, { name, policy, friend }, place) {
     "div",
     { class: "opponent" },
     html("span", {}, title),
-    nameInput(menu, { name: `name${place}`, value: name, placeholder: title, "aria-label": `${title}: name` }),
-    html("select", { name: `policy${place}`, "aria-label": `${title}: level` }, options(choices, chosen)),
+    nameInput(menu, {
+      name: `name${place}`,
+      value: name,
+      placeholder: title,
+      "aria-label": `${title}: name`,
+    }),
+    html(
+      "select",
+      { name: `policy${place}`, "aria-label": `${title}: level` },
+      options(choices, chosen),
+    ),
     checkbox("Friend", { name: `friend${place}`, checked: Boolean(friend) }),
   );
 }
@@ -63,11 +72,15 @@ export function openSetup(menu, { seated, submit }) {
     { onsubmit },
     field("Your name", nameInput(menu, { name: "name", value: name, placeholder: "You" })),
     opponents.map((opponent, place) => opponentRow(menu, opponent, place)),
-    html("p", { class: "aside" }, "A friend gets a link to their seat. Its bot plays if they do not come."),
+    html("p", { class: "aside" }, "Friends join by link. A bot plays until they come."),
     field("Rules", html("select", { name: "preset" }, options(presets, preset))),
     checkbox("A short match, to 50 points", { name: "short", checked: Boolean(short) }),
     actions(mainButton("Deal", null, { type: "submit" })),
   );
-  const fan = html("div", { class: "showpiece" }, SHOWPIECE.map((card) => html("span", {}, face(card))));
+  const fan = html(
+    "div",
+    { class: "showpiece" },
+    SHOWPIECE.map((card) => html("span", {}, face(card))),
+  );
   openDialog("setup", seated ? "New match" : "Hearts", [fan, form], { fixed: !seated });
 }

@@ -19,7 +19,9 @@ function scoreSheet(table) {
       "tr",
       {},
       html("th", { scope: "row" }, heading),
-      clockwise(table).map((seat) => html(tag, { class: seat === table.you && "yours" }, content(seat))),
+      clockwise(table).map((seat) =>
+        html(tag, { class: seat === table.you && "yours" }, content(seat)),
+      ),
     );
   const hands = sheet.map(({ number, direction, scores, shooter }) =>
     row([String(number), html("span", { title: direction }, ARROWS[direction])], "td", (seat) => [
@@ -28,12 +30,20 @@ function scoreSheet(table) {
     ]),
   );
   const total = (seat) =>
-    html("span", { class: sheet.length > 0 && totals[seat] === Math.min(...totals) && "lowest" }, figure(totals[seat]));
+    html(
+      "span",
+      { class: sheet.length > 0 && totals[seat] === Math.min(...totals) && "lowest" },
+      figure(totals[seat]),
+    );
   return html(
     "table",
     { class: "scores" },
     html("caption", {}, `Playing to ${table.target}. The lowest total wins.`),
-    html("thead", {}, row("Hand", "th", (seat) => table.seats[seat].name)),
+    html(
+      "thead",
+      {},
+      row("Hand", "th", (seat) => table.seats[seat].name),
+    ),
     html("tbody", {}, hands),
     html("tfoot", {}, row("Total", "td", total)),
   );
@@ -55,8 +65,14 @@ function hauls(table) {
 function lastTrick(table) {
   const { plays } = table.match.scene;
   const end = plays.length - (plays.length % 4);
-  const play = ([seat, card]) => html("li", {}, miniCard(card), html("span", {}, nameAt(table, seat)));
-  return end > 0 && [html("h3", {}, "Last trick"), html("ul", { class: "last-trick" }, plays.slice(end - 4, end).map(play))];
+  const play = ([seat, card]) =>
+    html("li", {}, miniCard(card), html("span", {}, nameAt(table, seat)));
+  return (
+    end > 0 && [
+      html("h3", {}, "Last trick"),
+      html("ul", { class: "last-trick" }, plays.slice(end - 4, end).map(play)),
+    ]
+  );
 }
 
 export function openSheet(table) {
@@ -66,7 +82,8 @@ export function openSheet(table) {
 function verdict(table) {
   const { winners, sheet } = table.match;
   const { number, shooter } = sheet.at(-1);
-  if (!winners) return shooter === null ? `Hand ${number}` : `${nameAt(table, shooter)} shot the moon`;
+  if (!winners)
+    return shooter === null ? `Hand ${number}` : `${nameAt(table, shooter)} shot the moon`;
   const names = listed(winners.map((seat) => nameAt(table, seat)));
   if (winners.length > 1) return `${names} share the win`;
   return winners[0] === table.you ? "You win!" : `${names} wins`;

@@ -24,7 +24,10 @@ export class Stage {
     for (const placement of placements) {
       const actor = this.#actors.get(placement.key);
       actor.to = placement.to;
-      actor.element.style.setProperty("--delay", arrivals.includes(placement) ? placement.delay : 0);
+      actor.element.style.setProperty(
+        "--delay",
+        arrivals.includes(placement) ? placement.delay : 0,
+      );
       dress(actor, placement, (placement.card && marks(placement.card)) || {});
       move(actor.element, placement.pose);
     }
@@ -37,7 +40,11 @@ export class Stage {
 
   #add({ key, card, from }) {
     const body = html("span", { class: card ? "body" : "body back" });
-    const element = html("button", { class: "card arriving", "data-card": card, tabindex: -1 }, body);
+    const element = html(
+      "button",
+      { class: "card arriving", "data-card": card, tabindex: -1 },
+      body,
+    );
     move(element, from);
     this.root.append(element);
     this.#actors.set(key, { element, body });

@@ -76,7 +76,8 @@ export class Turn {
 
   askForHint() {
     const policy = settings.adviser;
-    if (!this.open || !this.send({ type: "hint", moment: this.#table.match.moment, policy })) return;
+    if (!this.open || !this.send({ type: "hint", moment: this.#table.match.moment, policy }))
+      return;
     show(byId("prompt"), `${policyLabel(policy)} is thinking…`);
   }
 
@@ -152,7 +153,9 @@ export class Turn {
     }
     if (this.#resting) {
       const awaited = table.match.awaited.filter((seat) => seat !== table.you);
-      const names = awaited.map((n) => nameAt(table, n) + (isAway(table.seats[n]) ? " (away)" : ""));
+      const names = awaited.map(
+        (n) => nameAt(table, n) + (isAway(table.seats[n]) ? " (away)" : ""),
+      );
       return names.length ? `Waiting for ${listed(names)}` : "";
     }
     if (scene.taker !== null) {

@@ -37,7 +37,9 @@ export const sorted = (cards) => [...cards].sort((a, b) => order(a) - order(b));
 export const rankOf = (card) => card[0].replace("T", "10");
 export const colourOf = (suit) => ("DH".includes(suit) ? "red" : "black");
 export const spell = (cards) =>
-  sorted(cards).map((card) => rankOf(card) + SYMBOLS[card[1]]).join(" ");
+  sorted(cards)
+    .map((card) => rankOf(card) + SYMBOLS[card[1]])
+    .join(" ");
 export const spoken = (card) => `${RANK_NAMES[card[0]] ?? card[0]} of ${SUIT_NAMES[card[1]]}`;
 export const figure = (number) => String(number).replace("-", "−");
 export const signed = (number) => (number > 0 ? `+${number}` : figure(number));

@@ -1,0 +1,37 @@
+"""OpenSpiel's action histories, one hand a line."""
+
+import re
+
+from hearts_env.cards import (
+    format_deal,
+)
+from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
+from hearts_env.engine.state import DIRECTIONS, HOLD
+from hearts_env.errors import whole_number
+from hearts_env.records.entries import PICKS, Entry, dealt_cards
+from hearts_env.rules import PRESETS
+
+HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
+_FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
+
+
+def parse_history(line: str) -> Entry:
+    words = re.findall(r"[-0-9]+", line)
+    for word in words:
+        if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
+            raise ValueError(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")
+    direction, *actions = map(int, words or ["0"])
+    whole_number("The first action, the pass direction,", direction, 0, len(DIRECTIONS) - 1)
+    expected = 1 + 2 * CARDS + (0 if direction == HOLD else PICKS)
+    if len(words) != expected:
+        raise (ShortHistory if len(words) < expected else ValueError)(
+            f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
+            f"has {expected} actions, not {len(words)}."
+        )
+    cards = [_FROM_OPENSPIEL[action] for action in actions]
+    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
+    return Entry(PRESETS["openspiel"], dealt_cards(deal), direction, cards[CARDS:])
+
+
+class ShortHistory(ValueError):
+    """At the end of a file, this is a line that was cut off."""
