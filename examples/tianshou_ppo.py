@@ -2,6 +2,7 @@
 
 import argparse
 
+import numpy as np
 import torch
 from gymnasium.spaces import Discrete
 from tianshou.algorithm import PPO
@@ -17,6 +18,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--self-play", action="store_true")
 opponents = None if parser.parse_args().self_play else "random"
 
+np.random.seed(0)
 torch.manual_seed(0)
 policy = DiscreteActorPolicy(actor=Actor(CardNetwork()), action_space=Discrete(52))
 ppo = PPO(policy=policy, critic=Critic(ValueNetwork()), optim=AdamOptimizerFactory(lr=2e-3))

@@ -1,8 +1,8 @@
 """The examples and the documentation's Python blocks, as programs for a short run.
 
-A page's blocks run in order, as one program. A block that imports a library with an environment
-of its own runs only there, and so does the rest of its section. A `pycon` block is also checked
-against the output that it shows. `<!-- not run: why -->` on the line before a block leaves it out.
+A page's blocks run in order, as one program. A block that imports one of `LIBRARIES` goes, with the
+rest of its section, into a separate program for that library's environment. A `pycon` block is also
+checked against the output that it shows. `<!-- not run: why -->` just above a block leaves it out.
 """
 
 import doctest
@@ -63,9 +63,8 @@ def programs(library):
         if library_of(source := example.read_text("utf-8")) == library:
             yield pytest.param(source, id=example.name)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        blocks = list(blocks_of(page.read_text("utf-8")))
-        if any(needs == library for needs, _ in blocks):
-            source = "\n".join(code for needs, code in blocks if needs in (None, library))
+        blocks = blocks_of(page.read_text("utf-8"))
+        if source := "\n".join(code for needs, code in blocks if needs == library):
             yield pytest.param(source, id=page.name)
 
 

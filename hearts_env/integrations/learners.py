@@ -31,6 +31,6 @@ class Learners(Collector):
         try:
             return super().step(actions)
         except IllegalAction as error:
-            if error.__cause__ is not None:  # an opponent's card or no card at all
+            if error.__cause__ is not None:  # not the learner's card, but an opponent's
                 raise
             raise IllegalAction(f"{error} {self.mask_advice}") from None

@@ -33,7 +33,7 @@ __all__ = ["HeartsMultiAgentEnv", "MaskedModule", "as_policy", "self_play"]
 ByAgent = dict[str, Any]
 
 SHARED_MODULE = "hearts"
-START_UP_CHECK = (42, {})  # the seed and options with which RLlib tries out every environment
+CHECK_SEED = 42  # RLlib tries out every environment with this seed and empty options
 
 
 class HeartsMultiAgentEnv(MultiAgentEnv):
@@ -57,7 +57,7 @@ class HeartsMultiAgentEnv(MultiAgentEnv):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         # RLlib seeds table t of runner r with seed + r + t, and its check leaves them all at 42.
         # Taken as they come, either would have the tables deal one another's cards.
-        checking = self._runner is not None and (seed, options) == START_UP_CHECK
+        checking = self._runner is not None and (seed, options) == (CHECK_SEED, {})
         if seed is not None or self._being_checked:
             seed = checked_seed(seed)
             seed = abs(stream(seed, f"runner {self._runner}")) if self._runner else seed

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hearts_env.encoders import EncoderSpec
+from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.errors import missing_extra
 from hearts_env.integrations.models import ModelPolicy
@@ -64,7 +64,7 @@ class HeartsVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         infos = [_info_at(info, row) for row in range(self.num_envs)]
-        for row in np.flatnonzero(done):
+        for row in np.flatnonzero(done).tolist():
             self.reset_infos[row] = infos[row]
             infos[row] = _info_at(info["final_info"], row) | {
                 "terminal_observation": info["final_obs"][row],
@@ -121,7 +121,10 @@ class CardPolicy(MaskableActorCriticPolicy):
         self.mlp_extractor: Any = _PassThrough()
         self.action_net: Any = CardNetwork(**self._settings)
         self.value_net: Any = ValueNetwork(**self._settings)
-        wanted, given = (self.action_net.body[0].in_features,), self.observation_space.shape
+        wanted, given = (
+            make_encoder(self._settings["encoder"]).space.shape,
+            self.observation_space.shape,
+        )
         if given != wanted:
             raise ValueError(
                 f"CardPolicy takes flat observations of shape {wanted}, not {given or 'a dict'}. "

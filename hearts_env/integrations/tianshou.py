@@ -95,7 +95,8 @@ class HeartsCollector(BaseCollector):
         added, returns, lengths = np.zeros(count, np.int64), [], []
         while owed.any() and not (n_step and added.sum() >= n_step):
             self._step, made = self._tables.step(self._cards(random))
-            made = Transitions(*(column[owed[self._tables.numbers(made)] > 0] for column in made))
+            wanted = owed[self._tables.numbers(made)] > 0
+            made = Transitions._make(column[wanted] for column in made)
             if not len(parts := self._tables.numbers(made)):
                 continue
             added[parts] += 1

@@ -104,14 +104,15 @@ class SelfPlayCollector:
         total_frames: int = -1,
         **keywords: Any,
     ) -> None:
+        if keywords.get("skip_forced"):
+            raise ValueError("skip_forced would let some seats' rows fall ever further behind.")
         self._actor, self._tables = actor, _Tables(n, seed, **keywords)
         rows = self._tables.count
         self._length, spare = divmod(whole_number("frames_per_batch", frames_per_batch, 1), rows)
         if spare:
             raise ValueError(f"frames_per_batch must be a multiple of the {rows} learning seats.")
-        self._frames_left = (
-            np.inf if whole_number("total_frames", total_frames, -1) < 0 else total_frames
-        )
+        endless = whole_number("total_frames", total_frames, -1) == -1
+        self._frames_left = np.inf if endless else total_frames
         self._step = self._tables.reset()
         self._steps = 0
         self._decisions: list[TensorDict] = []  # what the actor wrote, and is yet to be handed out
@@ -143,7 +144,7 @@ class SelfPlayCollector:
 
     def _take_batch(self) -> TensorDict:
         """Each row's oldest transitions. A seat that is ahead keeps the rest for the next batch."""
-        outcomes, decisions = torch.cat(self._outcomes), torch.cat(self._decisions)
+        outcomes, decisions = TensorDict.cat(self._outcomes), TensorDict.cat(self._decisions)
         starts = np.cumsum(self._waiting) - self._waiting
         taken = outcomes["row"].argsort(stable=True)[starts[:, None] + np.arange(self._length)]
         chosen = torch.searchsorted(decisions["index"], outcomes["index"][taken])

@@ -100,6 +100,8 @@ def test_bad_sizes_are_named(actor):
         as_policy(actor, "tokens")
     with pytest.raises(ValueError, match="multiple of the 8 learning seats"):
         SelfPlayCollector(actor, 2, frames_per_batch=12)
+    with pytest.raises(ValueError, match="skip_forced"):
+        SelfPlayCollector(actor, 2, frames_per_batch=8, skip_forced=True)
 
 
 @pytest.mark.parametrize("source", list(programs("torchrl")))
