@@ -21,7 +21,7 @@ try:
     from ray.rllib.core.rl_module import MultiRLModule, RLModule, RLModuleSpec
     from ray.rllib.core.rl_module.apis import ValueFunctionAPI
     from ray.rllib.core.rl_module.torch import TorchRLModule
-    from ray.rllib.env import MultiAgentEnv
+    from ray.rllib.env import EnvContext, MultiAgentEnv
     from torch import Tensor
 except ModuleNotFoundError as error:
     raise missing_extra("RLlib", "rllib") from error
@@ -42,7 +42,8 @@ class HeartsMultiAgentEnv(MultiAgentEnv):
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
         self._env = env = HeartsAECEnv(**config or {}, flat=False)
-        self._runner = getattr(config, "worker_index", None)  # None unless RLlib made this
+        self._runner = getattr(config, "worker_index", 0)
+        self._made_by_rllib = isinstance(config, EnvContext)
         self._being_checked = False
         self.possible_agents, self.agents = env.possible_agents[:], env.possible_agents[:]
         self.observation_spaces = {agent: self._space(agent) for agent in self.agents}
@@ -57,7 +58,7 @@ class HeartsMultiAgentEnv(MultiAgentEnv):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         # RLlib seeds table t of runner r with seed + r + t, and its check leaves them all at 42.
         # Taken as they come, either would have the tables deal one another's cards.
-        checking = self._runner is not None and (seed, options) == (CHECK_SEED, {})
+        checking = self._made_by_rllib and (seed, options) == (CHECK_SEED, {})
         if seed is not None or self._being_checked:
             seed = checked_seed(seed)
             seed = abs(stream(seed, f"runner {self._runner}")) if self._runner else seed
