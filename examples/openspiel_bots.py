@@ -21,4 +21,4 @@ bot = pyspiel.MCTSBot(
     seed=0,
     verbose=False,
 )
-print(evaluate(as_policy([bot] * 4), against="random", deals=10, seats=2, rules="openspiel"))
+print(evaluate(as_policy([bot] * 4), against="random", deals=5, seats=2, rules="openspiel"))

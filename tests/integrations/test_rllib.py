@@ -7,7 +7,7 @@ import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
-from hearts_env import Tables
+from hearts_env import Game, Tables
 from hearts_env.integrations.rllib import HeartsMultiAgentEnv, as_policy, self_play
 from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table
 from tests.programs import programs, run_briefly
@@ -105,6 +105,18 @@ def test_a_truncated_match_tells_every_seat():
     assert len(observations) == 4
     assert all(truncated.values())
     assert not any(terminated.values())
+
+
+def test_your_own_networks_can_read_another_encoder():
+    networks = {
+        "actor": lambda: torch.nn.EmbeddingBag(1000, 52),
+        "critic": lambda: torch.nn.EmbeddingBag(1000, 1),
+    }
+    config = self_play(PPOConfig(), encoder="tokens").rl_module(model_config=networks)
+    runner = MultiAgentEnvRunner(config=config)
+    assert runner.sample(num_episodes=1)[0].agent_steps() in (52, 64)
+    view = Game(seed=0).view()
+    assert as_policy(runner.module, "tokens").choose(view) in view.legal
 
 
 def test_a_bad_keyword_fails_before_any_runner_starts():
