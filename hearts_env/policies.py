@@ -9,23 +9,25 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import LEVELS, choose_for_views, narrowed, new_bot
+from hearts_env.bots.levels import ADVANCED, LEVELS, choose_for_views, narrowed, new_bot
+from hearts_env.bots.search import DEFAULT_WORLDS, RACE, run_race
 from hearts_env.cards import Card, action_card
 from hearts_env.engine.chance import checked_seed, stream
-from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown
+from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown, whole_number
 from hearts_env.imports import import_attribute, names_attribute
 from hearts_env.view import View, Views
 
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
 
 PLUG_INS = "hearts_env.policies"
-NAMES = (*LEVELS, "expert")
+NAMES = (*LEVELS, "search", "expert")
 
 
 class Policy:
     """Chooses cards. A subclass implements `choose`, `act` or both."""
 
     batch_size = 1024  # how many tables the arena plays at once
+    _thread_safe = False  # whether several threads may each call `act` on part of a batch
     _name: str | None = None
 
     @property
@@ -58,6 +60,27 @@ class CompiledBot(Policy):
         packed = on_turn(views).packed
         cards = np.empty(len(packed), np.int64)
         choose_for_views(packed, narrowed(self.packed), cards)
+        return cards
+
+
+class Search(Policy):
+    """Monte Carlo search over at most `worlds` sampled deals for each decision."""
+
+    batch_size = 16
+    _thread_safe = True
+
+    def __init__(self, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
+        self.name = "search" if worlds == DEFAULT_WORLDS else f"search:worlds={worlds}"
+        self._worlds = whole_number("worlds", worlds, 1)
+        self._bot = new_bot(ADVANCED, stream(seed, "search"))
+
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        packed = on_turn(views).packed
+        cards = np.full(len(packed), -1)
+        for row in range(len(packed)):
+            race = np.zeros(1, RACE)
+            while cards[row] < 0:
+                cards[row] = run_race(packed[row : row + 1], self._bot, self._worlds, race)
         return cards
 
 
@@ -125,6 +148,8 @@ def _wrap(player: Any, name: str | None = None) -> Policy:
 
 
 def _built_in(name: str, options: str, seed: int) -> Policy:
+    if name == "search":
+        return Search(seed, **_parse_options(name, options, ("worlds",)))
     _parse_options(name, options, ())
     if name in LEVELS:
         return CompiledBot(name, seed)

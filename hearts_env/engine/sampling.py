@@ -40,13 +40,14 @@ def possible_holdings(view: SeatView) -> Three:
 
 @large_helper
 def imagine(view: SeatView, noise: int, table: Table) -> None:
-    """Fill `table` with the cards of a game that the view's seat cannot tell from the true one."""
+    """Fill `table` with a game that the view's seat cannot tell from the true one."""
     copy_public(table, view)
     table.hands[view.seat], table.passed[view.seat] = view.hand, view.passed
     if view.phase == PASSING:
-        _imagine_dealt(view, noise, table)
+        _imagine_dealt(view, derive(noise, 0), table)
     else:
-        _imagine_held(view, noise, table)
+        _imagine_held(view, derive(noise, 0), table)
+    _imagine_past(view, derive(noise, 1), table)
     table.legal = legal_cards(table, table.hands[table.turn])
 
 
@@ -140,8 +141,7 @@ def _imagine_past(view: SeatView, noise: int, table: Table) -> None:
 @kernel
 def sample_table(views: Records, noise: int, tables: Records) -> None:
     view, table = views[0], tables[0]
-    imagine(view, derive(noise, 0), table)
-    _imagine_past(view, derive(noise, 1), table)
+    imagine(view, noise, table)
     table.deal_stream = derive(noise, 2)
     for seat in range(SEATS):
         table.keys[seat] = derive(derive(noise, 3), seat) & (1 << 63) - 1

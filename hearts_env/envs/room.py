@@ -89,12 +89,23 @@ class Room:
     def _ask(self, policy: Policy, views: Views) -> NDArray[np.int64]:
         untouched = clone(views.packed)
         try:
-            cards = as_actions(policy.act(views), len(views))
+            cards = self._choices(policy, views)
             if (row := first_illegal(untouched, cards)) >= 0:
                 view = Views(untouched, self.rules)[row]
                 raise IllegalAction(objection(view, action_card(int(cards[row]))))
         except IllegalAction as error:
             raise IllegalAction(f"The policy {policy.name} chose badly. {error}") from error
+        return cards
+
+    def _choices(self, policy: Policy, views: Views) -> NDArray[np.int64]:
+        if self.threads == 1 or not policy._thread_safe:
+            return as_actions(policy.act(views), len(views))
+        cards = np.empty(len(views), np.int64)
+
+        def work(rows: slice) -> None:
+            cards[rows] = as_actions(policy.act(views[rows]), rows.stop - rows.start)
+
+        in_shards(work, len(views), self.threads, 1)
         return cards
 
     def views(self, rows: NDArray[np.int64], seats: Any = None) -> Views:
