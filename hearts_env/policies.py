@@ -1,6 +1,7 @@
 """What a policy is, and the one way to name one."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -15,6 +16,7 @@ from hearts_env.cards import Card, action_card
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown, whole_number
 from hearts_env.imports import import_attribute, names_attribute
+from hearts_env.machine import thread_pool
 from hearts_env.view import View, Views
 
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
@@ -27,7 +29,6 @@ class Policy:
     """Chooses cards. A subclass implements `choose`, `act` or both."""
 
     batch_size = 1024  # how many tables the arena plays at once
-    _thread_safe = False  # whether several threads may each call `act` on part of a batch
     _name: str | None = None
 
     @property
@@ -67,21 +68,26 @@ class Search(Policy):
     """Monte Carlo search over at most `worlds` sampled deals for each decision."""
 
     batch_size = 16
-    _thread_safe = True
 
     def __init__(self, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
         self.name = "search" if worlds == DEFAULT_WORLDS else f"search:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1)
         self._bot = new_bot(ADVANCED, stream(seed, "search"))
 
-    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
-        packed = on_turn(views).packed
-        cards = np.full(len(packed), -1)
-        for row in range(len(packed)):
-            race = np.zeros(1, RACE)
-            while cards[row] < 0:
-                cards[row] = run_race(packed[row : row + 1], self._bot, self._worlds, race)
-        return cards
+    def act(self, views: Iterable[View], threads: int = 1) -> NDArray[np.int64]:
+        packed, abandoned = on_turn(views).packed, threading.Event()
+
+        def decide(row: int) -> int:
+            race, card = np.zeros(1, RACE), -1
+            while card < 0 and not abandoned.is_set():
+                card = run_race(packed[row : row + 1], self._bot, self._worlds, race)
+            return card
+
+        each = map if threads == 1 else thread_pool(threads).map
+        try:
+            return np.fromiter(each(decide, range(len(packed))), np.int64)
+        finally:
+            abandoned.set()  # after Ctrl-C, other threads may still be searching
 
 
 class _UsersPolicy(Policy):

@@ -22,7 +22,8 @@ from hearts_env.rules import make_rules
 
 FIRST_TUNING_SEED = 1_000_000  # published figures use seeds below this
 TRIALS_A_STEP = 32
-HANDS_A_TRIAL = 512
+SEATS = 2  # alone, a bot learns to gamble on moons that only weak opponents allow
+DEALS_A_TRIAL = 256
 HANDS_A_MATCH = 11
 MOMENTUM, MEMORY = 0.7, 0.98  # Adam's two decays
 SHOOTERS_DARING = 2.0
@@ -117,7 +118,7 @@ def read_mix(shares: Sequence[str]) -> tuple[list[Policy | None], Vector]:
 
 def strength(series: Duplicate, bot: Policy, opponent: Policy, numbers: range) -> float:
     """The edge, or in matches the percentage won."""
-    totals = series.play(bot, [opponent] * 3, numbers).sum(axis=0)
+    totals = series.play(bot, [opponent] * SEATS, numbers).sum(axis=0)
     if series.episode == "match":
         return 100 * totals[column.WINS] / totals[column.WIN_UNIT]
     return totals[column.MARGIN] / totals[column.MARGIN_UNIT]
@@ -143,8 +144,10 @@ def main(
     """Tune LEVEL from its present weights. A POLICY may also be `self` or `shooter`."""
     part, random = PARTS[part_name], np.random.default_rng(seed)
     knobs, (opponents, chances) = Knobs(level, part), read_mix(against)
-    deals = HANDS_A_TRIAL // 4 // (HANDS_A_MATCH if part.episode == "match" else 1)
-    series = Duplicate(deals, 1, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1)
+    deals = DEALS_A_TRIAL // (HANDS_A_MATCH if part.episode == "match" else 1)
+    series = Duplicate(
+        deals, SEATS, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1
+    )
     weights, (mean, square), played = knobs.start.copy(), np.zeros((2, len(knobs.start))), 0
     with progress_bar("Steps", steps) as advance:
         for step in range(steps):

@@ -15,7 +15,7 @@ from hearts_baselines.networks import ActorCritic, Decisions
 from hearts_baselines.stopwatch import Stopwatch
 from hearts_env import Policy, Tables
 from hearts_env.engine.cards import SEATS
-from hearts_env.envs.machine import check_memory
+from hearts_env.machine import check_memory
 
 BYTES_BESIDES = 400  # what a rollout holds for each decision, besides what the actor saw
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import announcing_compiles, notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
@@ -66,5 +67,6 @@ for command in (
     check_command,
     play_command,
     replay_command,
+    bench_command,
 ):
     main.add_command(command)

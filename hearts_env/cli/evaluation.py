@@ -9,6 +9,7 @@ import click
 from hearts_env.arena import compare, evaluate, reports, round_robin
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
+from hearts_env.errors import one_of
 
 
 def _one_or_each(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> Any:
@@ -99,7 +100,8 @@ def round_robin_command(
 ) -> None:
     """Measure each policy against each of the others."""
     if heat_map:  # fail now rather than after the games
-        reports.new_figure(1)
+        formats = reports.new_figure(1).canvas.get_supported_filetypes()
+        one_of("picture format", heat_map.suffix[1:].lower(), formats)
         if not heat_map.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
     meetings = len(policies) * (len(policies) - 1)

@@ -6,11 +6,10 @@ from numpy.typing import NDArray
 
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.intrinsics import overlay
+from hearts_env.engine.intrinsics import overlay, spread
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import MOON_POINTS
 from hearts_env.engine.state import DIRECTIONS, PASSING, Records
-from hearts_env.engine.views import spread
 
 PARTS = (
     Part("hands", (SEATS, CARDS), "cards held, less those picked to pass"),

@@ -23,12 +23,12 @@ from hearts_env.engine.cards import (
     suit_of,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.intrinsics import count, lowest, spread
 from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS, can_shoot
 from hearts_env.engine.state import DIRECTIONS, PASSING, SeatView
-from hearts_env.engine.views import spread, unseen_cards
+from hearts_env.engine.views import unseen_cards
 
 OTHERS = SEATS - 1
 

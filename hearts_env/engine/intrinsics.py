@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
+_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
 
 
 @intrinsic
@@ -53,6 +54,24 @@ def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
         return chosen
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def spread(typing_context: Any, cards: Any, plane: Any) -> Any:
+    """Write a bitboard out as ones and zeros over a contiguous `plane` of 52, a vector at a time."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = context.make_array(plane)(context, builder, args[1]).data
+        for first, width in _VECTORS:
+            vector = ir.VectorType(context.get_data_type(plane.dtype), width)
+            bits = builder.trunc(builder.lshr(args[0], args[0].type(first)), ir.IntType(width))
+            flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
+            values = builder.select(flags, vector([1] * width), vector([0] * width))
+            place = builder.gep(start, [cgutils.intp_t(first)])
+            builder.store(values, builder.bitcast(place, vector.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return (types.none(types.int64, plane), generate) if plane.layout == "C" else None
 
 
 @intrinsic

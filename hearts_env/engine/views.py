@@ -2,7 +2,7 @@
 
 from numpy.typing import NDArray
 
-from hearts_env.engine.cards import CARDS, DECK, seat_after
+from hearts_env.engine.cards import DECK, seat_after
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.state import PASSING, Records, SeatView, Table, copy_public
 
@@ -23,13 +23,6 @@ def look(table: Table, seat: int, view: SeatView) -> None:
 def unseen_cards(view: SeatView) -> int:
     """The cards that other seats hold or are about to receive."""
     return DECK & ~(view.hand | view.gone)
-
-
-@helper
-def spread(cards: int, plane: NDArray) -> None:
-    """Write a bitboard out as 52 ones and zeros."""
-    for card in range(CARDS):
-        plane[card] = cards >> card & 1
 
 
 @kernel

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from hearts_env.bots.levels import NO_BOT, choose
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import CARDS, SEATS, is_single
-from hearts_env.engine.intrinsics import lowest
+from hearts_env.engine.intrinsics import lowest, spread
 from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.moves import NEW_EPISODE, move
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import RUNNING, TRUNCATED, Records, Table, copy_table, scratch_view
-from hearts_env.engine.views import look, spread
+from hearts_env.engine.views import look
 
 Outcome = tuple[NDArray, NDArray, NDArray, NDArray]  # rewards, scores, done, truncated
 Sight = tuple[NDArray, NDArray, NDArray]  # observation, action mask, seat

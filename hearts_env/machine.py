@@ -15,6 +15,10 @@ def _pool(workers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="hearts")
 
 
+def thread_pool(workers: int) -> ThreadPoolExecutor:
+    return _pool(workers, os.getpid())
+
+
 def in_shards(work: Callable[[slice], object], rows: int, threads: int, smallest: int) -> None:
     """Call `work` on slices that cover `rows`, one to a thread and each at least `smallest`."""
     shards = min(threads, rows // smallest)
@@ -23,7 +27,7 @@ def in_shards(work: Callable[[slice], object], rows: int, threads: int, smallest
         return
     edges = [rows * shard // shards for shard in range(shards + 1)]
     own, *others = itertools.starmap(slice, itertools.pairwise(edges))
-    futures = [_pool(threads - 1, os.getpid()).submit(work, shard) for shard in others]
+    futures = [thread_pool(threads - 1).submit(work, shard) for shard in others]
     try:
         work(own)
     finally:

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test test-browser lint bench soak install
+
+demo: install
+	$(BIN)/hearts train --against mixed --minutes 2 --seed 0 --out runs/demo --overwrite
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/integrations --ignore tests/browser
+
+# Needs `chromium` on PATH.
+test-browser: install
+	$(BIN)/pytest tests/browser
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/hearts bench
+	$(BIN)/python -m tests.benchmarks.startup
+	$(BIN)/python -m tests.benchmarks.scaling
+
+soak: install
+	$(BIN)/python -m tests.benchmarks.soak
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[dev,train]"
+	touch $@
+
+include *.mk

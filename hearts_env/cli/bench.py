@@ -1,0 +1,134 @@
+"""`hearts bench`: each workload beside its peer, taking turns in one run."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import click
+from rich import box
+from rich.table import Table
+
+from hearts_env.cli import options, workloads
+from hearts_env.cli.console import progress_bar, results
+from hearts_env.cli.workloads import Work
+from hearts_env.errors import one_of
+
+
+class Side(NamedTuple):
+    label: str
+    prepare: Callable[[], Work]
+
+
+class Row(NamedTuple):
+    ours: Side
+    theirs: Side
+    unit: str = "steps"
+
+
+_AEC = Side("AEC loop", workloads.aec)
+_LOOP = Side("OpenSpiel, reused observer", workloads.openspiel_loop)
+_BOTS = Side("OpenSpiel evaluate_bots", workloads.openspiel_random_bots)
+_MANY = partial(workloads.tables, 8192, reuse=True, steps=128)
+
+ROWS = {
+    "tables": Row(Side("1,024 tables", workloads.tables), _LOOP),
+    "buffers": Row(
+        Side("1,024 tables, reused buffers", partial(workloads.tables, reuse=True)),
+        Side("filling those arrays", workloads.fill_arrays),
+    ),
+    "threads": Row(
+        Side("8,192 tables, two threads", partial(_MANY, threads=2)), Side("one thread", _MANY)
+    ),
+    "holdem": Row(_AEC, Side("PettingZoo texas_holdem", workloads.texas_holdem)),
+    "rl-environment": Row(_AEC, Side("OpenSpiel rl_environment", workloads.openspiel_rl_environment)),
+    "aec": Row(_AEC, _LOOP),
+    "vector": Row(Side("vector env against advanced", workloads.vector_env), _LOOP),
+    "random": Row(Side("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"),
+    "advanced": Row(
+        Side("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
+    ),
+}
+
+
+def rate(work: Work, seconds: float) -> float:
+    start, done = time.perf_counter(), work()
+    while (elapsed := time.perf_counter() - start) < seconds:
+        done += work()
+    return done / elapsed
+
+
+def _spread(values: list[float]) -> dict[str, float] | None:
+    if not values:
+        return None
+    return {"median": statistics.median(values), "low": min(values), "high": max(values)}
+
+
+def _measure(name: str, rounds: int, seconds: float) -> dict[str, Any]:
+    row = ROWS[name]
+    works, missing = [row.ours.prepare()], None
+    try:
+        works.append(row.theirs.prepare())
+    except ImportError as error:
+        missing = str(error.name).partition(".")[0]
+    rates: tuple[list[float], list[float]] = [], []
+    for turn in range(1 + rounds):
+        for work, kept in zip(works, rates, strict=False):
+            measured = rate(work, seconds)
+            if turn:  # the first is the warm-up
+                kept.append(measured)
+    return {
+        "name": name,
+        "work": row.ours.label,
+        "peer": row.theirs.label,
+        "unit": row.unit,
+        "missing": missing,
+        "ours": _spread(rates[0]),
+        "theirs": _spread(rates[1]),
+        "ratio": _spread([ours / theirs for ours, theirs in zip(*rates, strict=False)]),
+    }
+
+
+def _per_second(rates: dict[str, float], unit: str) -> str:
+    spread = (rates["high"] - rates["low"]) / 2 / rates["median"]
+    rounded = float(f"{rates['median']:.3g}")
+    return f"{rounded:,.0f} {unit}/s ±{spread:.0%}"
+
+
+def _table(rows: list[dict[str, Any]], rounds: int) -> Table:
+    caption = f"Medians of {rounds} rounds, with the range that they spanned."
+    table = Table("Work", "Beside", "Ratio", box=box.SIMPLE_HEAD, caption=caption)
+    for row in rows:
+        ours = f"{row['work']}\n  {_per_second(row['ours'], row['unit'])}"
+        if row["missing"]:
+            table.add_row(ours, f"{row['peer']}\n  missing: no {row['missing']} module")
+        else:
+            theirs = f"{row['peer']}\n  {_per_second(row['theirs'], row['unit'])}"
+            table.add_row(ours, theirs, "{median:.3g}×\n{low:.3g}–{high:.3g}".format(**row["ratio"]))
+    return table
+
+
+@click.command("bench")
+@click.option("--only", multiple=True, metavar="ROW", help=f"One of {', '.join(ROWS)}. Repeatable.")
+@click.option("--rounds", type=click.IntRange(1), default=9, show_default=True)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 3600),
+    default=0.25,
+    show_default=True,
+    help="The least time that each side runs in a round.",
+)
+@options.json_option
+def bench_command(only: tuple[str, ...], rounds: int, seconds: float, as_json: bool) -> None:
+    """Time the simulator beside its peers. Run it on a quiet machine."""
+    names, rows = [one_of("row", name, ROWS) for name in only or ROWS], []
+    with progress_bar("Rows", len(names)) as progress:
+        for name in names:
+            rows.append(_measure(name, rounds, seconds))
+            progress(1)
+    if as_json:
+        click.echo(json.dumps({"rounds": rounds, "rows": rows}))
+    else:
+        results.print(_table(rows, rounds))

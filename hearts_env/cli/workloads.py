@@ -1,0 +1,164 @@
+"""The work that `hearts bench` times, ours and the peers'.
+
+Each function prepares a workload and returns a `Work`, which does some and says how much. Dealing
+is timed everywhere and choosing a card nowhere: a loop takes the first legal card, and a batch
+replays actions that were drawn beforehand.
+"""
+
+import itertools
+import random
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from hearts_env import hearts_v0
+from hearts_env.envs.tables import Tables
+from hearts_env.policies import make_policy
+from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.engine.moves import NEW_EPISODE
+from hearts_env.envs.room import Room
+from hearts_env.game import seed_episodes
+
+Work = Callable[[], int]
+
+TABLES = 1024
+REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
+
+
+def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) -> Work:
+    """Replays random play. `reset` and `step` return the masks."""
+    generator, masks, script = np.random.default_rng(0), reset(), []
+    for _ in range(steps):
+        script.append((generator.random(masks.shape, np.float32) * masks + masks).argmax(axis=1))
+        masks = step(script[-1])
+
+    def work() -> int:
+        reset()
+        for actions in script:
+            step(actions)
+        return steps * len(masks)
+
+    return work
+
+
+def tables(n: int = TABLES, threads: int = 1, reuse: bool = False, steps: int = REPLAYED_STEPS) -> Work:
+    batch = Tables(n, threads=threads)
+    out = batch.reset() if reuse else None
+    return _replay(
+        lambda: batch.reset(seed=0).action_mask,
+        lambda actions: batch.step(actions, out=out).action_mask,
+        steps,
+    )
+
+
+def fill_arrays() -> Work:
+    step = Tables(TABLES).reset()
+
+    def work() -> int:
+        for array in step:
+            array.fill(0)
+        return TABLES
+
+    return work
+
+
+def vector_env() -> Work:
+    envs = gymnasium.make_vec("Hearts-v0", TABLES, opponents="advanced", autoreset_mode="SameStep")
+    return _replay(
+        lambda: envs.reset(seed=0)[0]["action_mask"],
+        lambda actions: envs.step(actions)[0]["action_mask"],
+        REPLAYED_STEPS // SEATS,
+    )
+
+
+def _aec_loop(env: Any) -> Work:
+    env.reset(seed=0)
+
+    def work() -> int:
+        env.reset()
+        steps = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(int(observation["action_mask"].argmax()))
+                steps += 1
+        return steps
+
+    return work
+
+
+def aec() -> Work:
+    return _aec_loop(hearts_v0.env())
+
+
+def native_hands(bot: str) -> Work:
+    room = Room(TABLES, dict.fromkeys(range(SEATS), make_policy(bot)), "standard", "hand")
+    seed_episodes(room.tables, 0)
+    deal_everywhere = np.full(TABLES, NEW_EPISODE)
+
+    def work() -> int:
+        room.advance(deal_everywhere)
+        return TABLES
+
+    return work
+
+
+def texas_holdem() -> Work:
+    from pettingzoo.classic.rlcard_envs import texas_holdem
+
+    return _aec_loop(texas_holdem.env())
+
+
+def openspiel_loop() -> Work:
+    """OpenSpiel at its fastest from Python: one reused observer, and shuffles made beforehand."""
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game, generator = pyspiel.load_game("hearts"), random.Random(0)
+    observer = make_observation(game, pyspiel.IIGObservationType(perfect_recall=True))
+    deals = itertools.cycle([[n % SEATS, *generator.sample(range(CARDS), CARDS)] for n in range(64)])
+
+    def work() -> int:
+        state, steps = game.new_initial_state(), 0
+        for chance in next(deals):
+            state.apply_action(chance)
+        while (player := state.current_player()) >= 0:
+            observer.set_from(state, player)
+            state.apply_action(state.legal_actions()[0])
+            steps += 1
+        return steps
+
+    return work
+
+
+def openspiel_rl_environment() -> Work:
+    from open_spiel.python import rl_environment
+
+    env = rl_environment.Environment("hearts")
+
+    def work() -> int:
+        step, steps = env.reset(), 0
+        while not step.last():
+            player = step.observations["current_player"]
+            step = env.step(step.observations["legal_actions"][player][:1])
+            steps += 1
+        return steps
+
+    return work
+
+
+def openspiel_random_bots() -> Work:
+    import pyspiel
+
+    game, seeds = pyspiel.load_game("hearts"), itertools.count()
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(SEATS)]
+
+    def work() -> int:
+        pyspiel.evaluate_bots(game.new_initial_state(), bots, next(seeds))
+        return 1
+
+    return work

@@ -1,0 +1,178 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from hearts_env import IllegalAction, Tables, compare, evaluate, make_policy, read_records, round_robin
+from hearts_env.arena.statistics import Tally, t_quantile
+from tests.helpers import PRESETS
+
+
+def lowest(view):
+    return view.legal[0]
+
+
+@pytest.mark.parametrize("seats", [1, 2])
+@pytest.mark.parametrize("episode", ["hand", "match"])
+@pytest.mark.parametrize("policy", ["beginner", "advanced", lowest])
+def test_a_deterministic_policy_has_no_edge_over_itself(policy, episode, seats):
+    result = evaluate(policy, policy, deals=4, seats=seats, episode=episode)
+    assert (result.edge, result.ci95) == (0, (0, 0))
+    assert result.win_rate == (seats / 4 if episode == "match" else None)
+
+
+def test_search_has_no_edge_over_itself():
+    assert evaluate("search:worlds=4", "search:worlds=4", deals=3, seats=2).edge == 0
+
+
+@pytest.mark.parametrize("episode", ["hand", "match"])
+def test_results_depend_on_neither_batch_size_nor_threads(episode):
+    expected = evaluate("mixed", "random", deals=300, episode=episode)
+    small = make_policy("mixed")
+    small.batch_size = 28
+    assert evaluate(small, "random", deals=300, episode=episode) == expected
+    assert evaluate("mixed", "random", deals=300, episode=episode, threads=2) == expected
+
+
+def test_threads_do_not_change_search():
+    one, three = (evaluate("search:worlds=8", "mixed", deals=5, threads=n) for n in (1, 3))
+    assert one == three
+
+
+def recorded(tmp_path, policy, against, name="hands", **keywords):
+    result = evaluate(policy, against, record=tmp_path / name, **keywords)
+    return result, list(read_records(tmp_path / name))
+
+
+@pytest.mark.parametrize("seats", [1, 2])
+@pytest.mark.parametrize("rules", PRESETS[::2])
+def test_the_figures_agree_with_the_hands_played(tmp_path, seats, rules):
+    result, records = recorded(tmp_path, "advanced", "random", deals=150, seats=seats, rules=rules)
+    own = np.array([[name == "advanced" for name in record.players] for record in records])
+    scores = np.array([record.scores for record in records])
+    ours, theirs = (scores[mask].reshape(150, -1).mean(axis=1) for mask in (own, ~own))
+    assert own.reshape(150, -1, 4).sum(axis=1).tolist() == [[1] * 4] * 150
+    assert (result.points, result.opponent_points) == pytest.approx((ours.mean(), theirs.mean()))
+    assert result.edge == pytest.approx((theirs - ours).mean())
+    assert result.ci95 == pytest.approx(stats.ttest_rel(theirs, ours).confidence_interval(), 1e-4)
+    moons = (scores == 26).sum(axis=1) == 3
+    shot = moons & own[np.arange(len(own)), scores.argmin(axis=1)]
+    assert shot.any()
+    assert (result.moons_shot, result.moons_conceded) == (shot.mean(), (moons & ~shot).mean())
+    assert result.hands == len(records)
+
+
+def test_queens_and_wins_are_shared_out_in_full():
+    one, other = (
+        evaluate(*pair, deals=50, seats=2, episode="match")
+        for pair in (("advanced", "beginner"), ("beginner", "advanced"))
+    )
+    assert one.edge == -other.edge
+    assert one.queens_taken + other.queens_taken == pytest.approx(1)
+    assert one.win_rate + other.win_rate == pytest.approx(1)
+    assert one.queens_taken < 0.5 < one.win_rate
+
+
+def test_deals_depend_only_on_the_seed_and_their_number(tmp_path):
+    def deals(name, policy, **keywords):
+        records = recorded(tmp_path, policy, "random", name, **keywords)[1]
+        return list(dict.fromkeys((record.deal, record.direction) for record in records))
+
+    first = deals("a", "random", deals=6)
+    assert len(first) == 6
+    assert deals("b", lowest, deals=3, seats=2) == first[:3]
+    assert not set(deals("c", "random", deals=6, seed=1)) & set(first)
+
+
+def test_training_never_meets_the_arenas_deals():
+    met = set()
+    evaluate(lambda view: met.add(view.hand) or view.legal[0], "random", deals=20)
+    tables = Tables(200, seed=0)
+    tables.reset()
+    assert not {view.hand for view in tables.views()} & met
+
+
+def test_a_key_does_not_follow_a_deal_across_seatings():
+    keys = set()
+    evaluate(lambda view: keys.add(view.key) or view.legal[0], lowest, deals=5)
+    assert len(keys) == 5 * 4
+
+
+def test_a_line_up_sits_clockwise_from_the_policy(tmp_path):
+    line_up = ["random", "beginner", "intermediate"]
+    result, records = recorded(tmp_path, "advanced", line_up, deals=1)
+    assert result.against == tuple(line_up)
+    assert [record.players for record in records] == [
+        tuple(np.roll(["advanced", *line_up], seat)) for seat in range(4)
+    ]
+
+
+def test_a_paired_comparison():
+    paired = compare("advanced", "intermediate", "beginner", deals=500)
+    assert paired.first == evaluate("advanced", "beginner", deals=500)
+    assert paired.difference == pytest.approx(paired.first.edge - paired.second.edge)
+    assert paired.ci95[0] > 0
+    assert dataclasses.astuple(compare("beginner", "beginner", "random", 50))[:2] == (0, (0, 0))
+
+
+def test_a_round_robin():
+    names = ("random", "beginner", "advanced")
+    tournament = round_robin(names, deals=100)
+    assert tournament.names == names
+    assert tournament.results[2][1] == evaluate("advanced", "beginner", deals=100, seats=2)
+    assert [row[place] for place, row in enumerate(tournament.results)] == [None] * 3
+
+
+@pytest.mark.parametrize(("episode", "deals"), [("hand", 30), ("hand", 200), ("match", 30)])
+def test_intervals_cover_95_percent(episode, deals):
+    """Two random players are equal, but draw their cards differently in each seating."""
+    settings = {"deals": deals, "seats": 2, "episode": episode, "rules": {"target": 40}}
+    results = [evaluate("random", "random", seed=seed, **settings) for seed in range(600)]
+    covered = sum(result.ci95[0] <= 0 <= result.ci95[1] for result in results)
+    assert stats.binomtest(covered, 600, 0.95).pvalue > 0.005
+
+
+def test_intervals_cover_95_percent_of_a_lopsided_pairing():
+    truth = compare("advanced", "beginner", "random", deals=20_000, seats=2, seed=10**6)
+    trials = [compare("advanced", "beginner", "random", 60, 2, seed) for seed in range(400)]
+    for covered in (
+        sum(each.first.ci95[0] <= truth.first.edge <= each.first.ci95[1] for each in trials),
+        sum(each.ci95[0] <= truth.difference <= each.ci95[1] for each in trials),
+    ):
+        assert stats.binomtest(covered, 400, 0.95).pvalue > 0.005
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 4, 5, 10, 1000])
+def test_students_quantile(freedom):
+    assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=1e-3)
+
+
+def test_a_tally_does_not_overflow():
+    tally = Tally(2)
+    tally.add(np.array([[2**40, 1], [-(2**40), 1]]))
+    assert tally.estimate((0, 1))[1][1] == pytest.approx(12.706 * 2**40)
+
+
+def test_an_illegal_choice_names_the_policy():
+    def stubborn(view):
+        return "AS"
+
+    with pytest.raises(IllegalAction, match=r"stubborn chose badly\. .* Legal cards"):
+        evaluate(stubborn, "random", deals=3)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"deals": 0}, "deals must be"),
+        ({"seats": 3}, "seats must be"),
+        ({"seed": None}, "seed must be"),
+        ({"deal": 5}, "Did you mean 'deals'"),
+        ({"against": ["random"] * 3, "seats": 2}, "one opponent or 2"),
+    ],
+    ids=str,
+)
+def test_bad_arguments(keywords, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        evaluate("random", **keywords)

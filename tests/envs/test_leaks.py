@@ -1,0 +1,118 @@
+"""Change what a seat cannot see, and nothing that it is shown or chooses may change."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from hearts_env import Game, IllegalAction, Views, hearts_v0, make_policy
+from hearts_env.cards import format_deal
+from tests.helpers import BOTS, ENCODERS, PRESETS, play_randomly
+
+
+def replay(rules, hands, direction, moves):
+    game = Game(rules, seed=0, deal=format_deal(hands), direction=direction)
+    for card in moves:
+        game.play(card)
+    return game
+
+
+def twin_histories(rules, seed):
+    """Two deals and their moves that differ only in what the seat to move has not seen."""
+    rng = random.Random(seed)
+    direction = rng.choice(["left", "right", "across", "hold"])
+    game, moves = Game(rules, seed=seed, direction=direction), []
+    hands = [game.view(seat).hand for seat in range(4)]
+    for _ in range(rng.choice([rng.randrange(12), rng.randrange(44)])):
+        moves.append(rng.choice(game.legal_cards()))
+        game.play(moves[-1])
+    view = game.view()
+    known = {*view.hand, *view.passed, *view.received, *(card for _, card in view.plays)}
+    hidden, other = [card for card in range(52) if card not in known], (hands, moves)
+    for _ in range(12):
+        a, b = rng.sample(hidden, 2)
+        swap = {a: b, b: a}
+        swapped = [[swap.get(card, card) for card in pile] for pile in (*other[0], other[1])]
+        try:
+            if replay(rules, swapped[:4], direction, swapped[4]).turn == view.seat:
+                other = swapped[:4], swapped[4]
+        except IllegalAction:
+            continue
+    return view.seat, direction, (hands, moves), (other[0], picks_reordered(other[1], view, rng))
+
+
+def picks_reordered(moves, view, rng):
+    moves = list(moves)
+    for seat in range(4 if view.direction != "hold" else 0):
+        picks = moves[3 * seat : 3 * seat + 3]
+        if seat != view.seat:
+            moves[3 * seat : 3 * seat + 3] = rng.sample(picks, len(picks))
+    return moves
+
+
+@pytest.fixture(scope="module", params=PRESETS[::2])
+def twins(request):
+    return request.param, [twin_histories(request.param, seed) for seed in range(60)]
+
+
+def twin_games(twins):
+    rules, cases = twins
+    return [
+        [replay(rules, hands, direction, moves) for hands, moves in pair]
+        for _, direction, *pair in cases
+    ]
+
+
+def test_the_twins_really_differ(twins):
+    pairs = twin_games(twins)
+    differing = [
+        (one.view(), [one.view(seat) for seat in range(4)], [two.view(seat) for seat in range(4)])
+        for one, two in pairs
+    ]
+    assert sum(a != b for _, a, b in differing) >= 55
+    in_flight = [
+        view.passing and [each.passed for each in a] != [each.passed for each in b]
+        for view, a, b in differing
+    ]
+    assert sum(in_flight) >= 8
+
+
+def test_views_and_samples(twins):
+    for one, two in twin_games(twins):
+        assert one.view() == two.view()
+        first, second = (
+            play_randomly(game.view().sample(7), random.Random(0)).hands for game in (one, two)
+        )
+        assert first == second
+
+
+@pytest.mark.parametrize("name", [*BOTS, "search:worlds=8"])
+def test_bots_choices(twins, name):
+    first, second = (
+        make_policy(name).act(Views.of(game.view() for game in games))
+        for games in zip(*twin_games(twins), strict=True)
+    )
+    assert first.tolist() == second.tolist()
+
+
+@pytest.mark.parametrize(("encoder", "flat"), [*itertools.product(ENCODERS, [False, True])])
+def test_observations_masks_rewards_and_infos(twins, encoder, flat):
+    rules, cases = twins
+    env = hearts_v0.env(rules=rules, encoder=encoder, flat=flat, dense=True)
+    for seat, direction, *pair in cases:
+        shown = []
+        for hands, moves in pair:
+            env.reset(seed=0, options={"deal": format_deal(hands), "direction": direction})
+            for card in moves:
+                env.step(card)
+            assert env.agent_selection == f"player_{seat}"
+            shown.append(env.last())
+        np.testing.assert_equal(*shown)
+
+
+def test_a_seat_off_turn_is_not_shown_the_movers_legal_cards():
+    env = hearts_v0.env()
+    env.reset(seed=0, options={"direction": "left"})
+    assert env.observe("player_0")["action_mask"].sum() == 13
+    assert not env.observe("player_1")["action_mask"].any()

@@ -1,0 +1,62 @@
+"""Digests of whole trajectories. `python -m tests.trust.golden` prints them all."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from hearts_env import Tables, evaluate, make_policy
+
+
+def digest(arrays):
+    chunks = (np.ascontiguousarray(array).tobytes() for array in arrays)
+    return hashlib.sha256(b"".join(chunks)).hexdigest()[:20]
+
+
+def trajectory(threads, n=2048, steps=150, watched=slice(None, None, 128), **keywords):
+    tables = Tables(n, seed=2026, threads=threads, **keywords)
+    step, seen = tables.reset(), []
+    for moment in range(steps):
+        seen += [array[watched].copy() for array in (*step, tables.state())]
+        preference = (np.arange(52) * (2 * moment + 1)) % 53 + 1
+        step = tables.step((step.action_mask * preference).argmax(axis=1), out=step)
+    return digest(seen)
+
+
+def bots_play(name, n, steps):
+    bot, cards = make_policy(name, seed=2026), []
+    for rules, episode in [("standard", "hand"), ("omnibus", "hand"), ({"target": 40}, "match")]:
+        tables = Tables(n, seed=2026, rules=rules, episode=episode)
+        tables.reset()
+        for _ in range(steps):
+            cards.append(bot.act(tables.views()))
+            tables.step(cards[-1])
+    return digest(cards)
+
+
+def arena(threads):
+    result = evaluate("mixed", "random", deals=300, seed=2026, episode="match", threads=threads)
+    return f"{result.edge:.12f} {result.win_rate:.12f}"
+
+
+def cases(threads=1):
+    small = {"n": 16, "watched": slice(None)}
+    match = {"episode": "match", "rules": {"target": 30, "jd_bonus": True, "max_hands": 2}}
+    return {
+        "compact, relative": lambda: trajectory(threads),
+        "compact, dense points, bots": lambda: trajectory(
+            threads, steps=40, reward="points", dense=True, opponents="mixed", **match
+        ),
+        "history, win": lambda: trajectory(1, encoder="history", reward="win", **small, **match),
+        "tokens, dense": lambda: trajectory(1, encoder="tokens", dense=True, **small, **match),
+        **{
+            name: lambda name=name: bots_play(name, 200, 260)
+            for name in ("random", "beginner", "intermediate", "advanced", "mixed")
+        },
+        "search": lambda: bots_play("search", 1, 64),
+        "arena": lambda: arena(threads),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps({name: case() for name, case in cases().items()}, indent=2))

@@ -1,0 +1,92 @@
+"""Released names, signatures and flags. Run this file as a module to print today's."""
+
+import ast
+import dataclasses
+import inspect
+from pathlib import Path
+
+import click
+
+import hearts_env
+from hearts_env import cli, hearts_v0
+from hearts_env.arena.results import Comparison, RoundRobin
+from hearts_env.envs.batch import Step
+from hearts_env.envs.collector import Transitions
+from hearts_env.envs.gym import HeartsEnv
+from hearts_env.envs.vector import HeartsVectorEnv
+from hearts_env.game import Hand
+from tools import encoder_tables
+
+RETURNED = (Comparison, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def describe(name, thing):
+    if inspect.isfunction(thing):
+        yield f"{name}{signature(thing)}"
+    elif not inspect.isclass(thing):
+        yield name
+    elif hasattr(thing, "_fields"):
+        yield f"{name} = ({', '.join(thing._fields)})"
+    else:
+        members = {key: value for key, value in vars(thing).items() if not key.startswith("_")}
+        if dataclasses.is_dataclass(thing):
+            members |= dict.fromkeys(field.name for field in dataclasses.fields(thing))
+        made_by_users = "__init__" in vars(thing) and thing.__name__ not in ("View", "Views")
+        yield f"{name}{signature(thing.__init__)}" if made_by_users else name
+        for key, value in members.items():
+            yield from describe(f"{name}.{key}", getattr(value, "__func__", value))
+
+
+def adapters():
+    """Read from the source, since their libraries are in other environments."""
+    for path in sorted(Path(hearts_env.__file__).with_name("integrations").glob("*.py")):
+        nodes = ast.parse(path.read_text(encoding="utf-8")).body
+        lists = [node.value for node in nodes if ast.unparse(node).startswith("__all__")]
+        for name in ast.literal_eval(lists[0]) if lists else ():
+            node = next((node for node in nodes if getattr(node, "name", None) == name), None)
+            inner = [each for each in getattr(node, "body", ()) if "def __init__" in ast.unparse(each)]
+            arguments = getattr(inner[0] if inner else node, "args", None)
+            for each in ast.walk(arguments) if arguments else ():
+                if isinstance(each, ast.arg):
+                    each.annotation = None
+            yield f"integrations.{path.stem}.{name}({ast.unparse(arguments) if arguments else ''})"
+
+
+def flags():
+    context = click.Context(cli.main)
+    for name in cli.main.list_commands(context):
+        for each in cli.main.get_command(context, name).params:
+            default = each.to_info_dict()["default"]
+            yield f"hearts {name} {'/'.join(each.opts + each.secondary_opts)} = {default}"
+
+
+def surface():
+    for name in hearts_env.__all__:
+        yield from describe(name, getattr(hearts_env, name))
+    for name in hearts_v0.__all__:
+        yield from describe(f"hearts_v0.{name}", getattr(hearts_v0, name))
+    for returned in RETURNED:
+        yield from describe(returned.__name__, returned)
+    yield from adapters()
+    yield from flags()
+
+
+def test_the_public_surface_is_as_released():
+    pinned = Path(__file__).with_name("public_surface.txt").read_text(encoding="utf-8")
+    assert sorted(surface()) == pinned.splitlines()
+
+
+def test_the_encoders_tables_in_the_docs_are_current():
+    page = encoder_tables.PAGE.read_text(encoding="utf-8")
+    assert encoder_tables.with_fresh_tables(page) == page
+    assert page.count("| Slice |") == len(encoder_tables.LAYOUTS)
+
+
+if __name__ == "__main__":
+    print(*sorted(surface()), sep="\n")
