@@ -15,11 +15,7 @@ def is_penalty(card):
 
 def hands_of(deal):
     return [
-        [
-            rank + suit
-            for suit, ranks in zip("SHDC", hand.split("."), strict=True)
-            for rank in ranks
-        ]
+        [rank + suit for suit, ranks in zip("SHDC", hand.split("."), strict=True) for rank in ranks]
         for hand in deal.removeprefix("N:").split()
     ]
 

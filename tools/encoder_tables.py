@@ -20,7 +20,9 @@ def table(parts: tuple[Part, ...], shown: int) -> str:
     slices, lines = slices_of(parts), ["| Slice | Columns | Shape | Holds |", "| --- " * 4 + "|"]
     for name, shape, meaning in parts[shown:]:
         size = " × ".join(map(str, shape)) if isinstance(shape, tuple) else shape
-        lines.append(f"| `{name}` | {slices[name].start}:{slices[name].stop} | {size} | {meaning} |")
+        lines.append(
+            f"| `{name}` | {slices[name].start}:{slices[name].stop} | {size} | {meaning} |"
+        )
     return "\n".join(lines)
 
 

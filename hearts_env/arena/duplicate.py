@@ -10,10 +10,10 @@ from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
 from hearts_env.engine.state import EPISODES, NOBODY, RUNNING, Records
-from hearts_env.machine import MOST_THREADS
 from hearts_env.envs.room import Room
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand, finished_hand
+from hearts_env.machine import MOST_THREADS
 from hearts_env.policies import Policy
 from hearts_env.rules import Rules
 

@@ -43,10 +43,14 @@ ROWS = {
         Side("8,192 tables, two threads", partial(_MANY, threads=2)), Side("one thread", _MANY)
     ),
     "holdem": Row(_AEC, Side("PettingZoo texas_holdem", workloads.texas_holdem)),
-    "rl-environment": Row(_AEC, Side("OpenSpiel rl_environment", workloads.openspiel_rl_environment)),
+    "rl-environment": Row(
+        _AEC, Side("OpenSpiel rl_environment", workloads.openspiel_rl_environment)
+    ),
     "aec": Row(_AEC, _LOOP),
     "vector": Row(Side("vector env against advanced", workloads.vector_env), _LOOP),
-    "random": Row(Side("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"),
+    "random": Row(
+        Side("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"
+    ),
     "advanced": Row(
         Side("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
     ),
@@ -106,7 +110,9 @@ def _table(rows: list[dict[str, Any]], rounds: int) -> Table:
             table.add_row(ours, f"{row['peer']}\n  missing: no {row['missing']} module")
         else:
             theirs = f"{row['peer']}\n  {_per_second(row['theirs'], row['unit'])}"
-            table.add_row(ours, theirs, "{median:.3g}×\n{low:.3g}–{high:.3g}".format(**row["ratio"]))
+            table.add_row(
+                ours, theirs, "{median:.3g}×\n{low:.3g}–{high:.3g}".format(**row["ratio"])
+            )
     return table
 
 

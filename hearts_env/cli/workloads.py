@@ -14,12 +14,12 @@ import gymnasium
 import numpy as np
 
 from hearts_env import hearts_v0
-from hearts_env.envs.tables import Tables
-from hearts_env.policies import make_policy
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
 from hearts_env.envs.room import Room
+from hearts_env.envs.tables import Tables
 from hearts_env.game import seed_episodes
+from hearts_env.policies import make_policy
 
 Work = Callable[[], int]
 
@@ -43,7 +43,9 @@ def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) ->
     return work
 
 
-def tables(n: int = TABLES, threads: int = 1, reuse: bool = False, steps: int = REPLAYED_STEPS) -> Work:
+def tables(
+    n: int = TABLES, threads: int = 1, reuse: bool = False, steps: int = REPLAYED_STEPS
+) -> Work:
     batch = Tables(n, threads=threads)
     out = batch.reset() if reuse else None
     return _replay(
@@ -120,7 +122,9 @@ def openspiel_loop() -> Work:
 
     game, generator = pyspiel.load_game("hearts"), random.Random(0)
     observer = make_observation(game, pyspiel.IIGObservationType(perfect_recall=True))
-    deals = itertools.cycle([[n % SEATS, *generator.sample(range(CARDS), CARDS)] for n in range(64)])
+    deals = itertools.cycle(
+        [[n % SEATS, *generator.sample(range(CARDS), CARDS)] for n in range(64)]
+    )
 
     def work() -> int:
         state, steps = game.new_initial_state(), 0

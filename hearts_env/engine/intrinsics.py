@@ -58,7 +58,7 @@ def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
 
 @intrinsic
 def spread(typing_context: Any, cards: Any, plane: Any) -> Any:
-    """Write a bitboard out as ones and zeros over a contiguous `plane` of 52, a vector at a time."""
+    """Write a bitboard out as ones and zeros over a contiguous `plane` of 52."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = context.make_array(plane)(context, builder, args[1]).data

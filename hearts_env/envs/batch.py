@@ -11,9 +11,9 @@ from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT
 from hearts_env.engine.state import RUNNING, TABLE
 from hearts_env.envs.kernels import report_tables, step_tables
-from hearts_env.machine import check_memory, in_shards
 from hearts_env.envs.room import SMALLEST_SHARD, Room
 from hearts_env.game import Game, seed_episodes
+from hearts_env.machine import check_memory, in_shards
 from hearts_env.policies import Policy
 from hearts_env.view import Views, views_at
 

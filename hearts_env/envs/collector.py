@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.envs.batch import Step
-from hearts_env.machine import check_memory
 from hearts_env.envs.room import as_actions
 from hearts_env.envs.tables import Tables
+from hearts_env.machine import check_memory
 
 NO_DECISION = -1
 

@@ -12,10 +12,10 @@ from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, Records, clone
 from hearts_env.envs.kernels import advance_tables, first_illegal
-from hearts_env.machine import MOST_THREADS, in_shards
 from hearts_env.envs.seating import compiled_lineup, python_players
 from hearts_env.errors import IllegalAction, one_of, true_or_false, whole_number
 from hearts_env.game import seed_episodes, start_rigged
+from hearts_env.machine import MOST_THREADS, in_shards
 from hearts_env.policies import Policy, Search
 from hearts_env.rules import RulesSpec, blank_tables, make_rules
 from hearts_env.view import Views, objection, views_at
@@ -89,7 +89,9 @@ class Room:
     def _ask(self, policy: Policy, views: Views) -> NDArray[np.int64]:
         untouched = clone(views.packed)
         try:
-            chosen = policy.act(views, self.threads) if type(policy) is Search else policy.act(views)
+            chosen = (
+                policy.act(views, self.threads) if type(policy) is Search else policy.act(views)
+            )
             cards = as_actions(chosen, len(views))
             if (row := first_illegal(untouched, cards)) >= 0:
                 view = Views(untouched, self.rules)[row]

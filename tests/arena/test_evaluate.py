@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hearts_env import IllegalAction, Tables, compare, evaluate, make_policy, read_records, round_robin
+from hearts_env import (
+    IllegalAction,
+    Tables,
+    compare,
+    evaluate,
+    make_policy,
+    read_records,
+    round_robin,
+)
 from hearts_env.arena.statistics import Tally, t_quantile
 from tests.helpers import PRESETS
 

@@ -1,4 +1,5 @@
 import collections
+import itertools
 import pickle
 
 import numpy as np
@@ -49,15 +50,18 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
     cards = policy.act(views).tolist()
     twin = pickle.loads(pickle.dumps(policy))
     assert [twin.choose(view) for view in reversed(views)] == cards[::-1]
-    assert make_policy(name.replace(":", "-v0:") if ":" in name else f"{name}-v0", 3).act(
-        views
-    ).tolist() == cards
+    assert (
+        make_policy(name.replace(":", "-v0:") if ":" in name else f"{name}-v0", 3)
+        .act(views)
+        .tolist()
+        == cards
+    )
 
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
 def test_every_level_plays_every_preset_and_beats_the_one_below(rules):
     ladder = ("random", "beginner", "intermediate", "advanced")
-    for below, level in zip(ladder, ladder[1:], strict=False):
+    for below, level in itertools.pairwise(ladder):
         assert evaluate(level, below, deals=2000, seats=2, rules=rules).ci95[0] > 0.5
     assert evaluate("search:worlds=16", "random", 12, 2, rules=rules).edge > 2
 
@@ -114,7 +118,10 @@ def test_bad_names(spec, message):
         make_policy(spec)
 
 
-@given(st.sampled_from(["", "search:", "search:worlds=", "random"]), st.text("w=,:1²-./\0 ", max_size=6))
+@given(
+    st.sampled_from(["", "search:", "search:worlds=", "random"]),
+    st.text("w=,:1²-./\0 ", max_size=6),
+)
 def test_any_name_is_a_policy_or_a_clear_error(start, rest):
     try:
         policy = make_policy(start + rest)

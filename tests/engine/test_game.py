@@ -71,7 +71,9 @@ def test_a_finished_game_says_so():
         game.play("2C")
 
 
-@pytest.mark.parametrize("twin", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))])
+@pytest.mark.parametrize(
+    "twin", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+)
 def test_a_copy_taken_mid_trick_plays_on_identically(twin):
     game = play_randomly(Game(episode="match", seed=4), random.Random(0), 64 + 12 + 6)
     other = twin(game)

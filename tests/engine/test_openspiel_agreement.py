@@ -56,7 +56,7 @@ def play_both(flags, rng):
     return max(game.view().points) in (16, 26) and game.view().points != game.scores
 
 
-@pytest.mark.parametrize("first_two", itertools.product([False, True], repeat=2), ids=str)
+@pytest.mark.parametrize("first_two", [*itertools.product([False, True], repeat=2)], ids=str)
 def test_every_step_agrees(first_two):
     rng, moons = random.Random(str(first_two)), 0
     for rest in itertools.product([False, True], repeat=len(FLAGS) - 2):

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -15,14 +16,12 @@ pytestmark = pytest.mark.skipif(not FOLDER, reason="HEARTS_OUTSIDE_DEALS names n
 
 
 def two_letter_cards(text):
-    text = text.replace(" ", "")
     return [Card(text[start : start + 2]) for start in range(0, len(text), 2)]
 
 
 def replay_row(row):
     passes = [two_letter_cards(text) for text in row["passes_nesw"].split("/")]
-    passes = passes if row["direction"] != "hold" else [[]] * 4
-    written = row["plays_by_trick"].replace("/", " ").split()
+    written = re.findall(r"[NESW]\w\w", row["plays_by_trick"])
     plays = [("NESW".index(play[0]), Card(play[1:])) for play in written]
     dealt = [
         {card for who, card in plays if who == seat} - {*passes[seat - STEPS[row["direction"]]]}
@@ -30,7 +29,8 @@ def replay_row(row):
         for seat in range(4)
     ]
     game = Game(deal=format_deal(dealt), direction=row["direction"])
-    for seat, card in [*((seat, card) for seat in range(4) for card in passes[seat]), *plays]:
+    picks = [(seat, card) for seat in range(4) for card in passes[seat]]
+    for seat, card in picks + plays:
         assert game.turn == seat
         game.play(card)
     return game

@@ -33,7 +33,7 @@ def play_hand(game, rng):
 @pytest.mark.parametrize("moon", ["add", "subtract", "off"])
 def test_single_hands(moon):
     rng, sweeps = random.Random(moon), 0
-    for _ in range(250):
+    for _ in range(600):
         game = Game(random_rules(rng, moon=moon), deal=format_deal(lopsided_hands(rng)))
         play_hand(game, rng)
         assert game.over

@@ -42,7 +42,10 @@ def test_each_seat_gets_its_own_unbroken_chain_and_its_whole_reward(payment, set
                 assert not row.next_observation[:52].any()  # its own empty hand, not the new deal
                 endings[row.seat] += 1
             else:
-                assert (step.seat[row.table], row.next_index) == (row.seat, 5 * moment + 5 + row.table)
+                assert (step.seat[row.table], row.next_index) == (
+                    row.seat,
+                    5 * moment + 5 + row.table,
+                )
                 assert np.array_equal(row.next_observation, step.observation[row.table])
         endings["tables"] += step.done.sum()
     assert len(decisions) <= 5 * 4

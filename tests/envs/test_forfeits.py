@@ -33,7 +33,13 @@ def forfeit_after(moves, **keywords):
 
 @pytest.mark.parametrize(
     "payment",
-    [{}, {"dense": True}, {"reward": "points"}, {"reward": "points", "dense": True}, {"reward": "win"}],
+    [
+        {},
+        {"dense": True},
+        {"reward": "points"},
+        {"reward": "points", "dense": True},
+        {"reward": "win"},
+    ],
     ids=str,
 )
 def test_a_forfeit_pays_the_offender_minus_two_and_the_others_nothing(payment):

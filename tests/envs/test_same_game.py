@@ -69,7 +69,9 @@ def test_self_play(episode, rules, options):
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
 @pytest.mark.parametrize("rules", RULES[1:], ids=str)
-@pytest.mark.parametrize("opponents", ["mixed", make_policy("random").choose], ids=["bot", "python"])
+@pytest.mark.parametrize(
+    "opponents", ["mixed", make_policy("random").choose], ids=["bot", "python"]
+)
 @pytest.mark.parametrize("drive", [through_tables, through_aec, through_gymnasium, through_vector])
 def test_against_opponents(episode, rules, opponents, drive):
     keywords = {"rules": rules, "episode": episode, "opponents": opponents}

@@ -12,7 +12,9 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 def test_it_matches_a_loop_of_envs(mode, flat, episode):
     keywords = {"opponents": "random", "flat": flat, "episode": episode, "rules": {"max_hands": 2}}
     native = gymnasium.make_vec("hearts_env:Hearts-v0", 3, autoreset_mode=mode, **keywords)
-    looped = SyncVectorEnv([lambda: gymnasium.make("Hearts-v0", **keywords)] * 3, autoreset_mode=mode)
+    looped = SyncVectorEnv(
+        [lambda: gymnasium.make("Hearts-v0", **keywords)] * 3, autoreset_mode=mode
+    )
     assert not isinstance(native, SyncVectorEnv)
     assert native.metadata["autoreset_mode"] == mode
     assert native.observation_space == looped.observation_space

@@ -50,7 +50,9 @@ def adapters():
         lists = [node.value for node in nodes if ast.unparse(node).startswith("__all__")]
         for name in ast.literal_eval(lists[0]) if lists else ():
             node = next((node for node in nodes if getattr(node, "name", None) == name), None)
-            inner = [each for each in getattr(node, "body", ()) if "def __init__" in ast.unparse(each)]
+            inner = [
+                each for each in getattr(node, "body", ()) if "def __init__" in ast.unparse(each)
+            ]
             arguments = getattr(inner[0] if inner else node, "args", None)
             for each in ast.walk(arguments) if arguments else ():
                 if isinstance(each, ast.arg):
