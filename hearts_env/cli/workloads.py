@@ -29,8 +29,9 @@ REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardl
 
 def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) -> Work:
     """Replays random play. `reset` and `step` return the masks."""
-    generator, masks, script = np.random.default_rng(0), reset(), []
+    generator, masks, script, decisions = np.random.default_rng(0), reset(), [], 0
     for _ in range(steps):
+        decisions += int(masks.any(axis=1).sum())  # a vector env's reset steps do not count
         script.append((generator.random(masks.shape, np.float32) * masks + masks).argmax(axis=1))
         masks = step(script[-1])
 
@@ -38,7 +39,7 @@ def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) ->
         reset()
         for actions in script:
             step(actions)
-        return steps * len(masks)
+        return decisions
 
     return work
 
@@ -67,7 +68,7 @@ def fill_arrays() -> Work:
 
 
 def vector_env() -> Work:
-    envs = gymnasium.make_vec("Hearts-v0", TABLES, opponents="advanced", autoreset_mode="SameStep")
+    envs = gymnasium.make_vec("Hearts-v0", TABLES, opponents="advanced")
     return _replay(
         lambda: envs.reset(seed=0)[0]["action_mask"],
         lambda actions: envs.step(actions)[0]["action_mask"],

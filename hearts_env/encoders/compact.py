@@ -7,7 +7,6 @@ import numpy as np
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import (
     CARDS,
-    HAND_SIZE,
     HEARTS,
     JACK_OF_DIAMONDS,
     PASS_SIZE,
@@ -68,8 +67,9 @@ PARTS = (
 )
 COMPACT = record_of(PARTS, np.float32)
 
-# Multiplying by these is several times faster than dividing.
-_PER_RANK, _PER_POINT = 1 / RANKS, 1 / MOON_POINTS
+# Looking these up, or multiplying by them, is several times faster than dividing.
+_THIRTEENTHS = (np.arange(RANKS + 1) / RANKS).astype(np.float32)
+_PER_POINT = 1 / MOON_POINTS
 _RECIPROCAL = 1 / np.arange(1, RANKS + 1)
 
 
@@ -95,7 +95,7 @@ def _write_cards(view: SeatView, out: Any) -> None:
     for place in range(count(received)):
         card, received = lowest(received), without_lowest(received)
         out.received[place, suit_of(card)] = 1
-        out.received[place, SUITS] = (rank_of(card) + 1) * _PER_RANK
+        out.received[place, SUITS] = _THIRTEENTHS[rank_of(card) + 1]
 
 
 @helper
@@ -113,12 +113,12 @@ def _write_suits(view: SeatView, out: Any) -> None:
     for suit in range(SUITS):
         cards = suit_cards(suit)
         out.voids[0, suit] = view.hand & cards == 0
-        out.hand_lengths[suit] = count(view.hand & cards) * _PER_RANK
-        out.unseen_lengths[suit] = count(unseen_cards(view) & cards) * _PER_RANK
+        out.hand_lengths[suit] = _THIRTEENTHS[count(view.hand & cards)]
+        out.unseen_lengths[suit] = _THIRTEENTHS[count(unseen_cards(view) & cards)]
         for other in range(OTHERS):
             seat = seat_after(view.seat, other + 1)
             out.voids[other + 1, suit] = view.lacks[seat] & cards == cards
-            out.played_lengths[other, suit] = count(view.played[seat] & cards) * _PER_RANK
+            out.played_lengths[other, suit] = _THIRTEENTHS[count(view.played[seat] & cards)]
 
 
 @helper
@@ -130,7 +130,7 @@ def _write_trick(view: SeatView, out: Any) -> None:
     if view.trick:
         suit = suit_of(view.winning_card)
         out.led_suit[suit] = 1
-        out.winning_rank = (rank_of(view.winning_card) + 1) * _PER_RANK
+        out.winning_rank = _THIRTEENTHS[rank_of(view.winning_card) + 1]
         out.winning_seat[seat_after(view.winning_seat, -view.seat)] = 1
         out.trick_points[0] = count(view.trick & HEARTS) / OTHERS
         out.trick_points[1] = view.trick & QUEEN_OF_SPADES != 0
@@ -140,16 +140,17 @@ def _write_trick(view: SeatView, out: Any) -> None:
 
 @helper
 def _write_standing(view: SeatView, out: Any) -> None:
-    out.progress = view.play_count // SEATS / HAND_SIZE
+    out.progress = _THIRTEENTHS[view.play_count // SEATS]
     out.hearts_broken = view.hearts_broken
     out.direction[view.direction] = 1
     out.match = view.is_match
+    moon_threat = False
     for step in range(SEATS):
         seat = seat_after(view.seat, step)
         out.points[step] = view.points[seat] * _PER_POINT
         out.has_penalty[step] = view.taken[seat] & PENALTY_CARDS != 0
         out.has_trick[step] = view.taken[seat] != 0
-        if can_shoot(view, seat):
-            out.moon[min(step, 1)] = 1
+        moon_threat |= step > 0 and can_shoot(view, seat)
         if view.is_match:
             out.scores[step] = max(view.scores[seat] / view.target, -1.0)
+    out.moon[0], out.moon[1] = can_shoot(view, view.seat), moon_threat

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hearts_env.encoders.compact import COMPACT, write_compact
 from hearts_env.encoders.history import HISTORY, write_history
 from hearts_env.encoders.tokens import TOKENS, write_tokens
-from hearts_env.engine.intrinsics import overlay
+from hearts_env.engine.intrinsics import clear, overlay
 from hearts_env.engine.jit import OPTIONS, kernel
 from hearts_env.engine.state import Records, SeatView
 
@@ -34,9 +34,9 @@ def _encode(view: Any, layout: Any, row: Any) -> Any:
     write = _WRITERS[layout.dtype]
 
     def encode_with_writer(view: SeatView, layout: Records, row: NDArray) -> None:
-        for index in range(len(row)):
-            row[index] = 0
-        write(view, overlay(row, layout))
+        out = overlay(row, layout)
+        clear(out)
+        write(view, out)
 
     return encode_with_writer
 

@@ -85,6 +85,17 @@ def overlay(typing_context: Any, row: Any, layout: Any) -> Any:
     return layout.dtype(row, layout), generate
 
 
+@intrinsic
+def clear(typing_context: Any, record: Any) -> Any:
+    """Set a record to zeros."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.memset(builder, args[0], cgutils.intp_t(record.size), 0)
+        return context.get_dummy_value()
+
+    return types.none(record), generate
+
+
 def copier(size: int) -> Callable[[Any, Any], None]:
     """Make `copy(target, source)` for the first `size` bytes of two records.
 
