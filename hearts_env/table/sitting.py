@@ -14,6 +14,7 @@ from hearts_env.table.scenes import Json
 from hearts_env.table.seats import HOST, Line, Seat
 
 STAND_IN = "intermediate"  # takes over from a policy that fails
+LONG_THOUGHT = 6  # seconds, which mostly means that a kernel is being compiled
 HOSTS_REQUESTS = ("setup", "start", "hand_over")
 REQUESTS = ("move", "hint", "rename", *HOSTS_REQUESTS)
 
@@ -135,6 +136,8 @@ class Sitting:
             number, moment = bots[0], match.moment
             seat = self.seats[number]
             policy = seat.policy
+            slow = f"{seat.name} is still thinking. A policy's first move may take a minute."
+            apology = asyncio.get_running_loop().call_later(LONG_THOUGHT, self._tell_everyone, slow)
             try:
                 advice = await self.house.roster.advise(policy, match.game, number)
             except PolicyFailed:
@@ -144,6 +147,8 @@ class Sitting:
                     seat.choice = seat.policy = STAND_IN
                     self._tell_everyone(f"{seat.name}'s policy failed, so {STAND_IN} takes over.")
                 continue
+            finally:
+                apology.cancel()
             # While the bot thought, its friend may have come back or a new match begun.
             if match is self.match and moment == match.moment and number in self._awaited_bots():
                 self._move(number, moment, advice.cards)

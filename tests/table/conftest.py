@@ -9,7 +9,7 @@ from hearts_env.table.house import House
 from hearts_env.table.roster import Roster
 from hearts_env.table.server import Door, Server, play_app
 
-PATIENCE = 120  # seconds, since the first move may compile a kernel
+PATIENCE = 300  # seconds, since the first move may compile a kernel
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 
 from hearts_env import Card, Game, Rules, read_records
 from hearts_env.records.record import recording
-from hearts_env.table import scenes
+from hearts_env.table import scenes, sitting
 from hearts_env.table.roster import SECRET_LEVELS, Roster
 
 SOUTH, WEST = 2, 3
@@ -121,8 +121,7 @@ def test_a_hint_has_probabilities_where_the_policy_does(open_venue):
 def test_a_failing_policy_is_replaced_in_the_open(open_venue):
     name = f"{__name__}:cheat"
     player = open_venue(Roster([name])).host(policy=name)
-    notice = player.hear("notice")
-    assert "intermediate takes over" in notice["message"]
+    notice = player.hear("notice", lambda notice: "intermediate takes over" in notice["message"])
     assert not cards_in(notice)
     player.send("move", **player.lowest())
     assert player.await_turn()
@@ -199,4 +198,9 @@ def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_venue):
     hint = player.hear("hint")
     assert sum(hint["probabilities"].values()) == pytest.approx(1, abs=0.01)
     assert hint["probabilities"][hint["cards"][0]] == max(hint["probabilities"].values())
-    assert not any(message["type"] == "notice" for message in player.heard)
+    assert player.table["seats"][WEST]["policy"] == "mlp-version-1"
+
+
+def test_a_long_thought_is_explained(venue, monkeypatch):
+    monkeypatch.setattr(sitting, "LONG_THOUGHT", 0)
+    assert "is still thinking" in venue.host().hear("notice")["message"]
