@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/hearts train --against mixed --minutes 2 --seed 0 --out runs/demo --overwrite
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/integrations --ignore tests/browser
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations
 
 # Needs `chromium` on PATH.
 test-browser: install

@@ -52,19 +52,24 @@ def stopping_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weigh
     spoiled = shooter_loses and (is_last(view) or not to_come)
     if spoiled and view.trick & PENALTY_CARDS:
         return 0.0
-    score = 0.0
-    if card == highest(suit.own):
-        score += (w.spend_heart_stopper if bit & HEARTS else w.spend_stopper) * standing(suit, card)
-    elif suit.rivals > suit.own and count(suit.own) <= count(suit.rivals >> highest(suit.own)) + 1:
-        score += w.spend_stoppers_guard * standing(suit, highest(suit.own))
     if is_discarding(view):
         if bit & PENALTY_CARDS and spoiled:
             return w.split_points + w.split_low * (card == lowest(suit.own))
-        return score + (
-            w.feed_heart * (bit & HEARTS != 0) + w.feed_queen * (bit == QUEEN_OF_SPADES)
-        )
-    if (view.trick | bit) & QUEEN_OF_SPADES:
-        return score + w.take_queen * chance_to_hold(view, suit, card)
-    hearts = 1.0 if (view.trick | bit) & HEARTS else min(hearts_to_come(view, suit), 1.0)
-    score += w.take_heart * hearts * chance_to_hold(view, suit, card)
-    return score + w.lead_heart * (view.trick == 0 and bit & HEARTS != 0)
+        fed = w.feed_heart * (bit & HEARTS != 0) + w.feed_queen * (bit == QUEEN_OF_SPADES)
+        return fed + _spending(suit, card, w)
+    points = 1.0 if (view.trick | bit) & PENALTY_CARDS else min(hearts_to_come(view, suit), 1.0)
+    stops = points * chance_to_hold(view, suit, card)
+    score = stops * (w.take_queen if (view.trick | bit) & QUEEN_OF_SPADES else w.take_heart)
+    score += w.lead_heart * (view.trick == 0 and bit & HEARTS != 0)
+    return score + (1 - stops) * _spending(suit, card, w)
+
+
+@helper
+def _spending(suit: Suit, card: int, w: Weights) -> float:
+    """The cost of parting with a suit's best card, or with a guard that it needs."""
+    best = highest(suit.own)
+    if card == best:
+        weight = w.spend_heart_stopper if 1 << card & HEARTS else w.spend_stopper
+        return weight * standing(suit, best)
+    needed = suit.rivals > suit.own and count(suit.own) <= count(suit.rivals >> best) + 1
+    return w.spend_stoppers_guard * standing(suit, best) * needed

@@ -70,7 +70,7 @@ COMPACT = record_of(PARTS, np.float32)
 # Looking these up, or multiplying by them, is several times faster than dividing.
 _THIRTEENTHS = (np.arange(RANKS + 1) / RANKS).astype(np.float32)
 _PER_POINT = 1 / MOON_POINTS
-_RECIPROCAL = 1 / np.arange(1, RANKS + 1)
+_SHARES = (np.arange(1, RANKS + 1) / np.arange(1, RANKS + 1)[:, None]).astype(np.float32)
 
 
 @helper
@@ -105,7 +105,7 @@ def _write_strength(view: SeatView, out: Any) -> None:
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
         rivals = unseen & suit_cards(suit_of(card))
-        out.strength[card] = (1 + count(rivals & (1 << card) - 1)) * _RECIPROCAL[count(rivals)]
+        out.strength[card] = _SHARES[count(rivals), count(rivals & (1 << card) - 1)]
 
 
 @helper
@@ -150,7 +150,7 @@ def _write_standing(view: SeatView, out: Any) -> None:
         out.points[step] = view.points[seat] * _PER_POINT
         out.has_penalty[step] = view.taken[seat] & PENALTY_CARDS != 0
         out.has_trick[step] = view.taken[seat] != 0
-        moon_threat |= step > 0 and can_shoot(view, seat)
-        if view.is_match:
-            out.scores[step] = max(view.scores[seat] / view.target, -1.0)
+        moon_threat |= (step > 0) & can_shoot(view, seat)
     out.moon[0], out.moon[1] = can_shoot(view, view.seat), moon_threat
+    for step in range(SEATS * view.is_match):
+        out.scores[step] = max(view.scores[seat_after(view.seat, step)] / view.target, -1.0)

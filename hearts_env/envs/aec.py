@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import state_space
@@ -21,6 +22,16 @@ from hearts_env.render import RENDER_MODES, render_game
 from hearts_env.rules import RulesSpec
 
 NOT_RESET = "The game has not been dealt yet: call reset() first."
+
+
+class _Turns(AECIterable):
+    """PettingZoo's iterable, as a generator, which is quicker than its iterator class."""
+
+    def __iter__(self) -> Any:
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class HeartsAECEnv(AECEnv):
@@ -94,11 +105,18 @@ class HeartsAECEnv(AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._table.legal:
             self._check_in_episode()
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._dealt()
-        return super().agent_iter(max_iter)
+        return _Turns(self, max_iter)
 
     def step(self, action: Any) -> None:
         table = self._table

@@ -19,6 +19,8 @@ from hearts_env.envs.room import Room
 from hearts_env.game import Game, finished_hand, game_at, seed_episodes
 from hearts_env.policies import Policy
 
+_MASK = np.dtype(np.int8)
+
 
 class SingleTable:
     """`turn`, `legal` and `ending` mirror the table, since reading a record from Python is slow."""
@@ -32,7 +34,7 @@ class SingleTable:
     ) -> None:
         self.encoder = ready_encoder(encoder)
         self._layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
-        self._format = self.encoder.space.shape, self.encoder.space.dtype
+        self._shape, self._dtype = self.encoder.space.shape, self.encoder.space.dtype
         self._referee = Referee(on_illegal)
         self._room = Room(1, opponents, pause_between_hands=True, **settings)
         seed_episodes(self._room.tables, None)
@@ -53,19 +55,20 @@ class SingleTable:
         if not self.legal >> action & 1:
             self._referee.object(self._room.objection(0, action))
             action = FORFEIT
-        if not self._room.python_players:
-            return self._settle(action)
+        room = self._room
+        if not room.python_players:  # the hot path, so `_advance` is spelt out
+            self.turn, self.legal, earned = advance_first(room.tables, action, room.lineup)
+            return self._settle() if earned or not self.legal else None
         before = self.turn, self.legal, self._past_hands
         try:
-            with self._room.all_or_nothing():
-                return self._settle(action)
+            with room.all_or_nothing():
+                return self._settle() if self._advance(action) or not self.legal else None
         except BaseException:
             self.turn, self.legal, self._past_hands = before
             raise
 
-    def _settle(self, action: int) -> list[float] | None:
-        if not self._advance(action) and self.legal:
-            return None
+    def _settle(self) -> list[float]:
+        """Hand over the waiting rewards, and go on to the next hand if one is due."""
         table = self._room.tables[0]
         if not self.legal:
             if table["ending"] != FORFEITED:
@@ -90,7 +93,7 @@ class SingleTable:
         if self._layout is None:
             views = self._room.views(np.array([0]), [seat])
             return self.encoder(views)[0], views.action_mask[0]
-        observation, mask = np.empty(*self._format), np.empty(CARDS, np.int8)
+        observation, mask = np.empty(self._shape, self._dtype), np.empty(CARDS, _MASK)
         observe_first(self._room.tables, seat, self._layout, observation, mask)
         return observation, mask
 

@@ -115,9 +115,8 @@ class TestPlanning:
         assert choice(level, "AC 5C 7C 9C KD 4H 6H 8H 9H 3S 6S 8S QS", ON_LEAD) == "KD"
 
     def test_leads_a_low_heart_once_they_are_broken(self, level):
-        hand = "AC KC 8C 9C 8D 9D JD QD 2H 7H 8H 9S TS"
-        plays = f"{ON_LEAD} STS WKS NQS E5S W5C N6C E5H SKC"
-        assert choice(level, hand, plays) == "2H"
+        hand = "4C 9C KC 5D QD KD 2H 4H TH JH 4S TS KS"
+        assert choice(level, hand, "N2C ETC SKC WJC STS W2S N8S E7H") == "2H"
 
 
 @pytest.mark.parametrize("level", ["beginner", *PLANNERS])
@@ -144,7 +143,7 @@ class TestCounting:
     def test_sheds_a_high_spade_when_the_queen_cannot_be_behind_it(self):
         hand = "4C 3S AS 2D 3D 4D 5D 2H 3H 4H 5H 6C 7C"
         assert choice("advanced", hand, "N2C E3C S4C WAC W5S N6S E7S") == "AS"
-        assert choice("advanced", hand, "NAC".replace("NAC", "N2C EAC S4C W3C E7S")) == "3S"
+        assert choice("advanced", hand, "N2C EAC S4C W3C E7S") == "3S"
 
     def test_remembers_where_it_passed_the_queen(self):
         def follow(direction, passing):
@@ -163,9 +162,9 @@ class TestCounting:
         plays = f"{ON_LEAD} SKC W6C N7C E8C SQC W9C NTC EJC"
         assert choice("advanced", hand, plays) != "5C"
 
-    def test_keeps_an_exit_card(self):
-        hand = "4C 2D AH KH QH JH 9H 8H 7H 6H TS JS 9S"
-        assert choice("advanced", hand, f"{WEST_LEADS} W5C N6C E7C") != "2D"
+    def test_keeps_its_exit_card(self):
+        hand, plays = "3C 7C JC 4D 8D 4H 5H 9H TH JH QH 8S KS", "W2C N9C E8C S7C N3S E6S S8S W7S"
+        assert choice("advanced", hand, plays) == "4D"  # and not 3C, its one sure loser
 
 
 MOON_HAND = "AC KC QC AD KD AH KH QH JH TH AS KS QS"
@@ -176,29 +175,30 @@ class TestMoons:
         "hand", [MOON_HAND, "AC KC QC JC TC 9C 8C 7C AD AS KS AH KH"], ids=["tops", "long suit"]
     )
     def test_shoots_with_the_hand_for_it(self, hand):
-        bot, shot = make_policy("advanced"), {"advanced": 0, "intermediate": 0}
-        for level in shot:
-            for seed in range(20):
-                game = Game(deal=deal_with(hand, seed=seed), direction="hold")
-                while not game.over:
-                    game.play((make_policy(level) if game.turn == 0 else bot).choose(game.view()))
-                shot[level] += game.scores == (0, 26, 26, 26)
-        assert shot["advanced"] >= 16
-        assert shot["advanced"] > shot["intermediate"]
+        bot, shot = make_policy("advanced"), 0
+        for seed in range(40):
+            game = Game(deal=deal_with(hand, seed=seed), direction="hold")
+            while not game.over:
+                game.play(bot.choose(game.view()))
+            shot += game.scores == (0, 26, 26, 26)
+        assert shot >= 32
 
     def test_passes_for_a_moon(self):
         hand = "AC KC QC 3D 4D AH KH QH JH 2H AS KS QS"
         assert passes("advanced", hand) >= {"3D", "4D"}
-        assert not passes("intermediate", hand) & {"2H"}
+        assert passes("intermediate", hand).isdisjoint(["3D", "4D"])
 
-    def test_gives_up_once_another_seat_has_points(self):
-        hand = "4C KC QC AD 2D AH KH QH JH TH AS KS QS"
-        assert choice("advanced", hand, f"{WEST_LEADS} W5D N6D E3H") == "AD"
-        assert choice("advanced", hand, "N2C E3C S4C WAC W5C N6C E3H SQC".replace("SQC", "")) != ""
+    def test_takes_points_for_a_moon_and_gives_up_once_it_is_spoiled(self):
+        hand = "4C 2D KD AD TH JH QH KH AH 2S QS KS AS"
+        alive, spoiled = (f"{WEST_LEADS} W5S N6S E{card} S2S N5D E4H" for card in ("3D", "3H"))
+        assert choice("advanced", hand, alive) in ("KD", "AD")
+        assert choice("advanced", hand, spoiled) == "2D"
+        assert choice("intermediate", hand, alive) == "2D"
 
     def test_passes_a_heart_that_it_can_beat(self):
-        passed = passes("advanced", "3C 5C 7C 2D 4D 6D 2H 9H AH 2S 4S KS AS")
-        assert passed == {"KS", "AS", "9H"}
+        hand = "3C 5C 7C 2D 4D 6D 2H TH QH 2S 4S KS AS"
+        assert passes("advanced", hand) == {"KS", "AS", "TH"}
+        assert passes("intermediate", hand) == {"KS", "AS", "QH"}
 
     SHOOTING = f"{WEST_LEADS} WAS N2S EQS S3S WAD N2D E3D S4D WKD N3H E4H S5D"
 

@@ -1,0 +1,84 @@
+"""An installed package, used from outside the checkout. `.ci/wheel` copies this out and runs it."""
+
+import contextlib
+import importlib.util
+import json
+import re
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import golden
+import gymnasium
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test
+
+import hearts_env
+
+HEARTS = str(Path(sys.executable).with_name("hearts"))
+
+
+def hearts(line):
+    return subprocess.run([HEARTS, *line.split()], capture_output=True, text=True)
+
+
+def edge(line):
+    run = hearts(f"eval {line} --deals 100 --json")
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)["edge"]
+
+
+def test_core_is_the_installed_copy():
+    assert "site-packages" in hearts_env.__file__
+
+
+def test_core_runs_the_environments():
+    api_test(hearts_env.hearts_v0.env())
+    check_env(gymnasium.make("hearts_env:Hearts-v0", opponents="random").unwrapped)
+    envs = gymnasium.make_vec("hearts_env:Hearts-v0", 4, opponents="random")
+    seen, _ = envs.reset(seed=0)
+    assert envs.step(seen["action_mask"].argmax(axis=1))[0] in envs.observation_space
+
+
+def test_core_evaluates():
+    assert edge("beginner --against random") > 3
+
+
+def test_core_plays_the_golden_trajectories():
+    pinned = json.loads(Path("golden.json").read_text())
+    assert {name: case() for name, case in golden.cases().items()} == pinned
+
+
+@pytest.mark.parametrize(
+    ("line", "extra"), [("eval expert", "train"), ("train --out run", "train"), ("play", "play")]
+)
+def test_without_extras_a_command_names_the_one_it_needs(line, extra):
+    assert not importlib.util.find_spec("torch")
+    run = hearts(line)
+    assert run.returncode == 1
+    assert f"[{extra}]" in run.stderr
+    assert "Traceback" not in run.stderr
+
+
+def test_with_train_the_expert_plays():
+    assert edge("expert --against beginner") > 2
+
+
+def test_with_train_a_run_leaves_a_policy(tmp_path):
+    run = hearts(f"train --against random --steps 200000 --out {tmp_path}/run")
+    assert run.returncode == 0, run.stderr
+    assert edge(f"{tmp_path}/run/policy.safetensors --against random") > 2
+
+
+def test_with_play_the_page_is_served():
+    command = [HEARTS, "play", "--no-browser", "--port", "0"]
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, **output) as server, contextlib.ExitStack() as stack:
+        stack.callback(server.terminate)
+        links = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
+        address = next(link for link in links if link)[0]
+        fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+        script = re.search(r'src="/?([^"]+\.js)"', fetch(address).read().decode())[1]
+        assert b"import" in fetch(f"{address}/{script}").read()
