@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.bots.levels import ADVANCED, LEVELS, choose_for_views, narrowed, new_bot
-from hearts_env.bots.search import DEFAULT_WORLDS, RACE, run_race
+from hearts_env.bots.search import RACE, run_race
 from hearts_env.cards import Card, action_card
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown, whole_number
@@ -22,6 +22,7 @@ from hearts_env.view import View, Views
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
 
 PLUG_INS = "hearts_env.policies"
+DEFAULT_WORLDS = 384  # about 5 ms for each decision
 NAMES = (*LEVELS, "search", "expert")
 
 

@@ -32,7 +32,6 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.views import look
 
-DEFAULT_WORLDS = 512
 WORLDS_A_LAP = 16
 LAPS_A_CALL = 128  # so that Ctrl-C is heard, however large the budget
 

@@ -6,9 +6,11 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+# Callers leave out `typing_context`, which Numba's own annotations do not allow for.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 _VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width

@@ -16,14 +16,15 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 KERNEL_SOURCES = ("engine/*.py", "bots/*.py", "encoders/*.py", "envs/kernels.py")
+_config: Any = numba.config  # its settings are made at run time
 
 
 def _fingerprint() -> str:
     """Numba's own cache key misses edits to a callee in another file, and bounds checking."""
     package = Path(__file__).parent.parent
-    digest = hashlib.sha256(f"{numba.__version__} {bool(numba.config.BOUNDSCHECK)}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {bool(_config.BOUNDSCHECK)}".encode())
     for pattern in KERNEL_SOURCES:
         for source in sorted(package.glob(pattern)):
             digest.update(source.read_bytes())
@@ -31,7 +32,7 @@ def _fingerprint() -> str:
 
 
 def _writable_cache_folder() -> Path | None:
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("hearts-env", appauthor=False)
+    root = _config.CACHE_DIR or platformdirs.user_cache_dir("hearts-env", appauthor=False)
     folder = Path(root, _fingerprint())
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -47,11 +48,11 @@ class _KernelCache(FunctionCache):
     """Numba's cache, kept in `CACHE_FOLDER` and safe for processes that compile at once."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+        users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(CACHE_FOLDER)
         try:
             super().__init__(function)
         finally:
-            numba.config.CACHE_DIR = users_folder
+            _config.CACHE_DIR = users_folder
 
     def save_overload(self, sig: Any, data: Any) -> None:
         from filelock import FileLock  # slow to import, and only needed after compiling
@@ -66,7 +67,7 @@ class _KernelCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache on disk where that is possible."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, **OPTIONS)(function)
     if CACHE_FOLDER is not None:
         dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
@@ -74,10 +75,9 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
-    register = register_jitable(no_cfunc_wrapper=True, forceinline=True, **OPTIONS)
-    return cast(Function, register(function))
+    return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 def large_helper(function: Function) -> Function:
     """A helper that is called, not copied into its callers, which would slow their compiling."""
-    return cast(Function, register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function))
+    return register_jitable(**OPTIONS)(function)

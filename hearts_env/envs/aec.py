@@ -73,6 +73,7 @@ class HeartsAECEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(CARDS) for agent in self._seats}
         self.state_space = state_space()
         self._rewards_showing = False
+        self.agent_selection: str
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[self._known(agent)]

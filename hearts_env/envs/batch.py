@@ -92,7 +92,7 @@ class Batch:
         room, layout = self.room, self.encoder.layout
 
         def work(rows: slice) -> None:
-            arrays = tuple([array[rows] for array in step])
+            arrays: Any = tuple([array[rows] for array in step])
             tables, finished = room.tables[rows], self.finished[rows]
             step_tables(
                 tables, actions[rows], room.lineup, redeal, finished, layout, arrays[:3], arrays[3:]
@@ -123,9 +123,10 @@ class Batch:
     def check_buffers(self, out: Any) -> None:
         if not isinstance(out, Step):
             raise TypeError("out must be a Step that these tables returned earlier.")
-        for name, array, (shape, dtype) in zip(Step._fields, out, self._formats, strict=True):
-            fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype
-            if not (fits and array.flags.carray):
+        arrays: tuple[Any, ...] = out
+        for name, array, (shape, dtype) in zip(Step._fields, arrays, self._formats, strict=True):
+            usable = isinstance(array, np.ndarray) and array.flags.carray
+            if not usable or (array.shape, array.dtype) != (shape, dtype):
                 raise ValueError(
                     f"out.{name} must be a writable, contiguous {np.dtype(dtype)} array "
                     f"of shape {shape}."

@@ -93,10 +93,8 @@ class HeartsEnv(gymnasium.Env):
             "score": int(self._table.scores()[LEARNER]),
             "illegal_action": self._table.offender == LEARNER,
         }
-        return observation if self._flat else {
-            "observation": observation,
-            "action_mask": mask,
-        }, info
+        shown = observation if self._flat else {"observation": observation, "action_mask": mask}
+        return shown, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal cards, as Stable-Baselines3's `MaskablePPO` asks for them."""

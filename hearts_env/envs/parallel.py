@@ -26,7 +26,8 @@ class HeartsParallelEnv(ParallelEnv):
 
     def __init__(self, **keywords: Any) -> None:
         self._env = env = HeartsAECEnv(**keywords)
-        self.possible_agents, self.agents = env.possible_agents, []
+        self.possible_agents = env.possible_agents
+        self.agents: list[str] = []
         self.observation_spaces, self.action_spaces = env.observation_spaces, env.action_spaces
         self.state_space, self.render_mode = env.state_space, env.render_mode
 

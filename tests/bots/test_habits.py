@@ -188,17 +188,17 @@ class TestMoons:
         assert passes("advanced", hand) >= {"3D", "4D"}
         assert passes("intermediate", hand).isdisjoint(["3D", "4D"])
 
-    def test_takes_points_for_a_moon_and_gives_up_once_it_is_spoiled(self):
+    def test_keeps_its_points_for_a_moon_and_gives_up_once_it_is_spoiled(self):
         hand = "4C 2D KD AD TH JH QH KH AH 2S QS KS AS"
-        alive, spoiled = (f"{WEST_LEADS} W5S N6S E{card} S2S N5D E4H" for card in ("3D", "3H"))
-        assert choice("advanced", hand, alive) in ("KD", "AD")
-        assert choice("advanced", hand, spoiled) == "2D"
-        assert choice("intermediate", hand, alive) == "2D"
+        alive, spoiled = (f"{WEST_LEADS} W5C N6C E{card}" for card in ("3D", "3H"))
+        assert choice("advanced", hand, alive) in ("2D", "2S")
+        assert choice("advanced", hand, spoiled) == "QS"
+        assert choice("intermediate", hand, alive) == "QS"
 
     def test_passes_a_heart_that_it_can_beat(self):
-        hand = "3C 5C 7C 2D 4D 6D 2H TH QH 2S 4S KS AS"
-        assert passes("advanced", hand) == {"KS", "AS", "TH"}
-        assert passes("intermediate", hand) == {"KS", "AS", "QH"}
+        hand = "4C TC JC 2D 3D 8D 9D 2H 3H 5H 9H JH 6S"
+        assert passes("advanced", hand) == {"TC", "JC", "9H"}
+        assert passes("intermediate", hand) == {"TC", "JC", "JH"}
 
     SHOOTING = f"{WEST_LEADS} WAS N2S EQS S3S WAD N2D E3D S4D WKD N3H E4H S5D"
 
