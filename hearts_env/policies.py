@@ -177,6 +177,8 @@ def _parse_options(policy: str, options: str, allowed: Iterable[str]) -> dict[st
 def _checkpoint(path: Path) -> Policy:
     if not os.path.exists(path):
         raise FileNotFoundError(f"There is no checkpoint at {path}.")
+    if os.path.isdir(path):
+        raise ValueError(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
     return _plug_in("checkpoint", "A checkpoint", str(path), path)
 
 

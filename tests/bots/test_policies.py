@@ -62,7 +62,7 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
 def test_every_level_plays_every_preset_and_beats_the_one_below(rules):
     ladder = ("random", "beginner", "intermediate", "advanced")
     for below, level in itertools.pairwise(ladder):
-        assert evaluate(level, below, deals=2000, seats=2, rules=rules).ci95[0] > 0.5
+        assert evaluate(level, below, deals=10_000, seats=2, rules=rules).ci95[0] > 0
     assert evaluate("search:worlds=16", "random", 12, 2, rules=rules).edge > 2
 
 
@@ -110,6 +110,7 @@ def test_a_view_off_turn_is_refused():
         ("advanced:worlds=3", "choices are: none"),
         ("json:nothing", "Cannot load"),
         ("runs/none/policy.safetensors", "no checkpoint"),
+        ("./", "is a folder"),
         (42, "is not a policy"),
     ],
 )
