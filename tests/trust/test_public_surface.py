@@ -1,13 +1,14 @@
 """Released names, signatures and flags. Run this file as a module to print today's."""
 
 import ast
-import dataclasses
 import inspect
+import re
 from pathlib import Path
 
 import click
 
 import hearts_env
+from hearts_baselines import dqn, policy, ppo
 from hearts_env import cli, hearts_v0
 from hearts_env.arena.results import Comparison, RoundRobin
 from hearts_env.envs.batch import Step
@@ -34,9 +35,10 @@ def describe(name, thing):
     elif hasattr(thing, "_fields"):
         yield f"{name} = ({', '.join(thing._fields)})"
     else:
-        members = {key: value for key, value in vars(thing).items() if not key.startswith("_")}
-        if dataclasses.is_dataclass(thing):
-            members |= dict.fromkeys(field.name for field in dataclasses.fields(thing))
+        fields = getattr(thing, "__dataclass_fields__", ())  # the signature shows these
+        members = {
+            key: value for key, value in vars(thing).items() if key[0] != "_" and key not in fields
+        }
         made_by_users = "__init__" in vars(thing) and thing.__name__ not in ("View", "Views")
         yield f"{name}{signature(thing.__init__)}" if made_by_users else name
         for key, value in members.items():
@@ -68,7 +70,15 @@ def flags():
             yield f"hearts {name} {'/'.join(each.opts + each.secondary_opts)} = {default}"
 
 
+def routes():
+    source = Path(hearts_env.__file__).with_name("table") / "server.py"
+    return {f"route {path}" for path in re.findall(r'(?:Route|Mount)\("(.*?)"', source.read_text())}
+
+
 def surface():
+    for thing in (ppo.train, ppo.PPOConfig, dqn.train, dqn.DQNConfig, policy.load_checkpoint):
+        yield from describe(f"{thing.__module__}.{thing.__name__}", thing)
+    yield from routes()
     for name in hearts_env.__all__:
         yield from describe(name, getattr(hearts_env, name))
     for name in hearts_v0.__all__:
