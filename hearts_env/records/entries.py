@@ -5,11 +5,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hearts_env.cards import (
-    RANK_LETTERS,
-    SEAT_NAMES,
-    parse_deal,
-)
+from hearts_env.cards import RANK_LETTERS, SEAT_NAMES, parse_deal
 from hearts_env.engine.cards import DECK, HAND_SIZE, PASS_SIZE, RANKS, SEATS
 from hearts_env.engine.state import DIRECTIONS, NOBODY
 from hearts_env.game import Hand

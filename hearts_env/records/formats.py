@@ -8,13 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hearts_env.cards import (
-    ALL_CARDS,
-    SEAT_LETTERS,
-    SEAT_NAMES,
-    Card,
-    spell,
-)
+from hearts_env.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, spell
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
 from hearts_env.errors import one_of, whole_number

@@ -2,9 +2,7 @@
 
 import re
 
-from hearts_env.cards import (
-    format_deal,
-)
+from hearts_env.cards import format_deal
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
 from hearts_env.engine.state import DIRECTIONS, HOLD
 from hearts_env.errors import whole_number
@@ -24,13 +22,23 @@ def parse_history(line: str) -> Entry:
     whole_number("The first action, the pass direction,", direction, 0, len(DIRECTIONS) - 1)
     expected = 1 + 2 * CARDS + (0 if direction == HOLD else PICKS)
     if len(words) != expected:
-        raise (ShortHistory if len(words) < expected else ValueError)(
+        may_be_cut = len(words) < expected and not line.endswith(("]", ")"))
+        raise (ShortHistory if may_be_cut else ValueError)(
             f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
             f"has {expected} actions, not {len(words)}."
         )
     cards = [_FROM_OPENSPIEL[action] for action in actions]
     deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
     return Entry(PRESETS["openspiel"], dealt_cards(deal), direction, cards[CARDS:])
+
+
+def lacks_last_digit(line: str) -> bool:
+    """Whether this ends in the first digit of the one card that is left to play."""
+    if not HISTORY.fullmatch(line) or not line[-1].isdigit():
+        return False
+    *played, last = re.findall(r"[0-9]+", line)[-CARDS:]
+    unplayed = {*map(str, range(CARDS))} - {*played}
+    return len(unplayed) == 1 and unplayed.pop()[:-1] == last
 
 
 class ShortHistory(ValueError):

@@ -9,7 +9,7 @@ import numpy as np
 from hearts_env.records.entries import Entry
 from hearts_env.records.files import CUT_MARK, FilePath, LineTooLong, is_unfinished, read_lines
 from hearts_env.records.formats import parse_line
-from hearts_env.records.histories import ShortHistory
+from hearts_env.records.histories import ShortHistory, lacks_last_digit
 from hearts_env.records.replaying import batches, judge
 from hearts_env.rules import Rules
 
@@ -49,11 +49,14 @@ def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | F
     unfinished: Fault | None = None  # damaged or merely cut off: the next line tells which
     try:
         with contextlib.closing(read_lines(path)) as lines:
-            for number, line in lines:
+            for number, line, ended in lines:
                 if unfinished:
-                    yield unfinished.line, _as_cut(unfinished) if line == CUT_MARK else unfinished
+                    yield unfinished.line, _cut(unfinished.line) if line == CUT_MARK else unfinished
                     unfinished = None
                 if line == CUT_MARK:
+                    continue
+                if not ended and lacks_last_digit(line):
+                    yield number, _cut(number)
                     continue
                 try:
                     entry = parse_line(line)
@@ -71,8 +74,8 @@ def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | F
         yield error.number, Fault(error.number, UNREADABLE, str(error))
     else:
         if unfinished:
-            yield unfinished.line, _as_cut(unfinished)
+            yield unfinished.line, _cut(unfinished.line)
 
 
-def _as_cut(fault: Fault) -> Fault:
-    return Fault(fault.line, CUT, "It is cut short, so it is left out. The other lines are kept.")
+def _cut(line: int) -> Fault:
+    return Fault(line, CUT, "It is cut short, so it is left out. The other lines are kept.")

@@ -65,6 +65,30 @@ def test_a_cut_last_line_is_reported_and_is_no_failure(lines, saved, hearts):
     assert "1 valid" in run.stdout
 
 
+# North holds the clubs and takes every trick. West's last card is the ace of spades, 51.
+HISTORY = " ".join(map(str, [0, *range(52), *range(52)]))
+
+
+def test_a_history_cut_anywhere_is_cut(saved):
+    for size in range(1, len(HISTORY)):
+        whole, last = scan(saved(f"{HISTORY}\n{HISTORY[:size]}"))
+        assert (isinstance(whole, Fault), last.kind) == (False, "cut")
+
+
+@pytest.mark.parametrize(
+    ("last", "kind"),
+    [
+        (f"{HISTORY[:-1]}\n", "illegal"),
+        (f"[{HISTORY[:-1]}]", "illegal"),
+        (f"{HISTORY[:-2]}4", "illegal"),
+        (f"[{HISTORY[:-3]}]", "unreadable"),
+    ],
+    ids=["line break", "bracket", "another digit", "short in brackets"],
+)
+def test_a_bad_history_that_was_finished_is_not_excused_as_cut(last, kind, saved):
+    assert [*scan(saved(f"{HISTORY}\n{last}"))][-1].kind == kind
+
+
 def test_an_empty_file_is_an_error(saved, hearts):
     run = hearts("check", saved("\n"))
     assert (run.exit_code, "holds no hands" in run.stderr) == (1, True)
@@ -106,8 +130,7 @@ def test_any_value_in_any_field_is_judged(tmp_path_factory, lines, data, value):
 @fuzzing
 @given(data=st.data(), junk=st.binary(max_size=6), length=st.integers(0, 6))
 def test_any_damage_to_the_bytes_is_judged(tmp_path_factory, lines, data, junk, length):
-    history = " ".join(map(str, [0, *range(52), *range(52)]))
-    line = data.draw(st.sampled_from([*lines, history])).encode()
+    line = data.draw(st.sampled_from([*lines, HISTORY])).encode()
     start = data.draw(st.integers(0, len(line)))
     path = tmp_path_factory.getbasetemp() / "damaged.jsonl"
     path.write_bytes(f"{lines[2]}\n".encode() + line[:start] + junk + line[start + length :])

@@ -1,7 +1,9 @@
 """Files as people really save them."""
 
 import gzip
+import itertools
 import json
+import os
 import re
 import tracemalloc
 
@@ -9,6 +11,8 @@ import pytest
 
 from hearts_env import read_records, write_records
 from hearts_env.records.files import LONGEST_LINE
+from hearts_env.records.record import recording
+from hearts_env.records.replaying import BATCH_SIZE
 from hearts_env.records.scanning import scan
 
 SYMBOLS = dict(zip("CDHS", "♣♦♥♠", strict=True))
@@ -70,11 +74,65 @@ def test_a_short_line_in_the_middle_is_damage(lines, saved):
         list(read_records(saved(f"{lines[0][:90]}\n{lines[1]}\n")))
 
 
-def test_another_kind_of_file_is_not_appended_to(version1, saved):
-    path = saved("my notes\n")
+def test_a_file_appended_to_itself_only_doubles(lines, saved):
+    text = f"{lines[0]}\n" * (BATCH_SIZE + 100)
+    path = saved(text)
+    write_records(path, itertools.islice(read_records(path), 3 * BATCH_SIZE))  # never endless
+    assert path.read_text("utf-8").count("\n") == 2 * text.count("\n")
+
+
+def test_a_full_disk_costs_only_the_hand_being_written(version1, tmp_path):
+    resource = pytest.importorskip("resource")
+    records, path = list(read_records(version1)), tmp_path / "hands.jsonl"
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with recording(path) as keep:
+        keep(records[0], records[0].players)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size + 100, limits[1]))
+        try:
+            with pytest.raises(OSError, match="too large"):
+                keep(records[1], records[1].players)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        keep(records[2], records[2].players)
+    with pytest.warns(UserWarning, match="line 2: It is cut short"):
+        assert list(read_records(path)) == [records[0], records[2]]
+
+
+def test_a_line_cut_by_another_writer_spoils_none_of_ours(version1, lines, tmp_path):
+    records, path = list(read_records(version1)), tmp_path / "hands.jsonl"
+    with recording(path) as keep:
+        keep(records[0], records[0].players)
+        with path.open("a", encoding="utf-8") as other:
+            other.write(lines[1][:100])
+        keep(records[2], records[2].players)
+    with pytest.warns(UserWarning, match="line 2: It is cut short"):
+        assert list(read_records(path)) == [records[0], records[2]]
+
+
+def test_a_file_cut_in_its_first_line_takes_more(version1, lines, saved):
+    records, path = list(read_records(version1)), saved(lines[0][:20])
+    write_records(path, records)
+    with pytest.warns(UserWarning, match="line 1: It is cut short"):
+        assert list(read_records(path)) == records
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="a pipe has no path on this system")
+def test_records_go_through_a_pipe(version1):
+    records, (out, into) = list(read_records(version1)), os.pipe()
+    write_records(f"/dev/fd/{into}", records)
+    os.close(into)
+    assert list(read_records(f"/dev/fd/{out}")) == records
+    os.close(out)
+
+
+@pytest.mark.parametrize(
+    "content", ["my notes\n", '{\n  "rate": 1\n}\n', '{"step": 1}\n{"step": 2}\n', "0 1 2\n"]
+)
+def test_another_kind_of_file_is_not_appended_to(content, version1, saved):
+    path = saved(content)
     with pytest.raises(ValueError, match="something other than records"):
         write_records(path, read_records(version1))
-    assert path.read_text() == "my notes\n"
+    assert path.read_text() == content
 
 
 @pytest.mark.parametrize(
