@@ -59,6 +59,14 @@ def test_the_vector_env_draws_each_table():
     assert not np.array_equal(first, second)
 
 
+def test_the_vector_env_numbers_the_hands_of_a_match():
+    envs = gymnasium.make_vec("hearts_env:Hearts-v0", episode="match", render_mode="ansi")
+    _, info = envs.reset(seed=0)
+    for _ in range(3 + 13):
+        *_, info = envs.step(info["action_mask"].argmax(axis=1))
+    assert envs.render()[0].startswith("Hand 2 (pass right)")
+
+
 def test_text_rendering_imports_no_graphics_library():
     program = """
 import sys, gymnasium, hearts_env

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hearts_env.cards import RANK_LETTERS, SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
 from hearts_env.engine.cards import SEATS
 from hearts_env.game import Game
-from hearts_env.view import Play, View
+from hearts_env.view import Play, View, Views
 
 HAND_WIDTH = 24  # thirteen ranks, four suit signs, and the gaps and dashes between them
 
@@ -33,7 +33,8 @@ def heading(game: Game, view: View) -> str:
         return "Game over"
     passing = "no pass" if view.direction == "hold" else f"pass {view.direction}"
     stage = "picking cards" if view.passing else f"trick {len(view.plays) // SEATS + 1}"
-    return f"Hand {len(game.hands) + 1} ({passing}), {stage}"
+    number = Views.of([view]).packed["hand_index"][0] + 1  # a vector env keeps no `game.hands`
+    return f"Hand {number} ({passing}), {stage}"
 
 
 def _card(card: Card) -> str:
