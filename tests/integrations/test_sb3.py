@@ -4,6 +4,7 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN, PPO
@@ -96,9 +97,11 @@ def test_sb3s_evaluation_sees_whole_episodes():
 
 
 def test_a_q_learner_becomes_a_policy():
-    tables = Tables(8, seed=0)
-    tables.reset()
-    tables.step(as_policy(DQN("MlpPolicy", HeartsVecEnv(1), buffer_size=9)).act(tables.views()))
+    model, tables = DQN("MlpPolicy", HeartsVecEnv(1), buffer_size=9, seed=0), Tables(64, seed=0)
+    step = tables.reset()
+    values = model.q_net(torch.as_tensor(step.observation)).detach().numpy()
+    expected = np.where(step.action_mask, values, -np.inf).argmax(axis=1)
+    assert np.array_equal(as_policy(model).act(tables.views()), expected)
 
 
 def test_plain_ppo_is_warned_once_and_told_about_masks():
