@@ -17,7 +17,7 @@ from hearts_env.records.replaying import position
 from hearts_env.records.scanning import Valid
 from hearts_env.rules import Rules
 from hearts_env.table import scenes
-from hearts_env.table.roster import Roster
+from hearts_env.table.roster import SECRET, Roster
 from hearts_env.table.scenes import Json
 
 PAGE_SIZE = 50
@@ -55,6 +55,8 @@ class Shelf:
 
 class Review:
     def __init__(self, title: str, shelf: Shelf, roster: Roster) -> None:
+        if SECRET in roster.given:
+            raise ValueError("mixed is a level drawn by chance. Name one level to compare with.")
         self.title, self.shelf, self.roster = title, shelf, roster
 
     def menu(self) -> Json:

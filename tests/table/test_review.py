@@ -8,6 +8,7 @@ import pytest
 from hearts_env import read_records
 from hearts_env.records.scanning import scan
 from hearts_env.table.review import Review, Shelf
+from hearts_env.table.roster import Roster
 from hearts_env.table.server import replay_app
 
 FILE = Path(__file__).parents[1] / "records" / "version1.jsonl"
@@ -55,3 +56,8 @@ def test_a_policy_differs_only_from_other_players(get):
 
     assert differences(BY_BEGINNERS) == 0
     assert differences(BY_CHANCE) > 10
+
+
+def test_mixed_is_refused_rather_than_left_out():
+    with Shelf([]) as shelf, pytest.raises(ValueError, match="Name one level"):
+        Review("hands", shelf, Roster(["mixed"]))
