@@ -201,6 +201,22 @@ def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_venue):
     assert player.table["seats"][WEST]["policy"] == "mlp-version-1"
 
 
+def test_the_expert_plays_a_hand_and_gives_hints(venue):
+    pytest.importorskip("torch")
+    player = venue.host(policy="expert")
+    while not player.match["sheet"]:
+        moment, scene = player.match["moment"], player.match["scene"]
+        player.send("hint", moment=moment, policy="expert")
+        hint = player.hear("hint")
+        odds = hint["probabilities"]
+        assert odds.keys() == {*scene["hand"]} - {*scene["barred"]}
+        assert sum(odds.values()) == pytest.approx(1, abs=0.01)
+        assert max(odds[card] for card in hint["cards"]) == max(odds.values())
+        player.send("move", moment=moment, cards=hint["cards"])
+        player.await_turn()
+    assert [seat["policy"] for seat in player.table["seats"]].count("expert") == 3
+
+
 def test_a_long_thought_is_explained(venue, monkeypatch):
     monkeypatch.setattr(sitting, "LONG_THOUGHT", 0)
     assert "is still thinking" in venue.host().hear("notice")["message"]
