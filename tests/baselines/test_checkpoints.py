@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from hearts_baselines import ppo
 from hearts_baselines.files import CheckpointError
-from hearts_baselines.policy import load_checkpoint
+from hearts_baselines.policy import EXPERT, load_checkpoint
 from hearts_env import Game, Tables, evaluate, make_policy
 
 DATA = Path(__file__).with_name("data")
@@ -125,3 +125,8 @@ def test_a_users_encoder_must_be_given_again(tiny, tmp_path):
         load_checkpoint(path, "compact")
     view = Game(seed=0).view()
     assert load_checkpoint(path, LegalCards()).choose(view) in view.legal
+
+
+def test_expert_is_small_and_beats_advanced():
+    assert EXPERT.stat().st_size < 10_000_000
+    assert evaluate("expert", "advanced", deals=400, seats=2).ci95[0] > 1
