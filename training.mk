@@ -21,7 +21,7 @@ runs/exploiter/edges.txt: FLAGS = --minutes 15 --against expert --set evaluation
 
 runs/%/edges.txt: | install
 	@mkdir -p $(@D)
-	$(BIN)/hearts train --out $(@D) --threads 1 --deals 10000 $(FLAGS) \
+	$(BIN)/hearts train --out $(@D) --deals 10000 $(FLAGS) \
 		$(if $(wildcard $(@D)/state.safetensors),--resume) > $@.partial
 	@mv $@.partial $@
 	@cat $@

@@ -27,7 +27,12 @@ METHODS = ("ppo", "dqn")
 @click.option("--minutes", type=float, help="Time budget, not counting compiling.")
 @click.option("--steps", type=int, help="Budget in decisions, which makes a run repeatable.")
 @seed_option
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The run's folder.",
+)
 @click.option("--resume", is_flag=True, help="Carry on the run in --out, with its settings.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
@@ -38,7 +43,7 @@ METHODS = ("ppo", "dqn")
 @click.option("--reward", default=Config.reward, metavar="relative|points|win")
 @click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
 @click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
-@click.option("--threads", type=int, help="PyTorch's threads; by default its own choice.")
+@click.option("--threads", default=Config.threads, help="PyTorch's threads, for each worker.")
 @click.option("--set", "extras", multiple=True, metavar="NAME=VALUE", help="Any other setting.")
 @click.option(
     "--deals",

@@ -8,6 +8,7 @@ from typing import Any
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.state import EPISODES, REWARDS
 from hearts_env.errors import one_of, true_or_false, whole_number
+from hearts_env.machine import MOST_THREADS
 from hearts_env.policies import NAMES, PolicySpec
 from hearts_env.rules import RulesSpec, make_rules
 
@@ -51,16 +52,16 @@ class Config:
     curve_deals: int = 500
     device: str = "cpu"
     precision: str = "auto"
-    threads: int | None = None  # None: PyTorch's own choice
+    threads: int = 1  # networks this small gain little from more, and stall if a core is busy
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             raise ValueError("Give the run a budget: --minutes, --steps or both.")
         if self.minutes is not None and number("minutes", self.minutes) == 0:
             raise ValueError("minutes must be more than 0.")
-        for name in ("steps", "threads"):
-            if getattr(self, name) is not None:
-                whole_number(name, getattr(self, name), 1)
+        if self.steps is not None:
+            whole_number("steps", self.steps, 1)
+        whole_number("threads", self.threads, 1, MOST_THREADS)
         for name in ("tables", "horizon", "round_updates", "minibatch", "epochs", "curve_deals"):
             whole_number(name, getattr(self, name), 1)
         whole_number("seed", self.seed, 0)

@@ -32,10 +32,10 @@ def deferring_interrupts() -> Iterator[threading.Event]:
 
 
 @contextlib.contextmanager
-def tuned_for_training(threads: int | None) -> Iterator[None]:
+def tuned_for_training(threads: int) -> Iterator[None]:
     """Set PyTorch's threads, and flush denormals, which unlikely cards make and CPUs crawl on."""
     before = torch.get_num_threads()
-    torch.set_num_threads(threads or before)
+    torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
         yield
