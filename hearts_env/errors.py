@@ -14,11 +14,14 @@ class IllegalAction(ValueError):
     """The action is not a card, or the rules do not allow that card now."""
 
 
+def near_match(name: object, choices: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(str(name).lower(), choices, n=1)), None)
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """The message for a name that is not among `choices`, with the near match if there is one."""
     choices = list(choices)
-    near = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    hint = f" Did you mean {near!r}?" if (near := near_match(name, choices)) else ""
     return f"Unknown {kind} {name!r}.{hint} The choices are: {', '.join(choices) or 'none'}."
 
 

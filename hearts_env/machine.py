@@ -1,12 +1,15 @@
 """Sharing work among threads, and knowing what fits in memory."""
 
+import contextlib
 import functools
 import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 MOST_THREADS = 1024
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @functools.cache
@@ -38,10 +41,10 @@ def in_shards(work: Callable[[slice], object], rows: int, threads: int, smallest
 def check_memory(tables: int, bytes_per_table: int) -> None:
     if "SC_PHYS_PAGES" not in getattr(os, "sysconf_names", ()):
         return  # Windows does not overcommit, so there the allocation itself fails cleanly
-    needed, memory = (
-        tables * bytes_per_table,
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"),
-    )
+    needed = tables * bytes_per_table
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    with contextlib.suppress(OSError, ValueError):  # no container, or one with no limit
+        memory = min(memory, int(_CONTAINER_LIMIT.read_text()))
     if needed > memory:
         raise ValueError(
             f"{tables:,} tables need {needed // 2**30:,} GiB of memory, "

@@ -96,7 +96,8 @@ class _UsersPolicy(Policy):
 
     def __init__(self, player: Any, name: str | None = None) -> None:
         self._player = player
-        self.name = name or getattr(player, "__name__", type(player).__name__)
+        own_name = getattr(player, "name", None) or getattr(player, "__name__", None)
+        self.name = name or (own_name if isinstance(own_name, str) else type(player).__name__)
         self._act = getattr(player, "act", None)
         self._choose = getattr(player, "choose", None if self._act else player)
         if not callable(self._choose or self._act):

@@ -79,6 +79,14 @@ def make_rules(rules: RulesSpec) -> Rules:
     return PRESETS[one_of("rules preset", rules, PRESETS)]
 
 
+def describe_rules(rules: Rules) -> str:
+    """A preset's name, or else the fields that differ from `standard`."""
+    fields = [
+        f"{name}={value}" for name, value in vars(rules).items() if value != getattr(Rules, name)
+    ]
+    return next((name for name, preset in PRESETS.items() if preset == rules), " ".join(fields))
+
+
 def blank_tables(n: int, rules: Rules, episode: str) -> Records:
     """Tables that know their rules and have yet to be seeded and dealt."""
     blank = _blank_table(rules, one_of("episode", episode, EPISODES))

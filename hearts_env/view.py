@@ -133,7 +133,7 @@ class Views(Sequence[View]):
     @property
     def action_mask(self) -> NDArray[np.int8]:
         """(n, 52), 1 for each legal card."""
-        return (self.packed["legal"][:, None] >> np.arange(CARDS) & 1).astype(np.int8)
+        return masks_of(self.packed["legal"])
 
     def encode(self, encoder: EncoderSpec = "compact") -> NDArray[Any]:
         """(n, *encoder.space.shape), in a fresh array."""
@@ -151,6 +151,11 @@ class Views(Sequence[View]):
             row = range(len(self))[index]
             return View(self.packed[row : row + 1], self.rules)
         return type(self)(self.packed.take(np.arange(len(self))[index]), self.rules)
+
+
+def masks_of(legal: ArrayLike) -> NDArray[np.int8]:
+    """52 ones and zeros for each bitboard."""
+    return (np.asarray(legal)[..., None] >> np.arange(CARDS) & 1).astype(np.int8)
 
 
 def views_at(tables: Records, rules: Rules, rows: ArrayLike, seats: ArrayLike) -> Views:

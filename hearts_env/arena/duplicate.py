@@ -44,6 +44,7 @@ class Duplicate:
     rules: Rules
     episode: str
     threads: int
+    meeting: int = 0  # which replay of these deals this is, where a policy sees them again
 
     def __post_init__(self) -> None:
         checked = {
@@ -100,14 +101,26 @@ class Duplicate:
             threads=self.threads,
             pause_between_hands=True,
         )
-        # Keys differ between seatings, so that a policy's memory cannot carry a deal across them.
-        keys = stream(self.seed, f"arena keys {seating}")
+        # Keys differ each time a deal is played, so that no policy's memory can carry it over.
+        # Compiled bots have none, and keeping their keys keeps their random draws paired.
+        again = f" {self.meeting}" if self.meeting and room.python_players else ""
+        keys = stream(self.seed, f"arena keys {seating}{again}")
         seed_tables(room.tables, stream(self.seed, "arena deals"), keys, np.array(numbers))
         actions = np.full(len(numbers), NEW_EPISODE)
         while len(rows := np.flatnonzero(actions != WAIT)):
             room.advance(actions)
             yield room.tables, rows
             actions = np.where(room.tables["ending"] == RUNNING, NEXT_HAND, WAIT)
+
+
+def other_side(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The same rows as the opponents would count them, where each side has two seats."""
+    mirror = counts.copy()
+    mirror[:, MARGIN] = -counts[:, MARGIN]
+    mirror[:, OWN_POINTS] += counts[:, MARGIN] // 2
+    mirror[:, [MOONS_SHOT, MOONS_CONCEDED]] = counts[:, [MOONS_CONCEDED, MOONS_SHOT]]
+    mirror[:, [QUEENS, WINS]] = counts[:, [HANDS, WIN_UNIT]] - counts[:, [QUEENS, WINS]]
+    return mirror
 
 
 def _count(tables: Records, own: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -1,10 +1,12 @@
 """One policy, two policies paired, or many in a round robin."""
 
+import dataclasses
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hearts_env.arena.duplicate import COLUMNS, Duplicate
+from hearts_env.arena.duplicate import COLUMNS, Duplicate, other_side
 from hearts_env.arena.results import EDGE, Comparison, Result, RoundRobin, summarise
 from hearts_env.arena.statistics import Tally
 from hearts_env.engine.cards import SEATS
@@ -69,7 +71,10 @@ def compare(
     players, opponents = policies[:2], policies[2:]
     tallies, paired = [Tally(len(COLUMNS)) for _ in players], Tally(2 * len(EDGE))
     for numbers in series.batches(policies):
-        counts = [series.play(player, opponents, numbers) for player in players]
+        counts = [
+            dataclasses.replace(series, meeting=meeting).play(player, opponents, numbers)
+            for meeting, player in enumerate(players)
+        ]
         for tally, rows in zip(tallies, counts, strict=True):
             tally.add(rows)
         paired.add(np.hstack([rows[:, EDGE] for rows in counts]))
@@ -97,21 +102,26 @@ def round_robin(
     """Evaluate each policy against each of the others, all on the same deals."""
     if isinstance(policies, str) or len(policies) < 2:
         raise ValueError("A round robin needs a list of at least two policies.")
+    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     players = make_policies(list(policies), seed)
-
-    def meet(row: int, column: int) -> Result | None:
-        if row == column:
-            return None
-        return evaluate(
-            *(players[row], players[column], deals, seats, seed),
-            rules=rules,
-            episode=episode,
-            threads=threads,
-            progress=progress,
-        )
-
-    places = range(len(players))
-    results = tuple(tuple(meet(row, column) for column in places) for row in places)
+    places, mirrored = range(len(players)), series.seats == 2  # then one meeting fills two cells
+    tallies = {cell: Tally(len(COLUMNS)) for cell in itertools.permutations(places, 2)}
+    meetings = [(row, column) for row, column in tallies if row > column or not mirrored]
+    others = [[player] * (SEATS - series.seats) for player in players]
+    for meeting, (row, column) in enumerate(meetings):
+        replay = dataclasses.replace(series, meeting=meeting)
+        for numbers in series.batches([players[row], players[column]]):
+            counts = replay.play(players[row], others[column], numbers)
+            tallies[row, column].add(counts)
+            if mirrored:
+                tallies[column, row].add(other_side(counts))
+            if progress:
+                progress(len(numbers) * len(tallies) // len(meetings))
+    cells = {
+        (row, column): summarise(tally, series, players[row], others[column])
+        for (row, column), tally in tallies.items()
+    }
+    results = tuple(tuple(cells.get((row, column)) for column in places) for row in places)
     return RoundRobin(tuple(player.name for player in players), results)
 
 

@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from hearts_env.arena.results import Comparison, Result, RoundRobin
+from hearts_env.arena.results import Comparison, Result, RoundRobin, method
 from hearts_env.arena.statistics import Interval
 from hearts_env.errors import missing_extra
 
@@ -37,11 +37,6 @@ def _signed(value: float, interval: Interval) -> str:
     return f"{value:+.2f} ({interval[0]:+.2f} to {interval[1]:+.2f})"
 
 
-def _method(result: Result) -> str:
-    kind = "matches" if result.episode == "match" else "deals"
-    return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}"
-
-
 def _figures(result: Result) -> dict[str, str]:
     figures = {
         "Edge (95% interval)": _signed(result.edge, result.ci95),
@@ -59,7 +54,7 @@ def _figures(result: Result) -> dict[str, str]:
 
 def results_table(*results: Result) -> Table:
     """A column for each result, all against the same opponents."""
-    table = Table(box=box.SIMPLE_HEAD, caption=_method(results[0]))
+    table = Table(box=box.SIMPLE_HEAD, caption=method(results[0]))
     table.add_column(plain(f"against {results[0].opponents}"), overflow="fold")
     for result in results:
         table.add_column(plain(result.policy), justify="right", overflow="fold")
@@ -82,9 +77,7 @@ def _any_result(tournament: RoundRobin) -> Result:
 
 
 def round_robin_table(tournament: RoundRobin) -> Table:
-    caption = (
-        f"The row's edge over the column, ± its 95% margin. {_method(_any_result(tournament))}"
-    )
+    caption = f"The row's edge over the column, ± its 95% margin. {method(_any_result(tournament))}"
     table = Table("", box=box.SIMPLE_HEAD, caption=caption)
     for name in tournament.names:
         table.add_column(plain(name), justify="right", overflow="fold")
@@ -114,7 +107,7 @@ def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
     image = axes.imshow(edges, cmap="RdBu", vmin=-limit, vmax=limit)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set_title(f"The row's edge over the column\n{_method(_any_result(tournament))}", size=10)
+    axes.set_title(f"The row's edge over the column\n{method(_any_result(tournament))}", size=10)
     for y, results in enumerate(tournament.results):
         for x, result in enumerate(results):
             colour = "white" if abs(edges[y][x]) > 0.6 * limit else "black"

@@ -7,7 +7,7 @@ from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.arena.statistics import Interval, Tally
 from hearts_env.policies import Policy
-from hearts_env.rules import Rules
+from hearts_env.rules import Rules, describe_rules
 
 EDGE = column.MARGIN, column.MARGIN_UNIT
 
@@ -42,7 +42,7 @@ class Result:
         low, high = self.ci95
         return (
             f"{self.policy} against {self.opponents}: edge {self.edge:+.2f} "
-            f"(95% interval {low:+.2f} to {high:+.2f}) over {self.deals:,} deals"
+            f"(95% interval {low:+.2f} to {high:+.2f}) over {method(self)}"
         )
 
 
@@ -64,6 +64,13 @@ class RoundRobin:
     results: tuple[tuple[Result | None, ...], ...]
 
 
+def method(result: Result) -> str:
+    """How a result was measured."""
+    kind = "matches" if result.episode == "match" else "deals"
+    rules = "" if result.rules == Rules() else f", rules {describe_rules(result.rules)}"
+    return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}{rules}"
+
+
 def summarise(
     tally: Tally, series: Duplicate, policy: Policy, opponents: Sequence[Policy]
 ) -> Result:
@@ -71,8 +78,7 @@ def summarise(
     points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats
     win_rate = win_rate_ci95 = None
     if series.episode == "match":
-        win_rate, (low, high) = tally.estimate((column.WINS, column.WIN_UNIT))
-        win_rate_ci95 = max(low, 0.0), min(high, 1.0)
+        win_rate, win_rate_ci95 = tally.estimate_share((column.WINS, column.WIN_UNIT))
     return Result(
         policy=policy.name,
         against=tuple(opponent.name for opponent in opponents),

@@ -32,17 +32,19 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.views import look
 
-WORLDS_A_LAP = 16
-LAPS_A_CALL = 128  # so that Ctrl-C is heard, however large the budget
+WORLDS_A_LAP = 16  # options drop out only between laps
+WORLDS_A_CALL = 1024  # so that Ctrl-C is heard, however large the budget
 
 # What is believed of an option before any world is played, in points against `advanced`'s choice.
 PRIOR_GAIN, PRIOR_VARIANCE = -0.3, 0.6
 UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
 DOUBT = 1.8  # how many standard deviations behind an option must be to drop out
 BOLD, TIMID = 3.0, -100.0  # the daring of the options that play for a moon, and against one
+MATCH_STAKE = 2 * MOON_POINTS  # what winning a match is worth, in points
 
 Race: TypeAlias = Any  # one RACE record
 _MOST_OPTIONS = HAND_SIZE + 3
+_WHOLE_HAND = SEATS * (PASS_SIZE + HAND_SIZE)  # moves
 RACE = np.dtype(
     [
         ("options", "i8"),  # option 0 is `advanced`'s
@@ -59,18 +61,36 @@ RACE = np.dtype(
 
 @kernel
 def run_race(views: Records, bots: Records, worlds: int, races: Records) -> int:
-    """Start a zeroed race or go on with one. Returns the card, or -1 if there is more to do."""
+    """Start a zeroed race or go on with one. Returns the card, or -1 if there is more to do.
+
+    The loops stay here because Numba compiles `advanced` again for each helper that leads to it.
+    """
     view, w, race = views[0], bots[0].advanced, races[0]
+    world, table = scratch_table(), scratch_table()
     if not race.options:
         _enter_options(view, w, race)
     # Drawn from the cards in view and not from `key`, so a position always gets the same answer.
     noise = derive(derive(bots[0].noise, view.hand), view.gone)
-    for _ in range(LAPS_A_CALL):
+    for _ in range(WORLDS_A_CALL):
         if is_single(race.running) or race.worlds == worlds:
             return race.card[race.leader]
-        for _ in range(min(WORLDS_A_LAP, worlds - race.worlds)):
-            _try_options(view, w, derive(noise, race.worlds), race)
-        _drop_stragglers(race)
+        imagine(view, derive(noise, race.worlds), world)
+        if view.phase == PASSING:  # a sample's passes are random, so the earlier seats pick again
+            start_hand(world)
+            _play_as_advanced(world, PASS_SIZE * view.seat, w, view.seat, 0.0)
+            for _ in range(count(view.passed)):
+                apply_card(world, lowest(view.passed & world.legal))
+        usual = 0.0
+        for option in range(race.options):
+            if option == 0 or race.running >> option & 1:
+                copy_table(table, world)
+                apply_card(table, race.card[option])
+                _play_as_advanced(table, _WHOLE_HAND, w, view.seat, race.daring[option])
+                usual = _edge(table, view.seat) if option == 0 else usual
+                _add_gain(race, option, _edge(table, view.seat) - usual)
+        race.worlds += 1
+        if race.worlds % WORLDS_A_LAP == 0 or race.worlds == worlds:
+            _drop_stragglers(race)
     return -1
 
 
@@ -98,55 +118,33 @@ def _enter_options(view: SeatView, w: Weights, race: Race) -> None:
                 _enter(race, card, daring)
 
 
-@helper
-def _try_options(view: SeatView, w: Weights, noise: int, race: Race) -> None:
-    world = scratch_table()
-    imagine(view, noise, world)
-    if view.phase == PASSING:
-        _pick_again(view, w, world)
-    usual = _play_out(world, race.card[0], 0.0, w)
-    for option in range(1, race.options):
-        if race.running >> option & 1:
-            gain = _play_out(world, race.card[option], race.daring[option], w) - usual
-            race.gains[option] += gain
-            race.squares[option] += gain**2
-    race.worlds += 1
+@large_helper
+def _play_as_advanced(table: Table, moves: int, w: Weights, seat: int, daring: float) -> None:
+    """Make up to `moves` moves, of which `seat`'s are made with that daring."""
+    view = scratch_view()
+    while moves and table.legal:
+        card = lowest(table.legal)
+        if not is_single(table.legal):
+            look(table, table.turn, view)
+            card = choose_as_advanced(view, w, daring if table.turn == seat else 0.0)
+        apply_card(table, card)
+        moves -= 1
 
 
 @helper
-def _pick_again(view: SeatView, w: Weights, world: Table) -> None:
-    """A sample's passes are random cards. Have the earlier seats pick as `advanced` would."""
-    start_hand(world)
-    for _ in range(PASS_SIZE * view.seat):
-        _move_as_advanced(world, w, 0.0)
-    for _ in range(count(view.passed)):
-        apply_card(world, lowest(view.passed & world.legal))
-
-
-@large_helper
-def _move_as_advanced(table: Table, w: Weights, daring: float) -> None:
-    card = lowest(table.legal)
-    if not is_single(table.legal):
-        view = scratch_view()
-        look(table, table.turn, view)
-        card = choose_as_advanced(view, w, daring)
-    apply_card(table, card)
-
-
-@large_helper
-def _play_out(world: Table, card: int, daring: float, w: Weights) -> float:
-    """The mover's edge at the end of the hand, if it now chooses `card`."""
-    table, seat = scratch_table(), world.turn
-    copy_table(table, world)
-    apply_card(table, card)
-    while table.legal:
-        _move_as_advanced(table, w, daring if table.turn == seat else 0.0)
+def _edge(table: Table, seat: int) -> float:
     edge = 0.0
     for other in range(SEATS):
         edge += (table.result[other] - table.result[seat]) / (SEATS - 1)
     if table.is_match and table.ending != RUNNING:
-        edge += 2 * MOON_POINTS * (win_share(table, seat) - 1 / SEATS)
+        edge += MATCH_STAKE * (win_share(table, seat) - 1 / SEATS)
     return edge
+
+
+@helper
+def _add_gain(race: Race, option: int, gain: float) -> None:
+    race.gains[option] += gain
+    race.squares[option] += gain**2
 
 
 @helper

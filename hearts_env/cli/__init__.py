@@ -2,8 +2,11 @@
 
 import os
 import sys
+import sysconfig
+import traceback
 import warnings
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import click
@@ -40,22 +43,33 @@ class _Hearts(click.Group):
             notice("Interrupted.")
             ctx.exit(INTERRUPTED)
         except Exception as error:
-            if ctx.params["traceback"]:
+            if ctx.params["show_traceback"]:
                 raise
             notice(f"Error: {_describe(error)}")
             ctx.exit(1)
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, ValueError | TypeError | OSError | ImportError):
+    """This package's refusals speak for themselves. A fault in the user's code needs its place."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    path = Path(place.filename)
+    users = (
+        path.is_file()
+        and not {*path.parts} & {"hearts_env", "hearts_baselines"}
+        and not any(
+            path.is_relative_to(sysconfig.get_path(library)) for library in ("stdlib", "purelib")
+        )
+    )
+    if isinstance(error, ValueError | TypeError | OSError | ImportError) and not users:
         return str(error)
-    return f"{type(error).__name__}: {error} (hearts --traceback shows where)"
+    where = f"{path.name}, line {place.lineno}; hearts --traceback shows more"
+    return f"{type(error).__name__}: {error} ({where})"
 
 
 @click.group(cls=_Hearts, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="hearts-env", prog_name="hearts-env")
-@click.option("--traceback", is_flag=True, help="Show where an error came from.")
-def main(traceback: bool) -> None:
+@click.option("--traceback", "show_traceback", is_flag=True, help="Show where an error came from.")
+def main(show_traceback: bool) -> None:
     """Train, measure and play Hearts agents."""
     sys.path.append(os.getcwd())  # so that module:attribute finds the user's own files
 

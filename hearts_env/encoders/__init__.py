@@ -43,6 +43,10 @@ class BuiltInEncoder:
         self.space = spaces.Box(low, high, (size,), element)
 
     def __call__(self, views: Any) -> NDArray[Any]:
+        if not hasattr(views, "packed"):
+            raise TypeError(
+                "An encoder takes a batch of views. Make one with Views.of([view, ...])."
+            )
         out = np.empty((len(views), *self.space.shape), self.space.dtype)
         encode_views(views.packed, self.layout, out)
         return out
@@ -54,7 +58,7 @@ class CheckedEncoder:
     def __init__(self, encoder: Any) -> None:
         self.label = getattr(encoder, "__name__", type(encoder).__name__)
         self.space = getattr(encoder, "space", None)
-        self._encode: Any = getattr(encoder, "encode", encoder)
+        self._encode: Any = encoder if callable(encoder) else getattr(encoder, "encode", None)
         if not isinstance(self.space, spaces.Box) or not callable(self._encode):
             raise TypeError(
                 f"{self.label} is not an encoder: it needs a `space` that is a "

@@ -14,7 +14,7 @@ from hearts_env.engine.chance import derive, pick_cards, pick_fraction, split
 from hearts_env.engine.intrinsics import count, either
 from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.rules import legal_cards
-from hearts_env.engine.state import HOLD, PASSING, Records, SeatView, Table, copy_public
+from hearts_env.engine.state import HOLD, PASSING, RUNNING, Records, SeatView, Table, copy_public
 from hearts_env.engine.views import unseen_cards
 
 _INVERSE_FACTORIAL = np.array([1 / math.factorial(n) for n in range(CARDS)])
@@ -48,7 +48,7 @@ def imagine(view: SeatView, noise: int, table: Table) -> None:
     else:
         _imagine_held(view, derive(noise, 0), table)
     _imagine_past(view, derive(noise, 1), table)
-    table.legal = legal_cards(table, table.hands[table.turn])
+    table.legal = legal_cards(table, table.hands[table.turn]) * (view.ending == RUNNING)
 
 
 @helper

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT
-from hearts_env.engine.state import RUNNING, TABLE
+from hearts_env.engine.state import RUNNING, TABLE, VIEW
 from hearts_env.envs.kernels import report_tables, step_tables
 from hearts_env.envs.room import SMALLEST_SHARD, Room
 from hearts_env.game import Game, seed_episodes
 from hearts_env.machine import check_memory, in_shards
 from hearts_env.policies import Policy
+from hearts_env.rules import RulesSpec
 from hearts_env.view import Views, views_at
 
 
@@ -30,11 +31,11 @@ class Step(NamedTuple):
     truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
 
 
-def ready_encoder(encoder: EncoderSpec) -> Any:
+def ready_encoder(encoder: EncoderSpec, rules: RulesSpec, episode: str) -> Any:
     """Look an encoder up, and try a user's own so that one that does not fit fails at once."""
     made = make_encoder(encoder)
     if not isinstance(made, BuiltInEncoder):
-        made(Views.of([Game(seed=0).view()]))
+        made(Views.of([Game(rules, episode, seed=0).view()]))
     return made
 
 
@@ -47,7 +48,7 @@ class Batch:
         encoder: EncoderSpec,
         **settings: Any,
     ) -> None:
-        self.encoder = ready_encoder(encoder)
+        self.encoder = ready_encoder(encoder, settings["rules"], settings["episode"])
         self._formats = [
             ((n, *self.encoder.space.shape), self.encoder.space.dtype),
             ((n, CARDS), np.int8),
@@ -58,9 +59,11 @@ class Batch:
             ((n,), np.bool_),
         ]
         step_bytes = sum(np.empty(shape[1:], dtype).nbytes for shape, dtype in self._formats)
-        check_memory(n, 2 * TABLE.itemsize + step_bytes)
+        # The peak comes in a reset, which keeps a copy to roll back to and encodes from views.
+        check_memory(n, 3 * TABLE.itemsize + VIEW.itemsize + 2 * step_bytes)
         self.room = Room(n, opponents, **settings)
-        seed_episodes(self.room.tables, seed)
+        if seed is not None:
+            seed_episodes(self.room.tables, seed)
         self.finished = np.zeros(n, TABLE)  # each table as its last episode ended
         self.started = False
         self._all_compiled = (

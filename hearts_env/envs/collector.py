@@ -1,5 +1,6 @@
 """Each seat's own transitions, for self-play in any framework."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,9 @@ class Collector:
         self._seat = np.zeros(n, np.int64)
         self._steps = 0
 
-    def reset(self, seed: int | None = None) -> Step:
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Begin new episodes. Decisions that still await their outcome are dropped."""
-        step = self.tables.reset(seed)
+        step = self.tables.reset(seed, options)
         self._index[:], self._reward[:], self._steps = NO_DECISION, 0, 0
         self._remember(step)
         return step

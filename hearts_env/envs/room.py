@@ -1,6 +1,7 @@
 """Tables and their opponents: the one path by which every environment and the arena move."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,7 +14,14 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, Records, clone
 from hearts_env.envs.kernels import advance_tables, first_illegal
 from hearts_env.envs.seating import compiled_lineup, python_players
-from hearts_env.errors import IllegalAction, one_of, true_or_false, whole_number
+from hearts_env.errors import (
+    IllegalAction,
+    near_match,
+    one_of,
+    true_or_false,
+    unknown,
+    whole_number,
+)
 from hearts_env.game import seed_episodes, start_rigged
 from hearts_env.machine import MOST_THREADS, in_shards
 from hearts_env.policies import Policy, Search
@@ -21,6 +29,7 @@ from hearts_env.rules import RulesSpec, blank_tables, make_rules
 from hearts_env.view import Views, objection, views_at
 
 SMALLEST_SHARD = 128  # tables; fewer are not worth waking a thread for
+_OPTIONS = ("deal", "direction")
 
 
 class Room:
@@ -56,8 +65,9 @@ class Room:
         """Apply a reset's seed and options. True if that has already begun the new episodes."""
         if not isinstance(options, Mapping | None):
             raise TypeError(f"options must be a dict, not {options!r:.40}.")
-        deal, direction = (options.get(key) if options else None for key in ("deal", "direction"))
-        if seed is not None:
+        deal, direction = _read_options(options) if options else (None, None)
+        # Unseeded tables draw their luck only now, so that copies made before a reset differ.
+        if seed is not None or not self.tables["deal_stream"][0]:
             seed_episodes(self.tables, seed)
         if deal is None and direction is None:
             return False
@@ -121,6 +131,15 @@ class Room:
         except BaseException:
             self.tables = before
             raise
+
+
+def _read_options(options: Mapping[str, Any]) -> tuple[Any, ...]:
+    for name in options.keys() - _OPTIONS:
+        if near_match(name, _OPTIONS):
+            raise ValueError(unknown("reset option", name, _OPTIONS))
+        # Wrappers and PettingZoo's own tests pass options of their own.
+        warnings.warn(f"{unknown('reset option', name, _OPTIONS)} It is ignored.", stacklevel=5)
+    return tuple(map(options.get, _OPTIONS))
 
 
 def as_actions(actions: Any, n: int) -> NDArray[np.int64]:

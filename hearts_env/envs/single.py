@@ -16,8 +16,9 @@ from hearts_env.envs.batch import ready_encoder
 from hearts_env.envs.conventions import Referee
 from hearts_env.envs.kernels import advance_first, observe_first
 from hearts_env.envs.room import Room
-from hearts_env.game import Game, finished_hand, game_at, seed_episodes
+from hearts_env.game import Game, finished_hand, game_at
 from hearts_env.policies import Policy
+from hearts_env.view import masks_of
 
 _MASK = np.dtype(np.int8)
 
@@ -32,12 +33,11 @@ class SingleTable:
         on_illegal: str,
         **settings: Any,
     ) -> None:
-        self.encoder = ready_encoder(encoder)
+        self.encoder = ready_encoder(encoder, settings["rules"], settings["episode"])
         self._layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
         self._shape, self._dtype = self.encoder.space.shape, self.encoder.space.dtype
         self._referee = Referee(on_illegal)
         self._room = Room(1, opponents, pause_between_hands=True, **settings)
-        seed_episodes(self._room.tables, None)
         self._past_hands: tuple[Records, ...] = ()
         self.started = False
         self.turn = self.legal = 0
@@ -99,7 +99,7 @@ class SingleTable:
 
     def mask(self, seat: int) -> NDArray[np.int8]:
         legal = self.legal if seat == self.turn else 0
-        return (legal >> np.arange(CARDS) & 1).astype(np.int8)
+        return masks_of(legal)
 
     @property
     def terminated(self) -> bool:

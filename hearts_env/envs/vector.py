@@ -23,6 +23,7 @@ from hearts_env.errors import IllegalAction, checks_keywords, one_of, true_or_fa
 from hearts_env.game import game_at, seed_episodes
 from hearts_env.render import render_game
 from hearts_env.rules import RulesSpec
+from hearts_env.view import masks_of
 
 AUTORESET_MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
 
@@ -86,7 +87,7 @@ class HeartsVectorEnv(VectorEnv):
         if len(seeds) != self.num_envs:
             raise ValueError(f"Expected one seed or {self.num_envs} of them, not {len(seeds)}.")
         for row, seed in enumerate(seeds):
-            if seed is not None:
+            if seed is not None or not self._batch.started:
                 seed_episodes(self._batch.room.tables[row : row + 1], seed)
 
     def step(self, actions: Any) -> tuple[Any, NDArray, NDArray, NDArray, dict[str, Any]]:
@@ -143,8 +144,7 @@ class HeartsVectorEnv(VectorEnv):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """(num_envs, 52): the legal cards, or none at a table that awaits its reset step."""
-        legal = self._dealt().room.tables["legal"]
-        return (legal[:, None] >> np.arange(CARDS) & 1).astype(np.bool_)
+        return masks_of(self._dealt().room.tables["legal"]).astype(np.bool_)
 
     def state(self) -> NDArray[np.float32]:
         """All four hands at each table, for a central critic. No actor may be shown this."""

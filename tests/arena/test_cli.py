@@ -66,6 +66,17 @@ def test_bad_input_gets_one_message(line, message):
     assert isinstance(run.exception, SystemExit)
 
 
+def faulty(view):
+    return max(view.received[:0])
+
+
+def test_a_fault_in_the_users_policy_is_placed():
+    line = faulty.__code__.co_firstlineno + 1
+    assert (
+        f"(test_cli.py, line {line}; " in hearts(f"eval {__name__}:faulty --against random").stderr
+    )
+
+
 def test_help_compiles_nothing(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "hearts_env", "--help"]

@@ -1,3 +1,4 @@
+import collections
 import dataclasses
 
 import numpy as np
@@ -107,6 +108,28 @@ def test_a_key_does_not_follow_a_deal_across_seatings():
     assert len(keys) == 5 * 4
 
 
+def test_a_memory_never_holds_a_card_that_is_still_to_be_played():
+    memories = collections.defaultdict(set)
+
+    def remembers(view):
+        assert memories[view.key] <= set(view.plays)
+        memories[view.key] |= set(view.plays)
+        return view.legal[0]
+
+    compare("random", "beginner", remembers, deals=3)
+    assert len(memories) == 2 * 3 * 4 * 3
+    memories.clear()
+    round_robin([remembers, "random", "beginner"], deals=3)
+    assert len(memories) == 2 * 3 * 2 * 2
+
+
+def test_a_result_says_how_it_was_measured():
+    assert str(evaluate("random", "random", 2, 2, 5)).endswith("2 duplicate deals, seats=2, seed 5")
+    assert str(evaluate("random", "random", 2, rules="omnibus")).endswith("rules omnibus")
+    match = evaluate("random", "random", 2, rules={"target": 9}, episode="match")
+    assert str(match).endswith("matches, seats=1, seed 0, rules target=9")
+
+
 def test_a_line_up_sits_clockwise_from_the_policy(tmp_path):
     line_up = ["random", "beginner", "intermediate"]
     result, records = recorded(tmp_path, "advanced", line_up, deals=1)
@@ -124,11 +147,14 @@ def test_a_paired_comparison():
     assert dataclasses.astuple(compare("beginner", "beginner", "random", 50))[:2] == (0, (0, 0))
 
 
-def test_a_round_robin():
-    names = ("random", "beginner", "advanced")
-    tournament = round_robin(names, deals=100)
-    assert tournament.names == names
-    assert tournament.results[2][1] == evaluate("advanced", "beginner", deals=100, seats=2)
+@pytest.mark.parametrize(("seats", "episode"), [(1, "hand"), (2, "hand"), (2, "match")])
+def test_a_round_robin(seats, episode):
+    names, settings = ("random", "beginner", "advanced"), {"seats": seats, "episode": episode}
+    done = []
+    tournament = round_robin(names, deals=100, progress=done.append, **settings)
+    assert (tournament.names, sum(done)) == (names, 6 * 100)
+    assert tournament.results[2][1] == evaluate("advanced", "beginner", deals=100, **settings)
+    assert tournament.results[1][2] == evaluate("beginner", "advanced", deals=100, **settings)
     assert [row[place] for place, row in enumerate(tournament.results)] == [None] * 3
 
 
@@ -149,6 +175,18 @@ def test_intervals_cover_95_percent_of_a_lopsided_pairing():
         sum(each.ci95[0] <= truth.difference <= each.ci95[1] for each in trials),
     ):
         assert stats.binomtest(covered, 400, 0.95).pvalue > 0.005
+
+
+@pytest.mark.parametrize("against", ["random", "beginner"])
+def test_a_win_rates_interval_holds_even_where_wins_are_rare(against):
+    settings = {"seats": 2, "episode": "match"}
+    truth = evaluate("random", against, 10_000, seed=10**6, **settings).win_rate
+    intervals = [
+        evaluate("random", against, 30, seed=n, **settings).win_rate_ci95 for n in range(250)
+    ]
+    covered = sum(low <= truth <= high for low, high in intervals)
+    assert stats.binomtest(covered, 250, 0.95, alternative="less").pvalue > 0.01
+    assert max(high - low for low, high in intervals) < 0.35
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 4, 5, 10, 1000])

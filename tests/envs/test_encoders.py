@@ -151,6 +151,23 @@ def test_an_encoder_that_does_not_fit_its_space_fails_at_once(encoder, message):
             make(encoder=encoder)
 
 
+def test_a_users_encoder_is_called_and_tried_under_the_environments_rules():
+    class Fussy(HandSize):
+        def __call__(self, views):
+            assert views[0].rules.jd_bonus
+            return super().__call__(views)
+
+        def encode(self, view):
+            raise AssertionError("a helper of its own")
+
+    assert Tables(2, rules="omnibus", encoder=Fussy()).reset().observation.tolist() == [[13], [13]]
+
+
+def test_a_list_is_not_a_batch():
+    with pytest.raises(TypeError, match=r"Views\.of"):
+        make_encoder("compact")([Game().view()])
+
+
 def test_state_shows_all_four_hands():
     env = hearts_v0.env()
     env.reset(seed=0)

@@ -45,6 +45,7 @@ def forfeit_after(moves, **keywords):
 def test_a_forfeit_pays_the_offender_minus_two_and_the_others_nothing(payment):
     handed, offender, infos, game = forfeit_after(45, **payment)
     assert any(game.view().points)
+    assert game.view().sample(0).legal_cards() == game.legal_cards() == ()
     assert handed == pytest.approx(-2.0 * (np.arange(4) == offender))
     assert [agent for agent in infos if infos[agent]["illegal_action"]] == [f"player_{offender}"]
 

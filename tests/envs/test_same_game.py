@@ -139,3 +139,21 @@ def test_what_the_caller_keeps_never_changes(interface):
         kept.append(step(env, rng))
         copies.append(copy.deepcopy(kept[-1]))
     np.testing.assert_equal(kept, copies)
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_copies_of_an_unseeded_environment_deal_their_own_games(interface):
+    saved = pickle.dumps(INTERFACES[interface][0]())
+    copies = [pickle.loads(saved) for _ in range(2)]
+    for env in copies:
+        env.reset()
+    assert not np.array_equal(*(getattr(env, "unwrapped", env).state() for env in copies))
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_unknown_reset_options(interface):
+    env = INTERFACES[interface][0]()
+    with pytest.raises(ValueError, match="Did you mean 'direction'"):
+        env.reset(options={"Direction": "hold"})
+    with pytest.warns(UserWarning, match="'colour'.*ignored"):
+        env.reset(options={"colour": 1})

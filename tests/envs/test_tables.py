@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_env import IllegalAction, Tables, make_policy
+from tests.benchmarks.scaling import peak_bytes, play
 from tests.helpers import ENCODERS, random_actions
 
 
@@ -143,3 +144,10 @@ def test_stepping_before_reset():
 def test_bad_keywords(keywords, message):
     with pytest.raises((ValueError, TypeError), match=message):
         Tables(**{"n": 1} | keywords)
+
+
+def test_the_memory_check_allows_for_the_peak(monkeypatch):
+    budgets = []
+    monkeypatch.setattr("hearts_env.envs.batch.check_memory", lambda _, size: budgets.append(size))
+    run(Tables(1), 1)
+    assert peak_bytes(lambda: play(5000, 2)) <= 5000 * budgets[0]
