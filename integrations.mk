@@ -6,7 +6,7 @@ RLLIB_TESTS = tests/integrations/test_rllib.py
 
 .venv-%/installed: pyproject.toml constraints.txt integrations.mk
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --no-compile -c constraints.txt pytest $(PACKAGES)
+	$(@D)/bin/pip install --quiet --no-compile -c constraints.txt pytest hypothesis $(PACKAGES)
 	touch $@
 
 .PHONY: test-integrations

@@ -79,12 +79,16 @@ def make_rules(rules: RulesSpec) -> Rules:
     return PRESETS[one_of("rules preset", rules, PRESETS)]
 
 
-def describe_rules(rules: Rules) -> str:
+@functools.lru_cache(maxsize=64)
+def describe_rules(rules: Rules) -> str | dict[str, Any]:
     """A preset's name, or else the fields that differ from `standard`."""
-    fields = [
-        f"{name}={value}" for name, value in vars(rules).items() if value != getattr(Rules, name)
-    ]
-    return next((name for name, preset in PRESETS.items() if preset == rules), " ".join(fields))
+    for name, preset in PRESETS.items():
+        if rules == preset:
+            return name
+    standard = dataclasses.asdict(Rules())
+    return {
+        key: value for key, value in dataclasses.asdict(rules).items() if value != standard[key]
+    }
 
 
 def blank_tables(n: int, rules: Rules, episode: str) -> Records:

@@ -54,7 +54,7 @@ def _figures(result: Result) -> dict[str, str]:
 
 def results_table(*results: Result) -> Table:
     """A column for each result, all against the same opponents."""
-    table = Table(box=box.SIMPLE_HEAD, caption=method(results[0]))
+    table = Table(box=box.SIMPLE_HEAD, caption=plain(method(results[0])))
     table.add_column(plain(f"against {results[0].opponents}"), overflow="fold")
     for result in results:
         table.add_column(plain(result.policy), justify="right", overflow="fold")

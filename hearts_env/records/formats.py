@@ -1,7 +1,5 @@
 """One line as one hand: writing our JSON, and reading either format. No rule is judged here."""
 
-import dataclasses
-import functools
 import itertools
 import json
 import re
@@ -15,7 +13,7 @@ from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand
 from hearts_env.records.entries import NO_TOTALS, Entry, dealt_cards
 from hearts_env.records.histories import HISTORY, parse_history
-from hearts_env.rules import PRESETS, Rules, make_rules
+from hearts_env.rules import Rules, describe_rules, make_rules
 
 VERSION = 1
 DEEPEST_NESTING = 32
@@ -40,18 +38,6 @@ def format_line(hand: Hand, players: Sequence[str]) -> str:
         "plays": [f"{SEAT_LETTERS[t[0][0]]}: {spell(card for _, card in t)}" for t in tricks],
     }
     return json.dumps(fields, ensure_ascii=not "".join(players).isprintable())
-
-
-@functools.lru_cache(maxsize=64)
-def describe_rules(rules: Rules) -> str | dict[str, Any]:
-    """A preset's name, or else the fields that differ from `standard`."""
-    for name, preset in PRESETS.items():
-        if rules == preset:
-            return name
-    standard = dataclasses.asdict(Rules())
-    return {
-        key: value for key, value in dataclasses.asdict(rules).items() if value != standard[key]
-    }
 
 
 def checked_players(players: Any) -> tuple[str, ...]:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from hearts_env.engine.cards import SEATS
 from hearts_env.errors import one_of, true_or_false
 from hearts_env.game import Hand
-from hearts_env.records.formats import describe_rules
-from hearts_env.rules import PRESETS, Rules
+from hearts_env.rules import PRESETS, Rules, describe_rules
 from hearts_env.table.roster import SECRET, Roster
 from hearts_env.table.scenes import Json
 

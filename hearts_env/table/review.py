@@ -12,10 +12,9 @@ from hearts_env.engine.state import TABLE
 from hearts_env.errors import whole_number
 from hearts_env.game import Game, Hand, finished_hand
 from hearts_env.records.entries import PICKS
-from hearts_env.records.formats import describe_rules
 from hearts_env.records.replaying import position
 from hearts_env.records.scanning import Valid
-from hearts_env.rules import Rules
+from hearts_env.rules import Rules, describe_rules
 from hearts_env.table import scenes
 from hearts_env.table.roster import SECRET, Roster
 from hearts_env.table.scenes import Json

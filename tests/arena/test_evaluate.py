@@ -127,7 +127,7 @@ def test_a_result_says_how_it_was_measured():
     assert str(evaluate("random", "random", 2, 2, 5)).endswith("2 duplicate deals, seats=2, seed 5")
     assert str(evaluate("random", "random", 2, rules="omnibus")).endswith("rules omnibus")
     match = evaluate("random", "random", 2, rules={"target": 9}, episode="match")
-    assert str(match).endswith("matches, seats=1, seed 0, rules target=9")
+    assert str(match).endswith("matches, seats=1, seed 0, rules {'target': 9}")
 
 
 def test_a_line_up_sits_clockwise_from_the_policy(tmp_path):
