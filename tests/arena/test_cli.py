@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import signal
@@ -95,8 +96,10 @@ def test_ctrl_c_stops_an_endless_search(tmp_path):
     )
     line = "eval endless:policy --against search:worlds=1000000000 --deals 1000000000 --threads 2"
     command = [sys.executable, "-m", "hearts_env", *line.split()]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A test run in the background of a shell would pass on its deafness to SIGINT.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=listen, **pipes) as process:
         try:
             while process.stdout.readline() != "playing\n":
                 assert process.poll() is None
