@@ -4,7 +4,7 @@ BIN = .venv/bin
 .PHONY: demo test test-browser lint bench soak install
 
 demo: install
-	$(BIN)/hearts train --against mixed --minutes 2 --seed 0 --out runs/demo --overwrite
+	$(BIN)/hearts train --against advanced --minutes 2 --seed 0 --out runs/demo --overwrite
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations
