@@ -36,7 +36,8 @@ def test_core_is_the_installed_copy():
 
 def test_core_runs_the_environments():
     api_test(hearts_env.hearts_v0.env())
-    check_env(gymnasium.make("hearts_env:Hearts-v0", opponents="random").unwrapped)
+    env = gymnasium.make("hearts_env:Hearts-v0", opponents="random").unwrapped
+    check_env(env, skip_render_check=True)  # pictures need the viz extra
     envs = gymnasium.make_vec("hearts_env:Hearts-v0", 4, opponents="random")
     seen, _ = envs.reset(seed=0)
     assert envs.step(seen["action_mask"].argmax(axis=1))[0] in envs.observation_space
