@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
+# pip compiles no bytecode here, and each process that imports PyTorch is slow without it.
+export PYTHONDONTWRITEBYTECODE =
+
 .PHONY: demo test test-browser lint bench soak install
 
 demo: install

@@ -10,8 +10,6 @@ RLLIB_TESTS = tests/integrations/test_rllib.py
 	touch $@
 
 .PHONY: test-integrations
-# Every worker process imports PyTorch, which is slow without cached bytecode.
-test-integrations: export PYTHONDONTWRITEBYTECODE =
 test-integrations: .venv-libraries/installed .venv-rllib/installed
 	.venv-libraries/bin/pytest tests/integrations --ignore $(RLLIB_TESTS)
 	.venv-rllib/bin/pytest $(RLLIB_TESTS)

@@ -217,8 +217,11 @@ class Run:
     def _save(self) -> None:
         self._experience.look()  # raises if the last step broke the network
         played = np.stack(self._workers.gather(self._experience.played))
-        if not self._workers.leads:
-            return
+        if self._workers.leads:
+            self._write_files(played)
+        self._workers.gather(None)  # no worker may go on to read the files before they are written
+
+    def _write_files(self, played: np.ndarray) -> None:
         state.write_state(self.folder.state, self._settings, self._spent, self._tensors(), played)
         # No timings here, so that equal runs give equal files.
         self._policy.save(self.folder.policy, self._settings | {"steps_taken": self._spent.steps})

@@ -3,12 +3,13 @@
 import contextlib
 import signal
 import sys
+import time
 from pathlib import Path
 
 import torch.distributed
 from safetensors.torch import save_file
 
-from hearts_baselines import ppo
+from hearts_baselines import ppo, state
 from hearts_baselines.run import Run
 
 torch.distributed.init_process_group("gloo")
@@ -26,7 +27,12 @@ def collect_and_interrupt_one_worker(run, behaviour):
     return collect(run, behaviour)
 
 
-Run.collect = collect_and_interrupt_one_worker
+def write_state_slowly(*arguments, write=state.write_state):
+    time.sleep(0.5)  # long enough for a worker that did not wait to resume from the old file
+    write(*arguments)
+
+
+Run.collect, state.write_state = collect_and_interrupt_one_worker, write_state_slowly
 with contextlib.suppress(KeyboardInterrupt):
     ppo.train(config, out / "resumed")
     sys.exit("The interrupt was lost.")
