@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
+from hearts_env.engine.scoring import win_shares
 from hearts_env.engine.state import EPISODES, NOBODY, RUNNING, Records
 from hearts_env.envs.room import Room
 from hearts_env.errors import one_of, whole_number
@@ -134,8 +135,7 @@ def _count(tables: Records, own: NDArray[np.bool_]) -> NDArray[np.int64]:
     counts[:, MOONS_SHOT] = (shooter != NOBODY) & own[shooter]
     counts[:, MOONS_CONCEDED] = (shooter != NOBODY) & ~own[shooter]
     counts[:, QUEENS] = (tables["taken"][:, own] & QUEEN_OF_SPADES).any(axis=1)
-    totals, ended = tables["scores"] + result, tables["ending"] != RUNNING
-    winners = totals == totals.min(axis=1, keepdims=True)
-    counts[:, WINS] = ended * SHARES * winners[:, own].sum(axis=1) // winners.sum(axis=1)
+    shares, ended = win_shares(tables["scores"] + result), tables["ending"] != RUNNING
+    counts[:, WINS] = ended * np.rint(SHARES * shares[:, own].sum(axis=1))
     counts[:, WIN_UNIT] = ended * SHARES
     return counts

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import (
     CARDS,
+    DECK,
     HEARTS,
     JACK_OF_DIAMONDS,
     PASS_SIZE,
@@ -16,13 +18,13 @@ from hearts_env.engine.cards import (
     SEATS,
     SUITS,
     above,
-    rank_of,
     seat_after,
     suit_cards,
-    suit_of,
+    suit_mates,
+    suits_among,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, lowest, spread
+from hearts_env.engine.intrinsics import clearer, count, either, lowest, paste, spread
 from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS, can_shoot
@@ -67,20 +69,31 @@ PARTS = (
 )
 COMPACT = record_of(PARTS, np.float32)
 
-# Looking these up, or multiplying by them, is several times faster than dividing.
+# Values are looked up. That beats dividing, and turning a bool into a float compiles to a branch
+# that cards mispredict. A last row of zeros stands for no seat or no card.
+NO_CARD = 64  # as `lowest` gives for no cards
+_FLAG = np.array([0, 1], np.float32)
+_VOIDS = (~np.arange(1 << SUITS)[:, None] >> np.arange(SUITS) & 1).astype(np.float32)
+_THIRDS = (np.arange(SEATS) / OTHERS).astype(np.float32)
 _THIRTEENTHS = (np.arange(RANKS + 1) / RANKS).astype(np.float32)
-_PER_POINT = 1 / MOON_POINTS
 _SHARES = (np.arange(1, RANKS + 1) / np.arange(1, RANKS + 1)[:, None]).astype(np.float32)
+_ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.float32)
+_SUIT_AND_RANK = np.zeros((NO_CARD + 1, SUITS + 1), np.float32)
+_SUIT_AND_RANK[:CARDS, :SUITS] = _ONE_HOT[np.arange(CARDS) // RANKS]
+_SUIT_AND_RANK[:CARDS, SUITS] = _THIRTEENTHS[np.arange(CARDS) % RANKS + 1]
+_POINTS = (np.r_[:32, -32:0] / MOON_POINTS).astype(np.float32)  # by the points' low six bits
+
+_clear_strength = clearer(COMPACT, "strength", "strength")
 
 
 @helper
 def write_compact(view: SeatView, out: Any) -> None:
-    """`out` starts as zeros."""
     _write_cards(view, out)
-    _write_strength(view, out)
     _write_suits(view, out)
     _write_trick(view, out)
+    _write_stage(view, out)
     _write_standing(view, out)
+    _write_strength(view, out)
 
 
 @helper
@@ -89,68 +102,85 @@ def _write_cards(view: SeatView, out: Any) -> None:
     spread(unseen_cards(view), out.unseen)
     spread(view.trick, out.trick)
     spread(view.passed, out.passed)
+    _clear_strength(out)
     for other in range(OTHERS):
         spread(view.played[seat_after(view.seat, other + 1)], out.played[other])
     received = view.received
-    for place in range(count(received)):
-        card, received = lowest(received), without_lowest(received)
-        out.received[place, suit_of(card)] = 1
-        out.received[place, SUITS] = _THIRTEENTHS[rank_of(card) + 1]
+    for place in range(PASS_SIZE):
+        paste(_SUIT_AND_RANK[lowest(received)], out.received[place])
+        received = without_lowest(received)
 
 
 @helper
 def _write_strength(view: SeatView, out: Any) -> None:
-    cards = view.hand & above(view.winning_card) if view.trick else view.hand
+    cards = view.hand & either(view.trick != 0, above(view.winning_card), DECK)
     unseen = unseen_cards(view)
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
-        rivals = unseen & suit_cards(suit_of(card))
+        rivals = unseen & suit_mates(card)
         out.strength[card] = _SHARES[count(rivals), count(rivals & (1 << card) - 1)]
 
 
 @helper
 def _write_suits(view: SeatView, out: Any) -> None:
-    for suit in range(SUITS):
-        cards = suit_cards(suit)
-        out.voids[0, suit] = view.hand & cards == 0
-        out.hand_lengths[suit] = _THIRTEENTHS[count(view.hand & cards)]
-        out.unseen_lengths[suit] = _THIRTEENTHS[count(unseen_cards(view) & cards)]
-        for other in range(OTHERS):
-            seat = seat_after(view.seat, other + 1)
-            out.voids[other + 1, suit] = view.lacks[seat] & cards == cards
-            out.played_lengths[other, suit] = _THIRTEENTHS[count(view.played[seat] & cards)]
+    paste(_VOIDS[suits_among(view.hand)], out.voids[0])
+    _write_lengths(view.hand, out.hand_lengths)
+    _write_lengths(unseen_cards(view), out.unseen_lengths)
+    for other in range(OTHERS):
+        seat = seat_after(view.seat, other + 1)
+        paste(_VOIDS[suits_among(~view.lacks[seat])], out.voids[other + 1])
+        _write_lengths(view.played[seat], out.played_lengths[other])
 
 
 @helper
 def _write_trick(view: SeatView, out: Any) -> None:
-    if view.phase != PASSING:
-        out.position[trick_size(view)] = 1
-    elif count(view.passed) < PASS_SIZE:
-        out.picks[count(view.passed)] = 1
-    if view.trick:
-        suit = suit_of(view.winning_card)
-        out.led_suit[suit] = 1
-        out.winning_rank = _THIRTEENTHS[rank_of(view.winning_card) + 1]
-        out.winning_seat[seat_after(view.winning_seat, -view.seat)] = 1
-        out.trick_points[0] = count(view.trick & HEARTS) / OTHERS
-        out.trick_points[1] = view.trick & QUEEN_OF_SPADES != 0
-        out.trick_points[2] = view.jd_bonus and view.trick & JACK_OF_DIAMONDS != 0
-        out.discarding = view.hand & suit_cards(suit) == 0
+    trick, led = view.trick, view.trick != 0
+    winning = _SUIT_AND_RANK[either(led, view.winning_card, NO_CARD)]
+    paste(winning, out.led_suit)
+    out.winning_rank = winning[SUITS]
+    _one_hot(led, seat_after(view.winning_seat, -view.seat), out.winning_seat)
+    out.trick_points[0] = _THIRDS[count(trick & HEARTS)]
+    out.trick_points[1] = _flag(trick & QUEEN_OF_SPADES != 0)
+    out.trick_points[2] = _flag(trick & JACK_OF_DIAMONDS * view.jd_bonus != 0)
+    out.discarding = _flag(led & (view.hand & suit_mates(view.winning_card) == 0))
+
+
+@helper
+def _write_stage(view: SeatView, out: Any) -> None:
+    _one_hot(view.phase != PASSING, trick_size(view), out.position)
+    _one_hot(view.phase == PASSING, count(view.passed), out.picks)
+    _one_hot(True, view.direction, out.direction)
+    out.progress = _THIRTEENTHS[view.play_count // SEATS]
+    out.hearts_broken = _flag(view.hearts_broken)
+    out.match = _flag(view.is_match)
 
 
 @helper
 def _write_standing(view: SeatView, out: Any) -> None:
-    out.progress = _THIRTEENTHS[view.play_count // SEATS]
-    out.hearts_broken = view.hearts_broken
-    out.direction[view.direction] = 1
-    out.match = view.is_match
     moon_threat = False
     for step in range(SEATS):
         seat = seat_after(view.seat, step)
-        out.points[step] = view.points[seat] * _PER_POINT
-        out.has_penalty[step] = view.taken[seat] & PENALTY_CARDS != 0
-        out.has_trick[step] = view.taken[seat] != 0
+        out.points[step] = _POINTS[view.points[seat] & len(_POINTS) - 1]
+        out.has_penalty[step] = _flag(view.taken[seat] & PENALTY_CARDS != 0)
+        out.has_trick[step] = _flag(view.taken[seat] != 0)
+        out.scores[step] = 0
         moon_threat |= (step > 0) & can_shoot(view, seat)
-    out.moon[0], out.moon[1] = can_shoot(view, view.seat), moon_threat
+    out.moon[0], out.moon[1] = _flag(can_shoot(view, view.seat)), _flag(moon_threat)
     for step in range(SEATS * view.is_match):
         out.scores[step] = max(view.scores[seat_after(view.seat, step)] / view.target, -1.0)
+
+
+@helper
+def _flag(condition: bool) -> float:
+    return _FLAG[int(condition)]
+
+
+@helper
+def _one_hot(applies: bool, index: int, out: NDArray) -> None:
+    paste(_ONE_HOT[either(applies, index & SEATS - 1, SEATS)], out)
+
+
+@helper
+def _write_lengths(cards: int, out: NDArray) -> None:
+    for suit in range(SUITS):
+        out[suit] = _THIRTEENTHS[count(cards & suit_cards(suit))]

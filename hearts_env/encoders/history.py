@@ -8,6 +8,7 @@ from hearts_env.encoders import compact
 from hearts_env.encoders.compact import write_compact
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, rank_of, seat_after, suit_of
+from hearts_env.engine.intrinsics import clearer
 from hearts_env.engine.jit import helper
 from hearts_env.engine.state import SeatView
 
@@ -20,12 +21,13 @@ PARTS = (
     ),
 )
 HISTORY = record_of(PARTS, np.float32)
+_clear_plays = clearer(HISTORY, "plays", "plays")
 
 
 @helper
 def write_history(view: SeatView, out: Any) -> None:
-    """`out` starts as zeros."""
     write_compact(view, out)
+    _clear_plays(out)
     for play in range(view.play_count):
         card = view.play_cards[play]
         out.plays[play, seat_after(view.play_seats[play], -view.seat)] = 1

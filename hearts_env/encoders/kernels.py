@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hearts_env.encoders.compact import COMPACT, write_compact
 from hearts_env.encoders.history import HISTORY, write_history
 from hearts_env.encoders.tokens import TOKENS, write_tokens
-from hearts_env.engine.intrinsics import clear, overlay
+from hearts_env.engine.intrinsics import overlay
 from hearts_env.engine.jit import OPTIONS, kernel
 from hearts_env.engine.state import Records, SeatView
 
@@ -29,14 +29,12 @@ def encode(view: SeatView, layout: Records, row: NDArray) -> None:
     raise TypeError("encode can only be called from a kernel")
 
 
-@overload(encode, jit_options=OPTIONS, strict=False)
+@overload(encode, jit_options=OPTIONS | {"forceinline": True}, strict=False)
 def _encode(view: Any, layout: Any, row: Any) -> Any:
     write = _WRITERS[layout.dtype]
 
     def encode_with_writer(view: SeatView, layout: Records, row: NDArray) -> None:
-        out = overlay(row, layout)
-        clear(out)
-        write(view, out)
+        write(view, overlay(row, layout))
 
     return encode_with_writer
 

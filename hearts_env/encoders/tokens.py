@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS, seat_after, without_lowest
-from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.intrinsics import clearer, count, lowest
 from hearts_env.engine.jit import helper
 from hearts_env.engine.state import DIRECTIONS, SeatView
 
@@ -36,11 +36,12 @@ PARTS = (
     Part("plays", CARDS, f"{PLAY} + 52 × seat + card, in the order played"),
 )
 TOKENS = record_of(PARTS, np.int64)
+_clear = clearer(TOKENS, "hand", "plays")
 
 
 @helper
 def write_tokens(view: SeatView, out: Any) -> None:
-    """`out` starts as zeros."""
+    _clear(out)
     out.direction = DIRECTION + view.direction + len(DIRECTIONS) * view.is_match
     for step in range(SEATS):
         score = view.scores[seat_after(view.seat, step)] * SCORE_STEPS // view.target

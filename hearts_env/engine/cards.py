@@ -16,6 +16,8 @@ JACK_OF_DIAMONDS = 1 << RANKS * DIAMOND + JACK
 QUEEN_OF_SPADES = 1 << RANKS * SPADE + QUEEN
 PENALTY_CARDS = HEARTS | QUEEN_OF_SPADES
 TWOS = sum(1 << RANKS * suit for suit in range(SUITS))
+ACES = TWOS << ACE
+_GATHER_ACES = sum(1 << ACE * suit for suit in range(SUITS))  # into the deck's top four bits
 
 
 @helper
@@ -37,6 +39,14 @@ def suit_cards(suit: int) -> int:
 def suit_mates(card: int) -> int:
     """The thirteen cards of this card's suit."""
     return suit_cards(suit_of(card))
+
+
+@helper
+def suits_among(cards: int) -> int:
+    """Four bits, one for each suit of which there is a card."""
+    lower = DECK ^ ACES
+    carried = ((cards & lower) + lower | cards) & ACES
+    return carried * _GATHER_ACES >> CARDS - SUITS & (1 << SUITS) - 1
 
 
 @helper

@@ -13,6 +13,8 @@ from numba.core import cgutils
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
+_WORD = ir.IntType(32)
+_CHUNK = 32  # bytes copied at a time
 _VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
 
 
@@ -66,14 +68,44 @@ def spread(typing_context: Any, cards: Any, plane: Any) -> Any:
         start = context.make_array(plane)(context, builder, args[1]).data
         for first, width in _VECTORS:
             vector = ir.VectorType(context.get_data_type(plane.dtype), width)
-            bits = builder.trunc(builder.lshr(args[0], args[0].type(first)), ir.IntType(width))
-            flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
+            if plane.dtype.bitwidth == _WORD.width:
+                flags = _flags_from_word(builder, args[0], first, width)
+            else:
+                bits = builder.trunc(builder.lshr(args[0], args[0].type(first)), ir.IntType(width))
+                flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
             values = builder.select(flags, vector([1] * width), vector([0] * width))
             place = builder.gep(start, [cgutils.intp_t(first)])
             builder.store(values, builder.bitcast(place, vector.as_pointer()), align=1)
         return context.get_dummy_value()
 
     return (types.none(types.int64, plane), generate) if plane.layout == "C" else None
+
+
+def _flags_from_word(builder: Any, cards: Any, first: int, width: int) -> Any:
+    """Test a bit in each 32-bit lane, so that one broadcast serves several vectors."""
+    word, bit = divmod(first, _WORD.width)
+    lanes = ir.VectorType(_WORD, width)
+    bits = builder.trunc(builder.lshr(cards, cards.type(_WORD.width * word)), _WORD)
+    alone = builder.insert_element(lanes(None), bits, _WORD(0))
+    everywhere = builder.shuffle_vector(alone, alone, lanes(None))
+    tests = lanes([1 << bit + lane for lane in range(width)])
+    return builder.icmp_unsigned("==", builder.and_(everywhere, tests), tests)
+
+
+@intrinsic
+def paste(typing_context: Any, values: Any, out: Any) -> Any:
+    """Fill a short, contiguous `out` from `values`. A loop would first check if they overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, into = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in zip(signature.args, args, strict=True)
+        )
+        cgutils.raw_memcpy(builder, into.data, source.data, into.nitems, into.itemsize)
+        return context.get_dummy_value()
+
+    alike = values.dtype == out.dtype and values.layout == out.layout == "C"
+    return (types.none(values, out), generate) if alike else None
 
 
 @intrinsic
@@ -87,27 +119,42 @@ def overlay(typing_context: Any, row: Any, layout: Any) -> Any:
     return layout.dtype(row, layout), generate
 
 
-@intrinsic
-def clear(typing_context: Any, record: Any) -> Any:
-    """Set a record to zeros."""
+def _field(builder: Any, record: Any, offset: int, kind: Any) -> Any:
+    """A pointer to a `kind` that lies `offset` bytes into a record."""
+    place = builder.gep(record, [cgutils.intp_t(0), cgutils.intp_t(offset)])
+    return builder.bitcast(place, kind.as_pointer())
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cgutils.memset(builder, args[0], cgutils.intp_t(record.size), 0)
-        return context.get_dummy_value()
 
-    return types.none(record), generate
+def clearer(dtype: np.dtype[Any], first: str, last: str) -> Callable[[Any], None]:
+    """Make `clear(record)`, which sets the fields from `first` to `last` to zeros."""
+    fields: Any = dtype.fields
+    start, stop = fields[first][1], fields[last][1] + dtype[last].itemsize
+
+    @intrinsic
+    def clear(typing_context: Any, record: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            place = _field(builder, args[0], start, ir.IntType(8))
+            cgutils.memset(builder, place, cgutils.intp_t(stop - start), 0)
+            return context.get_dummy_value()
+
+        return (types.none(record), generate) if record.size >= stop else None
+
+    return clear
 
 
 def copier(size: int) -> Callable[[Any, Any], None]:
     """Make `copy(target, source)` for the first `size` bytes of two records.
 
-    Assigning one record to another compiles to a copy byte by byte.
+    Assigning one record to another compiles to a copy byte by byte, and `memcpy` to a call.
     """
 
     @intrinsic
     def copy(typing_context: Any, target: Any, source: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            cgutils.raw_memcpy(builder, args[0], args[1], cgutils.intp_t(size), 1)
+            for start in range(0, size, _CHUNK):
+                chunk = ir.VectorType(ir.IntType(8), min(_CHUNK, size - start))
+                into, source = (_field(builder, record, start, chunk) for record in args)
+                builder.store(builder.load(source, align=1), into, align=1)
             return context.get_dummy_value()
 
         fits = min(target.size, source.size) >= size

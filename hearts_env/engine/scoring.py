@@ -1,8 +1,13 @@
 """What cards are worth, what a hand scores, and when a match ends."""
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from hearts_env.engine.cards import HEARTS, JACK_OF_DIAMONDS, PENALTY_CARDS, QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.state import (
     FINISHED,
     MOON_ADD,
@@ -33,7 +38,7 @@ def moon_cards(state: Public) -> int:
 def can_shoot(state: Public, seat: int) -> bool:
     """Whether moons count and no other seat has taken a card that a moon needs."""
     taken_by_others = state.gone & ~state.trick & ~state.taken[seat]
-    return state.moon != MOON_OFF and taken_by_others & moon_cards(state) == 0
+    return (state.moon != MOON_OFF) & (taken_by_others & moon_cards(state) == 0)
 
 
 @large_helper
@@ -61,12 +66,31 @@ def total(state: Public, seat: int) -> int:
 
 @helper
 def win_share(state: Public, seat: int) -> float:
+    return _share((total(state, 0), total(state, 1), total(state, 2), total(state, 3)), seat)
+
+
+def win_shares(totals: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Each seat's share of the win, for (n, 4) totals."""
+    shares = np.empty(totals.shape)
+    _share_wins(totals, shares)
+    return shares
+
+
+@kernel
+def _share_wins(totals: NDArray, shares: NDArray) -> None:
+    for row in range(len(totals)):
+        for seat in range(SEATS):
+            shares[row, seat] = _share(totals[row], seat)
+
+
+@helper
+def _share(totals: Any, seat: int) -> float:
     """The lowest total wins, and a tie shares the win."""
     winners = 0
     for other in range(SEATS):
-        if total(state, other) < total(state, seat):
+        if totals[other] < totals[seat]:
             return 0.0
-        winners += total(state, other) == total(state, seat)
+        winners += totals[other] == totals[seat]
     return 1 / winners
 
 

@@ -3,6 +3,7 @@
 from numpy.typing import NDArray
 
 from hearts_env.engine.cards import DECK, seat_after
+from hearts_env.engine.intrinsics import either
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.state import PASSING, Records, SeatView, Table, copy_public
 
@@ -13,10 +14,10 @@ def look(table: Table, seat: int, view: SeatView) -> None:
     view.seat = seat
     view.key = table.keys[seat]
     view.hand = table.hands[seat]
-    view.legal = table.legal if seat == table.turn else 0
+    view.legal = either(seat == table.turn, table.legal, 0)
     view.passed = table.passed[seat]
-    in_flight = table.phase == PASSING
-    view.received = 0 if in_flight else table.passed[seat_after(seat, -table.direction)]
+    sent = table.passed[seat_after(seat, -table.direction)]
+    view.received = either(table.phase == PASSING, 0, sent)
 
 
 @helper
