@@ -4,11 +4,13 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 MOST_THREADS = 1024
+SMALLEST_SHARD = 128  # tables; fewer are not worth waking a thread for
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -22,17 +24,18 @@ def thread_pool(workers: int) -> ThreadPoolExecutor:
     return _pool(workers, os.getpid())
 
 
-def in_shards(work: Callable[[slice], object], rows: int, threads: int, smallest: int) -> None:
-    """Call `work` on slices that cover `rows`, one to a thread and each at least `smallest`."""
-    shards = min(threads, rows // smallest)
+def in_shards(work: Callable[..., object], arrays: Sequence[Any], threads: int) -> None:
+    """Call `work(*arrays)`, or have threads each call it on their own rows of the arrays."""
+    rows = len(arrays[0])
+    shards = min(threads, rows // SMALLEST_SHARD)
     if shards <= 1:
-        work(slice(0, rows))
+        work(*arrays)
         return
     edges = [rows * shard // shards for shard in range(shards + 1)]
-    own, *others = itertools.starmap(slice, itertools.pairwise(edges))
-    futures = [thread_pool(threads - 1).submit(work, shard) for shard in others]
+    own, *others = ([array[a:b] for array in arrays] for a, b in itertools.pairwise(edges))
+    futures = [thread_pool(threads - 1).submit(work, *shard) for shard in others]
     try:
-        work(own)
+        work(*own)
     finally:
         for future in futures:
             future.result()

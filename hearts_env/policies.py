@@ -50,6 +50,10 @@ class Policy:
         """One card for each view."""
         return np.array([action_card(self.choose(view)) for view in views], np.int64)
 
+    def _act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+        """What tables call. A policy that can share its work among their threads overrides it."""
+        return self.act(views)
+
 
 class CompiledBot(Policy):
     """A bot that tables can run inside their kernel."""
@@ -75,7 +79,10 @@ class Search(Policy):
         self._worlds = whole_number("worlds", worlds, 1)
         self._bot = new_bot(ADVANCED, stream(seed, "search"))
 
-    def act(self, views: Iterable[View], threads: int = 1) -> NDArray[np.int64]:
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        return self._act_on_threads(Views.of(views), threads=1)
+
+    def _act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
         packed, abandoned = on_turn(views).packed, threading.Event()
 
         def decide(row: int) -> int:

@@ -73,6 +73,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def specialised(function: Function, *arguments: Any) -> Function:
+    """A kernel compiled for the types of `arguments`, which it then never checks again.
+
+    Checking costs more than stepping one table. Any other type would corrupt memory, so this is
+    only for arrays that the package made itself. The result cannot be pickled.
+    """
+    dispatcher: Any = function
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
 def helper(function: Function) -> Function:
     """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
     return register_jitable(forceinline=True, **OPTIONS)(function)

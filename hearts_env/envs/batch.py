@@ -1,6 +1,8 @@
 """Stepping a whole room at once and encoding the result, for `Tables` and the vector env."""
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +12,8 @@ from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT
 from hearts_env.engine.state import RUNNING, TABLE, VIEW
-from hearts_env.envs.kernels import report_tables, step_tables
-from hearts_env.envs.room import SMALLEST_SHARD, Room
+from hearts_env.envs.kernels import report_tables, show_tables, step_tables
+from hearts_env.envs.room import Room
 from hearts_env.game import Game, seed_episodes
 from hearts_env.machine import check_memory, in_shards
 from hearts_env.policies import Policy
@@ -29,6 +31,17 @@ class Step(NamedTuple):
     scores: NDArray[np.int32]  # (n, 4), totals of the episode's finished hands
     done: NDArray[np.bool_]  # (n,), the episode ended, for whatever reason
     truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
+
+
+# The shape and type of one table's row in each of a step's arrays after the observation.
+_LATER_COLUMNS = (
+    ((CARDS,), np.int8),
+    ((), np.int64),
+    ((SEATS,), np.float32),
+    ((SEATS,), np.int32),
+    ((), np.bool_),
+    ((), np.bool_),
+)
 
 
 def ready_encoder(encoder: EncoderSpec, rules: RulesSpec, episode: str) -> Any:
@@ -49,16 +62,9 @@ class Batch:
         **settings: Any,
     ) -> None:
         self.encoder = ready_encoder(encoder, settings["rules"], settings["episode"])
-        self._formats = [
-            ((n, *self.encoder.space.shape), self.encoder.space.dtype),
-            ((n, CARDS), np.int8),
-            ((n,), np.int64),
-            ((n, SEATS), np.float32),
-            ((n, SEATS), np.int32),
-            ((n,), np.bool_),
-            ((n,), np.bool_),
-        ]
-        step_bytes = sum(np.empty(shape[1:], dtype).nbytes for shape, dtype in self._formats)
+        columns = [(self.encoder.space.shape, self.encoder.space.dtype), *_LATER_COLUMNS]
+        self._formats = [((n, *shape), np.dtype(dtype)) for shape, dtype in columns]
+        step_bytes = sum(np.empty(*column).nbytes for column in columns)
         # The peak comes in a reset, which keeps a copy to roll back to and encodes from views.
         check_memory(n, 3 * TABLE.itemsize + VIEW.itemsize + 2 * step_bytes)
         self.room = Room(n, opponents, **settings)
@@ -76,32 +82,22 @@ class Batch:
             self.room.tables["rewards"] = 0
             # Forced moves may already earn something. It waits for the first step.
             self.room.advance(np.full(len(self.finished), WAIT if begun else NEW_EPISODE))
-            step = Step(*(np.zeros(*form) for form in self._formats))
+            step = Step._make(starmap(np.zeros, self._formats))
             self._observe(step)
         self.started = True
         return step
 
     def step(self, actions: NDArray[np.int64], redeal: bool, out: Step | None = None) -> Step:
         """Apply checked actions. Without `redeal`, a finished table waits for `NEW_EPISODE`."""
-        step = Step(*(np.empty(*form) for form in self._formats)) if out is None else out
+        room = self.room
+        step = Step._make(starmap(np.empty, self._formats)) if out is None else out
         if self._all_compiled:
-            self._step_compiled(actions, redeal, step)
+            work = partial(step_tables, room.lineup, self.encoder.layout, redeal)
+            in_shards(work, (room.tables, self.finished, actions, *step), room.threads)
         else:
-            with self.room.all_or_nothing():
+            with room.all_or_nothing():
                 self._step_in_stages(actions, redeal, step)
         return step
-
-    def _step_compiled(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
-        room, layout = self.room, self.encoder.layout
-
-        def work(rows: slice) -> None:
-            arrays: Any = tuple([array[rows] for array in step])
-            tables, finished = room.tables[rows], self.finished[rows]
-            step_tables(
-                tables, actions[rows], room.lineup, redeal, finished, layout, arrays[:3], arrays[3:]
-            )
-
-        in_shards(work, len(actions), room.threads, SMALLEST_SHARD)
 
     def _step_in_stages(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
         """The same step, with pauses for the user's own opponents or encoder."""
@@ -114,14 +110,19 @@ class Batch:
 
     def _observe(self, step: Step) -> None:
         tables = self.room.tables
+        if isinstance(self.encoder, BuiltInEncoder):
+            work = partial(show_tables, self.encoder.layout)
+            in_shards(work, (tables, *step[:3]), self.room.threads)
+            return
         step.seat[:] = np.where(tables["ending"] == RUNNING, tables["turn"], 0)
         views = self.room.views(np.arange(len(tables)), step.seat)
         step.action_mask[:] = views.action_mask
         step.observation[:] = self.encoder(views)
 
-    def final_views(self, rows: NDArray[np.int64], seats: Any) -> Views:
-        """What seats knew as the last episode ended at tables that have since dealt again."""
-        return views_at(self.finished, self.room.rules, rows, np.broadcast_to(seats, rows.shape))
+    def last_seen(self, rows: NDArray[np.int64], seats: Any) -> NDArray[Any]:
+        """What seats observed as the last episode ended at tables that have since dealt again."""
+        seats = np.broadcast_to(seats, rows.shape)
+        return self.encoder(views_at(self.finished, self.room.rules, rows, seats))
 
     def check_buffers(self, out: Any) -> None:
         if not isinstance(out, Step):
@@ -131,6 +132,5 @@ class Batch:
             usable = isinstance(array, np.ndarray) and array.flags.carray
             if not usable or (array.shape, array.dtype) != (shape, dtype):
                 raise ValueError(
-                    f"out.{name} must be a writable, contiguous {np.dtype(dtype)} array "
-                    f"of shape {shape}."
+                    f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}."
                 )

@@ -79,8 +79,7 @@ class Collector:
         done = step.done[table]
         next_observation, next_mask = step.observation[table], step.action_mask[table]
         if done.any():
-            batch = self.tables._batch
-            next_observation[done] = batch.encoder(batch.final_views(table[done], seat[done]))
+            next_observation[done] = self.tables._batch.last_seen(table[done], seat[done])
             next_mask[done] = 0
         transitions = Transitions(
             observation=self._observation[places],

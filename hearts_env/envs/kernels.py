@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from hearts_env.bots.levels import NO_BOT, choose
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import CARDS, SEATS, is_single
-from hearts_env.engine.intrinsics import lowest, spread
+from hearts_env.engine.intrinsics import either, lowest, spread
 from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.moves import NEW_EPISODE, move
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import RUNNING, TRUNCATED, Records, Table, copy_table, scratch_view
 from hearts_env.engine.views import look
 
-Outcome = tuple[NDArray, NDArray, NDArray, NDArray]  # rewards, scores, done, truncated
-Sight = tuple[NDArray, NDArray, NDArray]  # observation, action mask, seat
+Outcome = tuple[NDArray, ...]  # rewards, scores, done, truncated
+Sight = tuple[NDArray, ...]  # observation, action mask, seat
 
 
 @large_helper
@@ -55,24 +55,25 @@ def _observe(table: Table, seat: int, layout: Records, row: NDArray, mask: NDArr
 
 
 @helper
-def observer(table: Table) -> int:
-    """Whose view a table shows. A finished one is shown only to Gymnasium's learner, seat 0."""
-    return table.turn if table.ending == RUNNING else 0
+def _show(table: Table, row: int, layout: Records, sight: Sight) -> None:
+    """The mover's view. A finished table is shown only to Gymnasium's learner, in seat 0."""
+    observations, masks, seats = sight
+    seats[row] = seat = either(table.ending == RUNNING, table.turn, 0) & SEATS - 1
+    _observe(table, seat, layout, observations[row], masks[row])
 
 
 @kernel
 def step_tables(
-    tables: Records,
-    actions: NDArray,
     lineup: Any,
-    redeal: bool,
-    finished: Records,
     layout: Records,
-    sight: Sight,
-    outcome: Outcome,
+    redeal: bool,
+    tables: Records,
+    finished: Records,
+    actions: NDArray,
+    *step: NDArray,
 ) -> None:
     """A whole step. With `redeal`, a table that ends is copied to `finished` and dealt again."""
-    observations, masks, seats = sight
+    sight, outcome = step[:3], step[3:]
     for row in range(len(tables)):
         table = tables[row]
         _advance(table, actions[row], lineup)
@@ -80,14 +81,19 @@ def step_tables(
         if redeal and table.ending != RUNNING:
             copy_table(finished[row], table)
             _advance(table, NEW_EPISODE, lineup)
-        seats[row] = observer(table)
-        _observe(table, seats[row], layout, observations[row], masks[row])
+        _show(table, row, layout, sight)
 
 
 @kernel
-def advance_tables(tables: Records, actions: NDArray, lineup: Any) -> None:
+def advance_tables(lineup: Any, tables: Records, actions: NDArray) -> None:
     for row in range(len(tables)):
         _advance(tables[row], actions[row], lineup)
+
+
+@kernel
+def show_tables(layout: Records, tables: Records, *sight: NDArray) -> None:
+    for row in range(len(tables)):
+        _show(tables[row], row, layout, sight)
 
 
 @kernel

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,10 @@ from hearts_env.errors import (
 )
 from hearts_env.game import seed_episodes, start_rigged
 from hearts_env.machine import MOST_THREADS, in_shards
-from hearts_env.policies import Policy, Search
+from hearts_env.policies import Policy
 from hearts_env.rules import RulesSpec, blank_tables, make_rules
 from hearts_env.view import Views, objection, views_at
 
-SMALLEST_SHARD = 128  # tables; fewer are not worth waking a thread for
 _OPTIONS = ("deal", "direction")
 
 
@@ -79,14 +79,8 @@ class Room:
         """Apply legal cards or commands, then play the opponents until the caller is needed."""
         moves: NDArray[np.int64] | None = actions
         while moves is not None:
-            self._advance_compiled(moves)
+            in_shards(partial(advance_tables, self.lineup), (self.tables, moves), self.threads)
             moves = self._ask_python_players()
-
-    def _advance_compiled(self, actions: NDArray[np.int64]) -> None:
-        def work(rows: slice) -> None:
-            advance_tables(self.tables[rows], actions[rows], self.lineup)
-
-        in_shards(work, len(actions), self.threads, SMALLEST_SHARD)
 
     def _ask_python_players(self) -> NDArray[np.int64] | None:
         actions = np.full(len(self.tables), WAIT)
@@ -99,10 +93,7 @@ class Room:
     def _ask(self, policy: Policy, views: Views) -> NDArray[np.int64]:
         untouched = clone(views.packed)
         try:
-            chosen = (
-                policy.act(views, self.threads) if type(policy) is Search else policy.act(views)
-            )
-            cards = as_actions(chosen, len(views))
+            cards = as_actions(policy._act_on_threads(views, self.threads), len(views))
             if (row := first_illegal(untouched, cards)) >= 0:
                 view = Views(untouched, self.rules)[row]
                 raise IllegalAction(objection(view, action_card(int(cards[row]))))

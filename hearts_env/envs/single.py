@@ -1,6 +1,7 @@
 """A room of one table, stepped with little Python, for the AEC and Gymnasium envs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from hearts_env.cards import action_card
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec
 from hearts_env.encoders.central import encode_states
 from hearts_env.engine.cards import CARDS
+from hearts_env.engine.jit import specialised
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT
 from hearts_env.engine.state import FORFEITED, RUNNING, TRUNCATED, Records, clone
 from hearts_env.envs.batch import ready_encoder
@@ -35,13 +37,26 @@ class SingleTable:
     ) -> None:
         self.encoder = ready_encoder(encoder, settings["rules"], settings["episode"])
         self._layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
-        self._shape, self._dtype = self.encoder.space.shape, self.encoder.space.dtype
+        self._size, self._dtype = self.encoder.space.low.size, self.encoder.space.dtype
         self._referee = Referee(on_illegal)
         self._room = Room(1, opponents, pause_between_hands=True, **settings)
         self._past_hands: tuple[Records, ...] = ()
         self.started = False
         self.turn = self.legal = 0
         self.ending = RUNNING
+
+    @cached_property
+    def _advance_first(self) -> Callable[..., tuple[int, int, bool]]:
+        return specialised(advance_first, self._room.tables, WAIT, self._room.lineup)
+
+    @cached_property
+    def _observe_first(self) -> Callable[..., None]:
+        arrays = np.empty(self._size, self._dtype), np.empty(CARDS, _MASK)
+        return specialised(observe_first, self._room.tables, 0, self._layout, *arrays)
+
+    def __getstate__(self) -> dict[str, Any]:
+        compiled = ("_advance_first", "_observe_first")
+        return {name: value for name, value in vars(self).items() if name not in compiled}
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         with self._room.all_or_nothing():
@@ -57,7 +72,7 @@ class SingleTable:
             action = FORFEIT
         room = self._room
         if not room.python_players:  # the hot path, so `_advance` is spelt out
-            self.turn, self.legal, earned = advance_first(room.tables, action, room.lineup)
+            self.turn, self.legal, earned = self._advance_first(room.tables, action, room.lineup)
             return self._settle() if earned or not self.legal else None
         before = self.turn, self.legal, self._past_hands
         try:
@@ -85,7 +100,7 @@ class SingleTable:
         if room.python_players:
             room.advance(np.array([action]))
             action = WAIT
-        self.turn, self.legal, earned = advance_first(room.tables, action, room.lineup)
+        self.turn, self.legal, earned = self._advance_first(room.tables, action, room.lineup)
         return earned
 
     def observe(self, seat: int) -> tuple[NDArray[Any], NDArray[np.int8]]:
@@ -93,8 +108,8 @@ class SingleTable:
         if self._layout is None:
             views = self._room.views(np.array([0]), [seat])
             return self.encoder(views)[0], views.action_mask[0]
-        observation, mask = np.empty(self._shape, self._dtype), np.empty(CARDS, _MASK)
-        observe_first(self._room.tables, seat, self._layout, observation, mask)
+        observation, mask = np.empty(self._size, self._dtype), np.empty(CARDS, _MASK)
+        self._observe_first(self._room.tables, seat, self._layout, observation, mask)
         return observation, mask
 
     def mask(self, seat: int) -> NDArray[np.int8]:

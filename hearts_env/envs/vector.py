@@ -103,7 +103,7 @@ class HeartsVectorEnv(VectorEnv):
     def _moves(self, actions: NDArray[np.int64]) -> NDArray[np.int64]:
         """Turn illegal cards into forfeits, and whatever a finished table was sent into a deal."""
         room = self._dealt().room
-        legal = room.tables["legal"]
+        legal = room.tables["legal"].copy()  # strided, it would be slow to read twice
         running = legal != 0
         if (not_cards := running & ((actions < 0) | (actions >= CARDS))).any():
             row = int(not_cards.argmax())
@@ -130,7 +130,7 @@ class HeartsVectorEnv(VectorEnv):
         """Move what belongs to the old episodes into `final_obs` and `final_info`."""
         rows = np.flatnonzero(step.done)
         final_obs = np.full(self.num_envs, None, object)
-        last_seen = self._batch.encoder(self._batch.final_views(rows, LEARNER))
+        last_seen = self._batch.last_seen(rows, LEARNER)
         for row, observation in zip(rows, last_seen, strict=True):
             final_obs[row] = self._shaped(observation, np.zeros(CARDS, np.int8))
         final_info = {"action_mask": np.zeros_like(step.action_mask)}
