@@ -37,6 +37,7 @@ METHODS = ("ppo", "dqn")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
 @click.option("--network", default=Config.network, metavar="cards|mlp|sequence")
+@click.option("--start-from", metavar="CHECKPOINT|expert", help="Train this network further.")
 @rules_option
 @episode_option
 @click.option("--encoder", help="compact, history, tokens or module:attribute.")
@@ -70,6 +71,7 @@ def train(
     from hearts_baselines import dqn, ppo
     from hearts_baselines.folder import Folder
     from hearts_baselines.logbook import describe_time
+    from hearts_baselines.policy import load_actor
 
     typed = {
         name: value
@@ -79,6 +81,9 @@ def train(
     settings = typed | dict(map(_parse_setting, extras))
     if resume:
         settings = _saved_settings(Folder(out).state, settings) | settings
+    elif isinstance(settings.get("start_from"), str):
+        shape = load_actor(settings["start_from"], settings.get("encoder")).shape
+        settings = {name: getattr(shape, name) for name in ("network", "width", "depth")} | settings
     method = one_of("method", settings.pop("method", flags["method"]), METHODS)
     trainers: dict[str, Any] = {
         "ppo": (ppo.PPOConfig, ppo.train),

@@ -27,16 +27,18 @@ class Config:
     steps: int | None = None
     seed: int = 0
 
-    against: PolicySpec = "mixed"  # any policy, "self" or "league"
+    against: PolicySpec = SELF  # any policy, "self" or "league"
     rules: RulesSpec = "standard"
     episode: str = "hand"
     encoder: EncoderSpec = ""  # by default tokens for the sequence network, and compact otherwise
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
+    win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
 
     network: str = "cards"
     width: int = 128
     depth: int = 1
+    start_from: str | os.PathLike[str] | None = None  # a checkpoint of that network, or "expert"
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates
@@ -68,10 +70,13 @@ class Config:
         whole_number("evaluations", self.evaluations, 0)
         number("learning_rate", self.learning_rate)
         number("weight_decay", self.weight_decay)
+        number("win_bonus", self.win_bonus)
         number("trace", self.trace, most=1)
         against = self.against
         if isinstance(against, str) and against.isidentifier() and not os.path.exists(against):
             one_of("opponent", against, (*NAMES, SELF, LEAGUE))
+        if not isinstance(self.start_from, str | os.PathLike | None):
+            raise TypeError(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
         one_of("episode", self.episode, EPISODES)
         one_of("reward", self.reward, REWARDS)
         one_of("optimizer", self.optimizer, OPTIMIZERS)
@@ -89,10 +94,10 @@ class Config:
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         rules = dataclasses.asdict(make_rules(self.rules))
         plain["rules"] = rules | {"pass_cycle": list(rules["pass_cycle"])}
-        for name in ("against", "encoder"):
+        for name in ("against", "encoder", "start_from"):
             if isinstance(plain[name], os.PathLike):
                 plain[name] = os.fspath(plain[name])
-            elif not isinstance(plain[name], str):
+            elif not isinstance(plain[name], str | None):
                 plain[name] = f"<{type(plain[name]).__name__}>"
         return plain
 

@@ -15,6 +15,7 @@ from hearts_baselines.networks import ActorCritic, Decisions
 from hearts_baselines.stopwatch import Stopwatch
 from hearts_env import Policy, Tables
 from hearts_env.engine.cards import SEATS
+from hearts_env.engine.scoring import win_shares
 from hearts_env.machine import check_memory
 
 BYTES_BESIDES = 400  # what a rollout holds for each decision, besides what the actor saw
@@ -30,6 +31,10 @@ class Rollout(NamedTuple):
     probability: Tensor  # (n,), with which the action was drawn
     values: Tensor  # (n, 4)
     returns: Tensor  # (n, 4)
+    weight: Tensor  # (n,), in a mean over the rows; 1 unless the rollout has been thinned
+
+    def mean(self, by_row: Tensor) -> Tensor:
+        return (by_row * self.weight).mean()
 
     def take(self, rows: NDArray[np.int64]) -> "Rollout":
         index = torch.from_numpy(rows).to(self.action.device)
@@ -52,6 +57,7 @@ class Experience:
     ) -> None:
         self._model, self._horizon, self._watch = model, config.horizon, watch
         self._decay = config.trace ** (1 / (SEATS - len(opponents)))
+        self._win_bonus = config.win_bonus
         seen = POSITION.itemsize if config.network == "cards" else encoder.space.low.nbytes
         check_memory(config.tables, 2 * config.horizon * (seen + BYTES_BESIDES))
         self._tables = Tables(
@@ -92,7 +98,7 @@ class Experience:
             self._play(cards)
             chance = chances[np.arange(len(cards)), cards]
             seen.append(decisions)
-            moves.append((seat, cards, chance, values, self._step.rewards, self._step.done))
+            moves.append((seat, cards, chance, values, self._rewards(), self._step.done))
         seat, cards, chance, values, rewards, done = map(np.stack, zip(*moves, strict=True))
         last = by_seat(self.look()[2], self._step.seat)
         all_values = np.concatenate([by_seat(values, seat), last[None]])
@@ -102,7 +108,7 @@ class Experience:
             Decisions._make(map(_join, zip(*seen, strict=True))),
             *(
                 torch.from_numpy(column).flatten(0, 1).to(device)
-                for column in (cards[..., None], chance, values, returns)
+                for column in (cards[..., None], chance, values, returns, np.ones_like(chance))
             ),
         )
         self._watch.charge("acting")
@@ -120,6 +126,14 @@ class Experience:
         if not (scores.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are no longer finite")
         return decisions, scores, values.numpy()
+
+    def _rewards(self) -> NDArray[np.float32]:
+        step = self._step
+        if not self._win_bonus:
+            return step.rewards
+        # Less the even share, so that values stay centred on 0.
+        bonus = self._win_bonus * (win_shares(step.scores).astype(np.float32) - 1 / SEATS)
+        return step.rewards + bonus * step.done[:, None]
 
     def _play(self, cards: NDArray[Any]) -> None:
         self._watch.charge("acting")

@@ -9,6 +9,7 @@ Floats = NDArray[np.float32]
 
 # Finite, so that probability times log-probability is 0 and not NaN.
 ILLEGAL_SCORE = -1e9
+CAPPING_ROUNDS = 8
 
 
 def mask_scores(scores: Tensor, mask: Tensor) -> Tensor:
@@ -26,6 +27,17 @@ def sample(weights: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
     cumulative = weights.cumsum(1, dtype=np.float64)
     threshold = rng.random((len(weights), 1)) * cumulative[:, -1:]
     return (cumulative > threshold).argmax(1)
+
+
+def draw_by_size(
+    sizes: Floats, count: int, rng: np.random.Generator
+) -> tuple[NDArray[np.int64], Floats]:
+    """`count` rows, the larger more often, and weights under which their mean is unbiased."""
+    for _ in range(CAPPING_ROUNDS):  # drawing a row twice would tell nothing new
+        sizes = np.minimum(sizes, sizes.sum() / count)
+    ends = sizes.cumsum(dtype=np.float64)
+    rows = ends.searchsorted((np.arange(count) + rng.random()) / count * ends[-1])
+    return rows, sizes.mean() / sizes[rows]
 
 
 def lambda_returns(
@@ -58,7 +70,7 @@ def by_seat(from_mover: Floats, seat: NDArray[np.integer]) -> Floats:
 def clipped_objective(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
     """PPO's surrogate, to be maximised: no gain from moving a probability by more than `clip`."""
     ratio = log_ratio.exp()
-    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
 
 
 def anneal(start: float, end: float, progress: float) -> float:

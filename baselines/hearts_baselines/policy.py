@@ -68,8 +68,8 @@ class NetworkPolicy(Policy):
     def _scores(self, views: Views, actor: Actor) -> Tensor:
         if len(views) and views.rules not in self._rules_met:
             self._warn_of(views.rules)
-        if self.episode == "hand" and views.packed["is_match"].any():
-            views = _as_single_hands(views)
+        if (views.packed["is_match"] != (in_match := self.episode == "match")).any():
+            views = _as_first_hands(views, in_match)
         mask = views.action_mask
         scores, _ = actor(actor.read(self.encoder(views), mask), mask)
         return scores.cpu()
@@ -84,10 +84,11 @@ class NetworkPolicy(Policy):
         )
 
 
-def _as_single_hands(views: Views) -> Views:
-    """Hide the match from a network that has never seen a score, to which it would be noise."""
+def _as_first_hands(views: Views, in_match: bool) -> Views:
+    """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
     packed = clone(views.packed)
-    packed["is_match"], packed["scores"] = False, 0
+    packed["is_match"] = in_match
+    packed["scores"] *= in_match
     return Views(packed, views.rules)
 
 
@@ -152,6 +153,11 @@ def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
     if needed != shape:
         reason = f"its network, which reads {shape.inputs} numbers, does not fit {encoder.space}"
         raise CheckpointError(path, reason)
+
+
+def load_actor(source: str | os.PathLike[str], encoder: EncoderSpec | None) -> Actor:
+    """The network of a checkpoint, or of `"expert"`."""
+    return load_checkpoint(EXPERT if source in ("expert", "expert-v0") else source, encoder).actor
 
 
 def load_expert() -> NetworkPolicy:

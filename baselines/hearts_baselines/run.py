@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,8 +22,9 @@ from hearts_baselines.folder import Folder
 from hearts_baselines.league import SNAPSHOTS, League
 from hearts_baselines.levels import against_levels
 from hearts_baselines.logbook import Logbook, Row
+from hearts_baselines.maths import draw_by_size
 from hearts_baselines.networks import ActorCritic
-from hearts_baselines.policy import NetworkPolicy, shape_for
+from hearts_baselines.policy import NetworkPolicy, load_actor, shape_for
 from hearts_baselines.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.soap import Soap
 from hearts_baselines.stopwatch import Stopwatch
@@ -34,6 +36,7 @@ from hearts_env.rules import make_rules
 
 SAVE_SECONDS = 60
 LARGEST_GRADIENT = 1.0
+CRITIC_FIRST = 0.03  # the share of the budget for which a trained actor waits for its new critic
 CURVE_SEED = 1_000_000  # far from the seeds that people report results on
 
 
@@ -60,6 +63,7 @@ class Run:
             if resume:
                 self._restore()
             else:
+                self._copy_first_actor()
                 self._start_round()
             self._workers.gather(None)  # no file changes until every worker has made its checks
             self._interrupted = stack.enter_context(deferring_interrupts())
@@ -89,6 +93,8 @@ class Run:
         saved_at, stop = self._spent.seconds, False
         while (progress := self._progress()) < 1 and not stop:
             self._learning_rate = self.config.learning_rate * (1 - progress)
+            waits = self.config.start_from is not None and progress < CRITIC_FIRST
+            self.model.actor.requires_grad_(not waits)
             self._rng = np.random.default_rng(self._seed(f"update {self._spent.updates}"))
             self._watch.charge("chores")
             yield progress
@@ -106,6 +112,12 @@ class Run:
 
     def collect(self, behaviour: Behaviour) -> Rollout:
         return self._experience.collect(behaviour, self._rng)
+
+    def thin(self, rollout: Rollout, sizes: Tensor, share: float) -> Rollout:
+        """A share of the rows, drawn by `sizes` and weighted to stand for them all."""
+        count = math.ceil(share * len(sizes))
+        rows, weights = draw_by_size(sizes.cpu().numpy(), count, self._rng)
+        return rollout.take(rows)._replace(weight=torch.from_numpy(weights).to(sizes))
 
     def minibatches(self, rollout: Rollout) -> Iterator[Rollout]:
         size = len(rollout.action)
@@ -145,6 +157,17 @@ class Run:
         elif config.against != SELF:
             opponents = dict.fromkeys((1, 2, 3), make_policy(config.against, config.seed))
         self._experience = Experience(config, self.model, encoder, opponents, self._watch)
+
+    def _copy_first_actor(self) -> None:
+        if (source := self.config.start_from) is None:
+            return
+        actor = load_actor(source, self._policy.encoder)
+        if (shape := actor.shape) != self.model.actor.shape:
+            raise ValueError(
+                f"To start from {source}, the run needs its network={shape.network}, "
+                f"width={shape.width} and depth={shape.depth}."
+            )
+        self.model.actor.load_state_dict(actor.state_dict())
 
     def _seed(self, purpose: str) -> int:
         return abs(stream(self.config.seed, f"worker {self._workers.rank} {purpose}"))

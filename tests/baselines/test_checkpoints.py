@@ -110,6 +110,15 @@ def test_a_network_trained_on_single_hands_ignores_match_scores(trained):
     assert np.array_equal(policy.probabilities([second]), policy.probabilities([alone]))
 
 
+def test_a_network_trained_on_matches_takes_a_single_hand_for_a_first_one(tiny, tmp_path):
+    policy = make_policy(ppo.train(ppo.PPOConfig(**tiny(network="mlp", episode="match")), tmp_path))
+    alone, first = (
+        Game(episode=episode, deal=PLAYS["deal"], direction="left").view()
+        for episode in ("hand", "match")
+    )
+    assert np.array_equal(policy.probabilities([alone]), policy.probabilities([first]))
+
+
 class LegalCards:
     space = spaces.Box(0, 1, (4, 13), np.int8)
 

@@ -46,6 +46,13 @@ def test_a_seats_first_return_is_what_its_score_implies(bots, dense):
     assert checked >= 8
 
 
+def test_the_win_bonus_goes_to_the_lowest_score_once():
+    plain, paid = (collecting(tables=8, horizon=70, trace=1, win_bonus=b)[2] for b in (0, 2))
+    winners = (plain.returns[:8] - plain.returns[:8].amax(1, keepdim=True)).abs() < 1e-4
+    expected = 2 * (winners / winners.sum(1, keepdim=True) - 0.25)
+    torch.testing.assert_close((paid.returns - plain.returns)[:8], expected)
+
+
 @pytest.mark.parametrize(("network", "encoder"), NETWORKS)
 def test_only_legal_cards_have_probability_and_it_is_the_one_recorded(network, encoder):
     model, _, rollout = collecting(network, encoder, tables=8, horizon=50)

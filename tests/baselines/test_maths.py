@@ -73,6 +73,16 @@ def test_clipping_stops_only_moves_in_the_profitable_direction(ratio, advantage,
     assert (objective.item(), log_ratio.grad.item()) == pytest.approx((gain, slope))
 
 
+def test_rows_drawn_by_size_give_an_unbiased_mean():
+    sizes, values = np.array([100, 4, 2, 1, 0.5, 0.5]), np.array([9, -3, 5, 1, 8, -2])
+    rng = np.random.default_rng(0)
+    draws = [maths.draw_by_size(sizes, 3, rng) for _ in range(4000)]
+    shares = np.bincount(np.concatenate([rows for rows, _ in draws])) / len(draws)
+    assert shares == pytest.approx([1, 1, 0.5, 0.25, 0.125, 0.125], abs=0.03)
+    means = [(values[rows] * weights).mean() for rows, weights in draws]
+    assert np.mean(means) == pytest.approx(values.mean(), abs=0.15)
+
+
 def test_exploration_stays_among_legal_cards():
     scores = maths.mask_scores(torch.tensor([[1.0, 9.0, 2.0]]), torch.tensor([[1, 0, 1]]))
     assert maths.epsilon_greedy(scores, 0.2)[0].tolist() == pytest.approx([0.1, 0, 0.9])

@@ -33,6 +33,12 @@ def test_train_then_resume_then_evaluate(tmp_path):
     assert json.loads(measured.stdout)["deals"] == 4
 
 
+def test_a_run_takes_the_shape_of_the_checkpoint_that_it_starts_from(trained, tmp_path):
+    flags = ["--start-from", trained, "--steps", 1, "--deals", 0, *TINY[1:]]
+    assert hearts("train", "--out", tmp_path, *flags).exit_code == 0
+    assert json.loads((tmp_path / "config.json").read_text())["width"] == 16
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -52,6 +58,11 @@ def test_train_then_resume_then_evaluate(tmp_path):
         ("--steps 1 --network sequence --encoder compact", "encoder of integers"),
         ("--steps 1 --reward win --dense", "dense"),
         ("--steps 1 --device cuda:99", "Cannot use cuda:99"),
+        ("--steps 1 --start-from nowhere", "no such file"),
+        ("--steps 1 --start-from expert --network mlp", "needs its network=cards"),
+        ("--steps 1 --set start_from=3", "must be a path"),
+        ("--steps 1 --set keep=0", "keep must be more than 0"),
+        ("--steps 1 --set win_bonus=-1", "win_bonus must be a number"),
         ("--steps 1 --device tpu", "Unknown device"),
     ],
 )

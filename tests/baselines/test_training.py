@@ -53,6 +53,7 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
         ("ppo", {"against": "league", "round_updates": 2}),
         ("ppo", {"against": "self", "episode": "match", "reward": "win", "rules": "omnibus"}),
         ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
+        ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert", "width": 192, "depth": 2}),
         ("dqn", {"network": "mlp", "round_updates": 5, "optimizer": "adam"}),
     ],
 )
@@ -70,6 +71,17 @@ def test_a_resumed_run_equals_an_unbroken_one(method, settings, tiny, tmp_path, 
     torch.testing.assert_close(load_file(broken.state), load_file(unbroken.state), rtol=0, atol=0)
     errors = [[row["value_error"] for row in read_log(run.log)] for run in (broken, unbroken)]
     assert errors[0] == errors[1]
+
+
+def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp_path):
+    start = load_file(trained)
+    waited = train(tiny(seed=1, steps=128, start_from=trained), tmp_path / "waited")
+    torch.testing.assert_close(load_file(waited), start, rtol=0, atol=0)
+    learned = load_file(train(tiny(seed=1, start_from=trained), tmp_path / "learned"))
+    assert 0 < (learned["suit.weight"] - start["suit.weight"]).abs().max() < 0.1
+    with pytest.raises(ValueError, match="needs its network=cards, width=16 and depth=1"):
+        train(tiny(width=32, start_from=trained), tmp_path / "wider")
+    assert not (tmp_path / "wider").exists()
 
 
 def test_the_seed_decides_the_weights(tiny, trained, tmp_path):
@@ -113,7 +125,7 @@ def test_another_run_is_never_replaced_unasked(tiny, tmp_path):
 def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(where, tiny, tmp_path, monkeypatch):
     good = train(tiny(), tmp_path).read_bytes()
     if where == "loss":
-        monkeypatch.setattr(ppo, "entropy", lambda log_chances: log_chances * torch.nan)
+        monkeypatch.setattr(ppo, "entropy", lambda chances: chances.sum(1) * torch.nan)
     else:
         before_update(monkeypatch, 2, lambda run: run.model.actor.suit.bias.data.fill_(torch.nan))
     with pytest.raises(Diverged, match="last good checkpoint"):
