@@ -12,7 +12,7 @@ from click.core import ParameterSource
 from rich import box
 from rich.table import Table
 
-from hearts_baselines.config import LEAGUE, SELF, Config
+from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_env.cli.console import notice, results
 from hearts_env.cli.options import episode_option, rules_option, seed_option
 from hearts_env.errors import missing_extra, one_of
@@ -71,7 +71,6 @@ def train(
     from hearts_baselines import dqn, ppo
     from hearts_baselines.folder import Folder
     from hearts_baselines.logbook import describe_time
-    from hearts_baselines.policy import load_actor
 
     typed = {
         name: value
@@ -82,8 +81,7 @@ def train(
     if resume:
         settings = _saved_settings(Folder(out).state, settings) | settings
     elif isinstance(settings.get("start_from"), str):
-        shape = load_actor(settings["start_from"], settings.get("encoder")).shape
-        settings = {name: getattr(shape, name) for name in ("network", "width", "depth")} | settings
+        settings = _network_settings(settings["start_from"], settings.get("encoder")) | settings
     method = one_of("method", settings.pop("method", flags["method"]), METHODS)
     trainers: dict[str, Any] = {
         "ppo": (ppo.PPOConfig, ppo.train),
@@ -121,17 +119,23 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
         # A name from a file is never imported.
         if names_attribute(value) or value.startswith("<"):
             raise ValueError(f"This run uses your own code, so give --{name} again ({value}).")
-    dropped = (
-        {"workers", "minutes", "steps"} if given.keys() & {"minutes", "steps"} else {"workers"}
-    )
+    dropped = {"workers", *(BUDGETS if given.keys() & BUDGETS else ())}
     return {name: value for name, value in saved.items() if name not in dropped}
+
+
+def _network_settings(source: str, encoder: str | None) -> dict[str, Any]:
+    from hearts_baselines.policy import encoder_name, load_start
+
+    start = load_start(source, encoder)
+    shape = {name: getattr(start.actor.shape, name) for name in ("network", "width", "depth")}
+    return shape | {"encoder": encoder_name(start.encoder).removesuffix("-v0")}
 
 
 def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
     from hearts_baselines.levels import against_levels
     from hearts_baselines.policy import load_checkpoint
 
-    policy = load_checkpoint(checkpoint, config.encoder)
+    policy = load_checkpoint(checkpoint, config.chosen_encoder)
     table = Table(box=box.SIMPLE_HEAD)
     table.add_column("against")
     table.add_column("edge", justify="right")

@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from hearts_env.encoders import EncoderSpec
+from hearts_env.engine.cards import CARDS, PASS_SIZE, SEATS
 from hearts_env.engine.state import EPISODES, REWARDS
 from hearts_env.errors import one_of, true_or_false, whole_number
 from hearts_env.machine import MOST_THREADS
@@ -16,8 +17,17 @@ SELF, LEAGUE = "self", "league"
 OPTIMIZERS = ("soap", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 
+BUDGETS = ("minutes", "steps")
+
 # What a resumed run may change.
-ADJUSTABLE = ("minutes", "steps", "device", "precision", "threads", "evaluations", "curve_deals")
+ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_deals")
+
+# The whole-number settings, and the least of each.
+COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
+LEAST = dict.fromkeys((*COUNTS, "curve_deals", "threads"), 1) | {"seed": 0, "evaluations": 0}
+
+MOVES_A_HAND = CARDS + SEATS * PASS_SIZE
+SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -30,7 +40,7 @@ class Config:
     against: PolicySpec = SELF  # any policy, "self" or "league"
     rules: RulesSpec = "standard"
     episode: str = "hand"
-    encoder: EncoderSpec = ""  # by default tokens for the sequence network, and compact otherwise
+    encoder: EncoderSpec | None = None  # None: tokens for the sequence network, and else compact
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
     win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
@@ -42,7 +52,7 @@ class Config:
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates
-    round_updates: int = 32  # updates between fresh tables, and between league snapshots
+    round_updates: int = 32  # the fewest updates between fresh tables, and league snapshots
     minibatch: int = 2048
     epochs: int = 1
     optimizer: str = "soap"
@@ -61,13 +71,10 @@ class Config:
             raise ValueError("Give the run a budget: --minutes, --steps or both.")
         if self.minutes is not None and number("minutes", self.minutes) == 0:
             raise ValueError("minutes must be more than 0.")
-        if self.steps is not None:
-            whole_number("steps", self.steps, 1)
+        for name, least in LEAST.items():
+            if name != "steps" or self.steps is not None:
+                object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
         whole_number("threads", self.threads, 1, MOST_THREADS)
-        for name in ("tables", "horizon", "round_updates", "minibatch", "epochs", "curve_deals"):
-            whole_number(name, getattr(self, name), 1)
-        whole_number("seed", self.seed, 0)
-        whole_number("evaluations", self.evaluations, 0)
         number("learning_rate", self.learning_rate)
         number("weight_decay", self.weight_decay)
         number("win_bonus", self.win_bonus)
@@ -81,25 +88,44 @@ class Config:
         one_of("reward", self.reward, REWARDS)
         one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
-        dense = self.reward != "win" if self.dense is None else true_or_false("dense", self.dense)
-        object.__setattr__(self, "dense", dense)
-        if self.encoder == "":
-            object.__setattr__(
-                self, "encoder", "tokens" if self.network == "sequence" else "compact"
-            )
+        if self.dense is not None:
+            true_or_false("dense", self.dense)
         object.__setattr__(self, "rules", make_rules(self.rules))
 
+    @property
+    def pays_densely(self) -> bool:
+        return self.reward != "win" if self.dense is None else bool(self.dense)
+
+    @property
+    def chosen_encoder(self) -> EncoderSpec:
+        usual = "tokens" if self.network == "sequence" else "compact"
+        return usual if self.encoder is None else self.encoder
+
+    @property
+    def round_length(self) -> int:
+        """In updates. A round outlasts an episode, whose last rewards would else never be paid."""
+        rules, hands = make_rules(self.rules), 1
+        if self.episode == "match":
+            hands = min(rules.target // SLOWEST_PACE + 1, rules.max_hands)
+        return max(self.round_updates, math.ceil(hands * MOVES_A_HAND / self.horizon))
+
     def as_json(self) -> dict[str, Any]:
-        """Plain values only. A policy or an encoder given as an object is named by its type."""
+        """Plain values only. A policy or an encoder given as an object gets a label."""
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        plain |= {"dense": self.pays_densely, "encoder": self.chosen_encoder}
         rules = dataclasses.asdict(make_rules(self.rules))
         plain["rules"] = rules | {"pass_cycle": list(rules["pass_cycle"])}
         for name in ("against", "encoder", "start_from"):
             if isinstance(plain[name], os.PathLike):
                 plain[name] = os.fspath(plain[name])
             elif not isinstance(plain[name], str | None):
-                plain[name] = f"<{type(plain[name]).__name__}>"
+                plain[name] = f"<{_label(plain[name])}>"
         return plain
+
+
+def _label(thing: object) -> str:
+    name = getattr(thing, "name", None) or getattr(thing, "__name__", None)
+    return name if isinstance(name, str) else type(thing).__name__
 
 
 def number(name: str, value: object, most: float = math.inf) -> float:

@@ -33,6 +33,8 @@ def train(
     config: DQNConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
+    if not isinstance(config, DQNConfig):
+        raise TypeError(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
     with Run("dqn", config, Path(out), resume, overwrite) as run:
         for progress in run.updates():
             epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)

@@ -67,7 +67,7 @@ class Experience:
             episode=config.episode,
             encoder=encoder,
             reward=config.reward,
-            dense=bool(config.dense),
+            dense=config.pays_densely,
             skip_forced=True,
         )
         self._played: list[NDArray[np.int8]] = []

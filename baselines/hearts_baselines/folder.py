@@ -52,8 +52,8 @@ class Folder:
 
     def _check_same_run(self, settings: dict[str, Any]) -> None:
         saved = read_settings(self.state)
-        for name, value in settings.items():
-            if name not in ADJUSTABLE and (was := saved.get(name)) != value:
+        for name, value in settings.items():  # one that the file lacks is newer than the run
+            if name not in ADJUSTABLE and (was := saved.get(name, value)) != value:
                 raise ValueError(
                     f"Cannot resume {self.path} with {name}={json.dumps(value)}: the run has "
                     f"{json.dumps(was)}. Only these may change: {', '.join(ADJUSTABLE)}."

@@ -155,9 +155,9 @@ def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
         raise CheckpointError(path, reason)
 
 
-def load_actor(source: str | os.PathLike[str], encoder: EncoderSpec | None) -> Actor:
-    """The network of a checkpoint, or of `"expert"`."""
-    return load_checkpoint(EXPERT if source in ("expert", "expert-v0") else source, encoder).actor
+def load_start(source: str | os.PathLike[str], encoder: EncoderSpec | None) -> NetworkPolicy:
+    """What `start_from` names: a checkpoint, or `"expert"`."""
+    return load_checkpoint(EXPERT if source in ("expert", "expert-v0") else source, encoder)
 
 
 def load_expert() -> NetworkPolicy:

@@ -35,6 +35,8 @@ def train(
     config: PPOConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
+    if not isinstance(config, PPOConfig):
+        raise TypeError(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
     with Run("ppo", config, Path(out), resume, overwrite) as run:
         for progress in run.updates():
             rollout = run.collect(_by_softmax)

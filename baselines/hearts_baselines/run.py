@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from hearts_baselines import files, state
-from hearts_baselines.config import LEAGUE, SELF, Config
+from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_baselines.curves import draw_curves
 from hearts_baselines.experience import Behaviour, Experience, Rollout
 from hearts_baselines.folder import Folder
@@ -24,7 +24,7 @@ from hearts_baselines.levels import against_levels
 from hearts_baselines.logbook import Logbook, Row
 from hearts_baselines.maths import draw_by_size
 from hearts_baselines.networks import ActorCritic
-from hearts_baselines.policy import NetworkPolicy, load_actor, shape_for
+from hearts_baselines.policy import NetworkPolicy, load_start, shape_for
 from hearts_baselines.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.soap import Soap
 from hearts_baselines.stopwatch import Stopwatch
@@ -99,7 +99,7 @@ class Run:
             self._watch.charge("chores")
             yield progress
             stop = self._count_update()
-            if self._spent.updates % self.config.round_updates == 0:
+            if self._spent.updates % self.config.round_length == 0:
                 self._start_round()
             self._log(since=progress)
             if stop or self._progress() == 1 or self._spent.seconds - saved_at > SAVE_SECONDS:
@@ -141,7 +141,7 @@ class Run:
 
     def _build(self) -> None:
         config, device = self.config, self._workers.device
-        encoder = make_encoder(config.encoder)
+        encoder = make_encoder(config.chosen_encoder)
         shape = shape_for(config.network, config.width, config.depth, encoder)
         bf16 = has_fast_bf16(device) if config.precision == "auto" else config.precision == "bf16"
         self.model = ActorCritic(shape, stream(config.seed, "weights"), bf16).to(device)
@@ -161,7 +161,7 @@ class Run:
     def _copy_first_actor(self) -> None:
         if (source := self.config.start_from) is None:
             return
-        actor = load_actor(source, self._policy.encoder)
+        actor = load_start(source, self._policy.encoder).actor
         if (shape := actor.shape) != self.model.actor.shape:
             raise ValueError(
                 f"To start from {source}, the run needs its network={shape.network}, "
@@ -173,10 +173,11 @@ class Run:
         return abs(stream(self.config.seed, f"worker {self._workers.rank} {purpose}"))
 
     def _round(self) -> int:
-        return self._spent.updates // self.config.round_updates
+        return self._spent.updates // self.config.round_length
 
     def _start_round(self) -> None:
         """Fresh tables bound what a resumed run must replay, and let the league change."""
+        self._workers.align(self.model.parameters())
         if self._league:
             self._league.add_snapshot()
         self._experience.deal(self._seed(f"round {self._round()}"))
@@ -188,9 +189,9 @@ class Run:
             self._evaluate(deals=2)
 
     def _open_files(self, resume: bool) -> Logbook:
+        text = json.dumps(self._settings, indent=2) + "\n"
         if not resume:
             self.folder.clear()
-        text = json.dumps(self._settings, indent=2) + "\n"
         files.write_atomically(self.folder.config, text.encode())
         return Logbook(self.folder, self._spent.steps)
 
@@ -253,7 +254,12 @@ class Run:
 
     def _restore(self) -> None:
         path = self.folder.state
-        self._spent = state.read_spent(path)
+        self._spent, saved = state.read_spent(path), state.read_settings(path)
+        if self._progress() == 1 and any(saved.get(b) != self._settings[b] for b in BUDGETS):
+            raise ValueError(
+                f"The budget is the run's total, and it has already taken {self._spent.steps:,} "
+                f"steps in {self._spent.seconds / 60:.3g} minutes. Give a larger one."
+            )
         if self._league:
             for _ in range(min(self._round() + 1, SNAPSHOTS)):
                 self._league.add_snapshot()

@@ -40,6 +40,11 @@ class Workers:
         for gradient, part in zip(gradients, parts, strict=True):
             gradient.copy_(part.view_as(gradient))
 
+    def align(self, parameters: Iterable[nn.Parameter]) -> None:
+        """Copy the first worker's weights to all, since unlike machines round differently."""
+        for parameter in parameters if self.size > 1 else ():
+            distributed.broadcast(parameter.detach(), src=0)
+
     def close(self) -> None:
         if self._owns_group:
             distributed.destroy_process_group()
@@ -54,11 +59,13 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 def _find_device(name: str, workers: int) -> torch.device:
-    kind, _, number = name.partition(":")
+    kind, _, number = str(name).partition(":")
     if name == "cpu":
         return torch.device(name)
     if kind != "cuda" or not (name == "cuda" or number.isdecimal()):
         raise ValueError(f"Unknown device {name!r}: use cpu, cuda or cuda:N.")
+    if number and int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > 1:
+        raise ValueError(f"Workers cannot share {name}. With --device cuda each takes its own GPU.")
     index = int(number or (os.environ.get("LOCAL_RANK", "0") if workers > 1 else "0"))
     if index >= (found := torch.cuda.device_count()):
         raise ValueError(f"Cannot use cuda:{index}: PyTorch finds {found} CUDA devices here.")

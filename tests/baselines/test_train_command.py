@@ -33,10 +33,13 @@ def test_train_then_resume_then_evaluate(tmp_path):
     assert json.loads(measured.stdout)["deals"] == 4
 
 
-def test_a_run_takes_the_shape_of_the_checkpoint_that_it_starts_from(trained, tmp_path):
-    flags = ["--start-from", trained, "--steps", 1, "--deals", 0, *TINY[1:]]
-    assert hearts("train", "--out", tmp_path, *flags).exit_code == 0
-    assert json.loads((tmp_path / "config.json").read_text())["width"] == 16
+def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path):
+    brief = ["train", "--steps", 1, "--deals", 0, "--out", tmp_path, "--overwrite"]
+    hearts(*brief, "--network", "mlp", "--encoder", "history", *TINY)
+    again = hearts(*brief, "--start-from", tmp_path / "policy.safetensors", *TINY[1:])
+    assert again.exit_code == 0, again.output
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert (config["network"], config["encoder"], config["width"]) == ("mlp", "history", 16)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +66,7 @@ def test_a_run_takes_the_shape_of_the_checkpoint_that_it_starts_from(trained, tm
         ("--steps 1 --set start_from=3", "must be a path"),
         ("--steps 1 --set keep=0", "keep must be more than 0"),
         ("--steps 1 --set win_bonus=-1", "win_bonus must be a number"),
+        ("--steps 1 --set device=0", "Unknown device"),
         ("--steps 1 --device tpu", "Unknown device"),
     ],
 )

@@ -1,8 +1,12 @@
+import dataclasses
 import json
 import multiprocessing
 import os
+import shutil
 import signal
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -14,7 +18,7 @@ from hearts_baselines.logbook import read_log
 from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.run import Diverged, Run
 from hearts_baselines.state import read_spent
-from hearts_env import evaluate
+from hearts_env import Tables, evaluate
 
 TRAINERS = {"ppo": (ppo.PPOConfig, ppo.train), "dqn": (dqn.DQNConfig, dqn.train)}
 
@@ -50,11 +54,11 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
-        ("ppo", {"against": "league", "round_updates": 2}),
-        ("ppo", {"against": "self", "episode": "match", "reward": "win", "rules": "omnibus"}),
+        ("ppo", {"against": "league", "round_updates": 2, "tables": 4, "horizon": 32}),
+        ("ppo", {"episode": "match", "reward": "win", "rules": {"jd_bonus": True, "target": 5}}),
         ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
         ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert", "width": 192, "depth": 2}),
-        ("dqn", {"network": "mlp", "round_updates": 5, "optimizer": "adam"}),
+        ("dqn", {"network": "mlp", "optimizer": "adam", "against": "mixed"}),
     ],
 )
 def test_a_resumed_run_equals_an_unbroken_one(method, settings, tiny, tmp_path, monkeypatch):
@@ -82,6 +86,29 @@ def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp
     with pytest.raises(ValueError, match="needs its network=cards, width=16 and depth=1"):
         train(tiny(width=32, start_from=trained), tmp_path / "wider")
     assert not (tmp_path / "wider").exists()
+
+
+def test_a_version_1_run_resumes(tiny, tmp_path):
+    state = Folder(tmp_path).state
+    shutil.copy(Path(__file__).with_name("data") / "state-version-1.safetensors", state)
+    before = load_file(state)["model.actor.suit.weight"]
+    after = load_file(train(tiny(steps=384), tmp_path, resume=True))["suit.weight"]
+    assert read_spent(state).updates == 3
+    assert 0 < (after - before).abs().max() < 0.05
+
+
+def test_a_round_is_long_enough_for_a_match_to_pay(tiny, tmp_path, monkeypatch):
+    step, paid = Tables.step, []
+    monkeypatch.setattr(Tables, "step", lambda *a: (paid.append(step(*a)), paid[-1])[1])
+    match = {"episode": "match", "reward": "win", "rules": {"target": 30}}
+    train(tiny(steps=1200, tables=4, horizon=30, round_updates=1, **match), tmp_path)
+    assert sum(step.rewards.sum() for step in paid) >= 4
+
+
+def test_configs_take_numpy_integers_and_follow_replace(tiny, trained, tmp_path):
+    assert train(tiny(seed=np.int64(0)), tmp_path).read_bytes() == trained.read_bytes()
+    changed = dataclasses.replace(ppo.PPOConfig(steps=1), reward="win", network="sequence")
+    assert (changed.as_json()["dense"], changed.as_json()["encoder"]) == (False, "tokens")
 
 
 def test_the_seed_decides_the_weights(tiny, trained, tmp_path):
@@ -112,6 +139,10 @@ def test_another_run_is_never_replaced_unasked(tiny, tmp_path):
         train(tiny(seed=1), tmp_path, resume=True)
     with pytest.raises(ValueError, match="Unknown opponent"):
         train(tiny(against="advnced"), tmp_path, overwrite=True)
+    with pytest.raises(ValueError, match="the run's total, and it has already taken 256 steps"):
+        train(tiny(steps=200), tmp_path, resume=True)
+    with pytest.raises(TypeError, match="needs a DQNConfig"):
+        dqn.train(ppo.PPOConfig(**tiny()), tmp_path, overwrite=True)
     with Folder(tmp_path).locked(), pytest.raises(FileExistsError, match="is training"):
         train(tiny(), tmp_path, overwrite=True)
     assert contents(tmp_path) == before
