@@ -26,6 +26,7 @@ bench: install
 	$(BIN)/hearts bench
 	$(BIN)/python -m tests.benchmarks.startup
 	$(BIN)/python -m tests.benchmarks.scaling
+	$(BIN)/python -m tests.benchmarks.interrupt
 
 soak: install
 	$(BIN)/python -m tests.benchmarks.soak

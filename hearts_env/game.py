@@ -13,11 +13,11 @@ from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, RESTART_HAND, move_first, seed_tables
 from hearts_env.engine.state import DIRECTIONS, HAND_OVER, RUNNING, TRUNCATED, Records, clone
 from hearts_env.errors import IllegalAction, checks_keywords, one_of, whole_number
-from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules
+from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules, place_in_cycle
 from hearts_env.view import Play, View, objection, plays_at, views_at
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Hand:
     """The record of a finished hand. Lists by seat start with North."""
 
@@ -143,9 +143,8 @@ def start_rigged(tables: Records, rules: Rules, deal: str | None, direction: str
     if hands is not None:
         tables["dealt"] = hands
     if direction is not None:
-        cycle = rules.pass_cycle
         tables["direction"] = DIRECTIONS.index(direction)
-        tables["cycle_index"] = cycle.index(direction) if direction in cycle else len(cycle) - 1
+        tables["cycle_index"] = place_in_cycle(rules, direction)
     move_first(tables, RESTART_HAND)
 
 

@@ -50,6 +50,6 @@ def check_memory(tables: int, bytes_per_table: int) -> None:
         memory = min(memory, int(_CONTAINER_LIMIT.read_text()))
     if needed > memory:
         raise ValueError(
-            f"{tables:,} tables need {needed // 2**30:,} GiB of memory, "
+            f"{tables:,} tables need {needed / 2**30:,.1f} GiB of memory, "
             f"and this machine has {memory / 2**30:.1f} GiB."
         )

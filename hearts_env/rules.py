@@ -91,6 +91,12 @@ def describe_rules(rules: Rules) -> str | dict[str, Any]:
     }
 
 
+def place_in_cycle(rules: Rules, direction: str) -> int:
+    """After a direction that the cycle lacks, the cycle starts from its beginning."""
+    cycle = rules.pass_cycle
+    return cycle.index(direction) if direction in cycle else len(cycle) - 1
+
+
 def blank_tables(n: int, rules: Rules, episode: str) -> Records:
     """Tables that know their rules and have yet to be seeded and dealt."""
     blank = _blank_table(rules, one_of("episode", episode, EPISODES))

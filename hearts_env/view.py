@@ -115,6 +115,8 @@ class Views(Sequence[View]):
     """Views under one set of rules, backed by an array. `packed` is for this package's kernels."""
 
     def __init__(self, packed: Records, rules: Rules) -> None:
+        if not isinstance(packed, np.ndarray):
+            raise TypeError("Batch views with Views.of([view, ...]).")
         self.packed, self.rules = packed, rules
 
     @classmethod

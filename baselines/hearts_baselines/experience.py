@@ -121,7 +121,7 @@ class Experience:
         positions = seen = self._model.actor.read(self._step.observation, mask)
         if seen.dtype != POSITION:
             positions = read_positions(self._tables.views().encode("compact"), mask)
-        decisions = Decisions(seen, mask, positions, self._tables.hands())
+        decisions = Decisions(seen, mask, positions, self._tables.bitboards())
         scores, values = (output.cpu() for output in self._model(decisions))
         if not (scores.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are no longer finite")

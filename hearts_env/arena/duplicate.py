@@ -59,7 +59,7 @@ class Duplicate:
             object.__setattr__(self, name, value)
 
     def batches(self, policies: Sequence[Policy]) -> Iterator[range]:
-        size = min(policy.batch_size for policy in policies) * self.threads
+        size = self.threads * min(whole_number("batch_size", p.batch_size, 1) for p in policies)
         if self.episode == "match":
             size = max(size // 4, 1)
         return (range(start, min(start + size, self.deals)) for start in range(0, self.deals, size))

@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from hearts_env.arena.results import Comparison, Result, RoundRobin, method
+from hearts_env.arena.results import Comparison, Result, RoundRobin, method, opponents
 from hearts_env.arena.statistics import Interval
 from hearts_env.errors import missing_extra
 
@@ -55,7 +55,7 @@ def _figures(result: Result) -> dict[str, str]:
 def results_table(*results: Result) -> Table:
     """A column for each result, all against the same opponents."""
     table = Table(box=box.SIMPLE_HEAD, caption=plain(method(results[0])))
-    table.add_column(plain(f"against {results[0].opponents}"), overflow="fold")
+    table.add_column(plain(f"against {opponents(results[0])}"), overflow="fold")
     for result in results:
         table.add_column(plain(result.policy), justify="right", overflow="fold")
     columns = [_figures(result) for result in results]

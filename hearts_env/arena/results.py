@@ -12,7 +12,7 @@ from hearts_env.rules import Rules, describe_rules
 EDGE = column.MARGIN, column.MARGIN_UNIT
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Result:
     """How a policy did. Points are per seat and hand; moons and queens are shares of hands."""
 
@@ -34,14 +34,10 @@ class Result:
     episode: str
     rules: Rules = dataclasses.field(repr=False)
 
-    @property
-    def opponents(self) -> str:
-        return self.against[0] if len(set(self.against)) == 1 else ", ".join(self.against)
-
     def __str__(self) -> str:
         low, high = self.ci95
         return (
-            f"{self.policy} against {self.opponents}: edge {self.edge:+.2f} "
+            f"{self.policy} against {opponents(self)}: edge {self.edge:+.2f} "
             f"(95% interval {low:+.2f} to {high:+.2f}) over {method(self)}"
         )
 
@@ -62,6 +58,10 @@ class RoundRobin:
 
     names: tuple[str, ...]
     results: tuple[tuple[Result | None, ...], ...]
+
+
+def opponents(result: Result) -> str:
+    return result.against[0] if len(set(result.against)) == 1 else ", ".join(result.against)
 
 
 def method(result: Result) -> str:

@@ -2,7 +2,7 @@
 
 import collections
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,41 +11,13 @@ import numpy as np
 
 from hearts_env.cards import SEAT_NAMES
 from hearts_env.cli import options
-from hearts_env.cli.console import notice, progress_bar
+from hearts_env.cli.console import notice
+from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY
 from hearts_env.records.replaying import ILLEGAL, MIS_SCORED
-from hearts_env.records.scanning import CUT, UNREADABLE, Fault, Valid, scan
+from hearts_env.records.scanning import CUT, UNREADABLE, Valid
 from hearts_env.rules import Rules
-
-FAULTS_SHOWN = 20
-PROGRESS_STEP = 1000
-
-file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-judging_rules_option = click.option(
-    "--rules",
-    callback=options.parse_rules,
-    help="Judge every hand by this preset or JSON. By default a record names its own rules, "
-    "and an OpenSpiel history has the openspiel preset.",
-)
-
-
-def valid_hands(
-    file: Path, rules: Rules | None, faults: collections.Counter[str]
-) -> Iterator[Valid]:
-    """The valid hands in a file. The other lines are reported, and counted in `faults` by kind."""
-    with progress_bar("Lines", total=None) as progress:
-        for count, verdict in enumerate(scan(file, rules), 1):
-            if count % PROGRESS_STEP == 0:
-                progress(PROGRESS_STEP)
-            if not isinstance(verdict, Fault):
-                yield verdict
-                continue
-            faults[verdict.kind] += 1
-            if faults.total() <= FAULTS_SHOWN or verdict.kind == CUT:
-                notice(verdict.describe(file))
-    if faults.total() > FAULTS_SHOWN:
-        notice(f"In all, {faults.total():,} lines have faults.")
 
 
 def _summarise(hands: Iterable[Valid], faults: collections.Counter[str]) -> dict[str, Any]:

@@ -8,6 +8,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from hearts_env.arena.reports import plain
+from hearts_env.engine.jit import CACHE_FOLDER
+
+CACHED = "They are cached, so this happens only once."
+UNCACHED = "To have them cached, set NUMBA_CACHE_DIR to a folder that can be written."
 
 results = Console(highlight=False)
 notices = Console(stderr=True, highlight=False)
@@ -35,7 +39,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self.said:
             self.said = True
-            notice("Compiling the kernels in use. They are cached, so this happens only once.")
+            notice(f"Compiling the kernels in use. {CACHED if CACHE_FOLDER else UNCACHED}")
 
     def on_end(self, _: event.Event) -> None:
         """Only the start is announced."""

@@ -13,8 +13,8 @@ from typing import Any
 import click
 
 from hearts_env.cli import options
-from hearts_env.cli.check import file_argument, judging_rules_option, valid_hands
 from hearts_env.cli.console import notice
+from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.errors import missing_extra
 from hearts_env.game import Game
 from hearts_env.policies import make_policy

@@ -40,7 +40,12 @@ class BuiltInEncoder:
         self.slices = slices_of(self.parts)
         self.layout = np.empty(0, record_of(self.parts, element))
         size = self.layout.itemsize // np.dtype(element).itemsize
-        self.space = spaces.Box(low, high, (size,), element)
+        self._space = spaces.Box(low, high, (size,), element)
+
+    @property
+    def space(self) -> spaces.Box:
+        """Read-only, since it sizes the arrays that kernels fill."""
+        return self._space
 
     def __call__(self, views: Any) -> NDArray[Any]:
         if not hasattr(views, "packed"):

@@ -20,6 +20,9 @@ OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 KERNEL_SOURCES = ("engine/*.py", "bots/*.py", "encoders/*.py", "envs/kernels.py")
 _config: Any = numba.config  # its settings are made at run time
 
+if _config.DISABLE_JIT:
+    raise ImportError("hearts-env cannot run without compiling. Unset NUMBA_DISABLE_JIT.")
+
 
 def _fingerprint() -> str:
     """Numba's own cache key misses edits to a callee in another file, and bounds checking."""

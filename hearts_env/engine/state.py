@@ -110,7 +110,6 @@ TABLE = np.dtype(
 
 copy_public = copier(np.dtype(_PUBLIC, align=True).itemsize)
 copy_table = copier(TABLE.itemsize)
-copy_view = copier(VIEW.itemsize)
 scratch_table = scratch(TABLE)
 scratch_view = scratch(VIEW)
 

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT
 from hearts_env.engine.state import RUNNING, TABLE, VIEW
+from hearts_env.envs.conventions import ready_encoder
 from hearts_env.envs.kernels import report_tables, show_tables, step_tables
 from hearts_env.envs.room import Room
-from hearts_env.game import Game, seed_episodes
+from hearts_env.game import seed_episodes
 from hearts_env.machine import check_memory, in_shards
 from hearts_env.policies import Policy
-from hearts_env.rules import RulesSpec
-from hearts_env.view import Views, views_at
+from hearts_env.view import views_at
 
 
 class Step(NamedTuple):
@@ -33,6 +33,9 @@ class Step(NamedTuple):
     truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
 
 
+# Each table, its last episode's end, a copy to roll back to, and a view for a user's encoder.
+BYTES_A_TABLE = 3 * TABLE.itemsize + VIEW.itemsize
+
 # The shape and type of one table's row in each of a step's arrays after the observation.
 _LATER_COLUMNS = (
     ((CARDS,), np.int8),
@@ -44,14 +47,6 @@ _LATER_COLUMNS = (
 )
 
 
-def ready_encoder(encoder: EncoderSpec, rules: RulesSpec, episode: str) -> Any:
-    """Look an encoder up, and try a user's own so that one that does not fit fails at once."""
-    made = make_encoder(encoder)
-    if not isinstance(made, BuiltInEncoder):
-        made(Views.of([Game(rules, episode, seed=0).view()]))
-    return made
-
-
 class Batch:
     def __init__(
         self,
@@ -59,14 +54,14 @@ class Batch:
         seed: int | None,
         opponents: Mapping[int, Policy],
         encoder: EncoderSpec,
+        steps_held: int = 2,  # the memory that the caller needs, in steps
         **settings: Any,
     ) -> None:
         self.encoder = ready_encoder(encoder, settings["rules"], settings["episode"])
         columns = [(self.encoder.space.shape, self.encoder.space.dtype), *_LATER_COLUMNS]
         self._formats = [((n, *shape), np.dtype(dtype)) for shape, dtype in columns]
         step_bytes = sum(np.empty(*column).nbytes for column in columns)
-        # The peak comes in a reset, which keeps a copy to roll back to and encodes from views.
-        check_memory(n, 3 * TABLE.itemsize + VIEW.itemsize + 2 * step_bytes)
+        check_memory(n, BYTES_A_TABLE + steps_held * step_bytes)
         self.room = Room(n, opponents, **settings)
         if seed is not None:
             seed_episodes(self.room.tables, seed)

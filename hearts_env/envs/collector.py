@@ -6,13 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hearts_env.encoders import make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.envs.batch import Step
+from hearts_env.envs.batch import BYTES_A_TABLE, Step
 from hearts_env.envs.room import as_actions
 from hearts_env.envs.tables import Tables
+from hearts_env.errors import whole_number
 from hearts_env.machine import check_memory
 
 NO_DECISION = -1
+# The peak is when every hand ends at once, and each seat's transition has two observations.
+STEPS_HELD = 6 * SEATS
+BYTES_BESIDES = 256  # what goes with each observation
 
 
 class Transitions(NamedTuple):
@@ -36,9 +41,11 @@ class Collector:
     """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
 
     def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
+        keywords["encoder"] = make_encoder(keywords.get("encoder", "compact"))
+        space = keywords["encoder"].space
+        size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + BYTES_BESIDES)
+        check_memory(whole_number("The number of tables", n, 1), size)
         self.tables = Tables(n, seed, threads, **keywords)
-        space = self.tables.observation_space
-        check_memory(n, (SEATS + 3) * space.low.nbytes)
         # Each seat's latest decision, waiting for its outcome.
         self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)
         self._mask = np.zeros((n, SEATS, CARDS), np.int8)

@@ -1,16 +1,29 @@
-"""What the PettingZoo and Gymnasium environments have in common."""
+"""What the environments have in common."""
 
 import copy
 import warnings
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS
 from hearts_env.errors import IllegalAction, one_of
+from hearts_env.game import Game
 from hearts_env.render import RENDER_MODES
+from hearts_env.rules import RulesSpec
+from hearts_env.view import Views
 
 RENDER_FPS = 2
+
+
+def ready_encoder(encoder: EncoderSpec, rules: RulesSpec, episode: str) -> Any:
+    """Look an encoder up, and try a user's own so that one that does not fit fails at once."""
+    made = make_encoder(encoder)
+    if not isinstance(made, BuiltInEncoder):
+        made(Views.of([Game(rules, episode, seed=0).view()]))
+    return made
 
 
 def observation_space(encoded: spaces.Box, flat: bool) -> spaces.Space:

@@ -1,6 +1,7 @@
 """A room of one table, stepped with little Python, for the AEC and Gymnasium envs."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +15,7 @@ from hearts_env.engine.cards import CARDS
 from hearts_env.engine.jit import specialised
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT
 from hearts_env.engine.state import FORFEITED, RUNNING, TRUNCATED, Records, clone
-from hearts_env.envs.batch import ready_encoder
-from hearts_env.envs.conventions import Referee
+from hearts_env.envs.conventions import Referee, ready_encoder
 from hearts_env.envs.kernels import advance_first, observe_first
 from hearts_env.envs.room import Room
 from hearts_env.game import Game, finished_hand, game_at
@@ -59,7 +59,7 @@ class SingleTable:
         return {name: value for name, value in vars(self).items() if name not in compiled}
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        with self._room.all_or_nothing():
+        with self._all_or_nothing():
             self._advance(WAIT if self._room.rig(seed, options) else NEW_EPISODE)
         self._past_hands, self.started, self.ending = (), True, RUNNING
 
@@ -71,13 +71,22 @@ class SingleTable:
             self._referee.object(self._room.objection(0, action))
             action = FORFEIT
         room = self._room
-        if not room.python_players:  # the hot path, so `_advance` is spelt out
+        if room.python_players:
+            with self._all_or_nothing():
+                return self._settle() if self._advance(action) or not self.legal else None
+        try:  # the hot path, so `_advance` is spelt out
             self.turn, self.legal, earned = self._advance_first(room.tables, action, room.lineup)
             return self._settle() if earned or not self.legal else None
+        except BaseException:  # Ctrl-C may have left `legal` behind the table, so ask for a reset
+            self.started, self.legal = False, 0
+            raise
+
+    @contextlib.contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
         before = self.turn, self.legal, self._past_hands
         try:
-            with room.all_or_nothing():
-                return self._settle() if self._advance(action) or not self.legal else None
+            with self._room.all_or_nothing():
+                yield
         except BaseException:
             self.turn, self.legal, self._past_hands = before
             raise

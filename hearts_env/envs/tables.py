@@ -92,8 +92,8 @@ class Tables:
         """Each table with all four hands, as the AEC env's `state()`. For critics only."""
         return encode_states(self._started().room.tables)
 
-    def hands(self) -> NDArray[np.int64]:
-        """(n, 4) bitboards of the mover's cards, then left's, across's and right's.
+    def bitboards(self) -> NDArray[np.int64]:
+        """(n, 4): the mover's cards, then left's, across's and right's.
 
         For critics only. A card that has been picked to pass counts with its receiver.
         """

@@ -26,6 +26,7 @@ from hearts_env.rules import RulesSpec
 from hearts_env.view import masks_of
 
 AUTORESET_MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
+STEPS_HELD = 5  # two, and the bounds of the batched spaces
 
 
 class HeartsVectorEnv(VectorEnv):
@@ -57,6 +58,7 @@ class HeartsVectorEnv(VectorEnv):
             None,
             seat_around_learner(opponents),
             encoder,
+            STEPS_HELD,
             rules=rules,
             episode=episode,
             reward=reward,

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import Card, cards_in, format_deal, parse_deal
-from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
+from hearts_env.cards import Card, cards_in, parse_deal
+from hearts_env.engine.cards import SEATS
 from hearts_env.engine.chance import checked_seed
 from hearts_env.engine.state import DIRECTIONS, RULE_FLAGS
 from hearts_env.errors import missing_extra
 from hearts_env.game import Game, finished_hand
 from hearts_env.policies import Policy, on_turn
+from hearts_env.records.histories import FROM_OPENSPIEL, deal_and_moves
 from hearts_env.rules import Rules, RulesSpec, make_rules
 from hearts_env.view import View
 
@@ -27,13 +28,11 @@ _SHARED_FLAGS = tuple(flag for flag in RULE_FLAGS if flag != "moon_needs_jd")
 
 def to_action(card: int | str) -> int:
     """OpenSpiel numbers the cards rank by rank, where we go suit by suit."""
-    card = Card(card)
-    return SUITS * card.rank + card.suit
+    return FROM_OPENSPIEL.index(Card(card))
 
 
 def from_action(action: int) -> Card:
-    rank, suit = divmod(Card(action), SUITS)
-    return Card(RANKS * suit + rank)
+    return Card(FROM_OPENSPIEL[Card(action)])
 
 
 def load_game(rules: RulesSpec = "standard") -> Any:
@@ -74,10 +73,9 @@ def from_openspiel(state: Any) -> Game:
     fields = {flag: parameters[flag] for flag in _SHARED_FLAGS}
     rules = Rules(**fields) if parameters["pass_cards"] else Rules(("hold",), **fields)
     direction, *actions = state.history()
-    cards = [from_action(action) for action in actions]
-    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
+    deal, moves = deal_and_moves(actions)
     game = Game(rules, deal=deal, direction=DIRECTIONS[direction])
-    for card in cards[CARDS:]:
+    for card in moves:
         game.play(card)
     return game
 

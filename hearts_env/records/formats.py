@@ -49,7 +49,15 @@ def checked_players(players: Any) -> tuple[str, ...]:
     return tuple(players)
 
 
-def parse_line(line: str) -> Entry:
+def parse_line(line: str, rules: Rules | None) -> Entry:
+    """`rules` replaces those that the line names or implies."""
+    entry = _parse_either(line)
+    entry = entry._replace(rules=rules) if rules else entry
+    _check_place(entry)
+    return entry
+
+
+def _parse_either(line: str) -> Entry:
     if line.startswith("{"):
         return _parse_record(line)
     if HISTORY.fullmatch(line):
@@ -75,7 +83,7 @@ def _parse_record(line: str) -> Entry:
         raise ValueError(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
-    entry = Entry(
+    return Entry(
         rules=_rules(fields["rules"]),
         dealt=dealt_cards(fields["deal"]),
         direction=direction,
@@ -87,8 +95,6 @@ def _parse_record(line: str) -> Entry:
         number=_whole("number", fields.get("number", 1), 1),
         totals_before=_by_seat("totals_before", fields.get("totals_before", NO_TOTALS)),
     )
-    _check_place(entry)
-    return entry
 
 
 def _load(line: str) -> dict[str, Any]:

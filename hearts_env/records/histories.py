@@ -10,7 +10,7 @@ from hearts_env.records.entries import PICKS, Entry, dealt_cards
 from hearts_env.rules import PRESETS
 
 HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
-_FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
+FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
 
 
 def parse_history(line: str) -> Entry:
@@ -27,9 +27,14 @@ def parse_history(line: str) -> Entry:
             f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
             f"has {expected} actions, not {len(words)}."
         )
-    cards = [_FROM_OPENSPIEL[action] for action in actions]
-    deal = format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS))
-    return Entry(PRESETS["openspiel"], dealt_cards(deal), direction, cards[CARDS:])
+    deal, moves = deal_and_moves(actions)
+    return Entry(PRESETS["openspiel"], dealt_cards(deal), direction, moves)
+
+
+def deal_and_moves(actions: list[int]) -> tuple[str, list[int]]:
+    """Of the actions after the pass direction, the first 52 deal the cards round the table."""
+    cards = [FROM_OPENSPIEL[action] for action in actions]
+    return format_deal(cards[seat:CARDS:SEATS] for seat in range(SEATS)), cards[CARDS:]
 
 
 def lacks_last_digit(line: str) -> bool:

@@ -16,7 +16,7 @@ from hearts_env.records.scanning import CUT, Valid, scan
 from hearts_env.rules import RulesSpec, make_rules
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Record(Hand):
     """A finished hand and who played it. The names are only text, and are never looked up."""
 

@@ -15,7 +15,7 @@ from hearts_env.engine.replay import follow_moves
 from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE, Records
 from hearts_env.game import Game, Hand, game_at, seed_episodes
 from hearts_env.records.entries import PICKS, Entry, entry_of
-from hearts_env.rules import Rules, blank_tables
+from hearts_env.rules import Rules, blank_tables, place_in_cycle
 from hearts_env.view import objection
 
 Item = TypeVar("Item")
@@ -58,7 +58,7 @@ def _cycle_index(entry: Entry) -> int:
     cycle, direction = entry.rules.pass_cycle, DIRECTIONS[entry.direction]
     if cycle[usual := (entry.number - 1) % len(cycle)] == direction:
         return usual
-    return cycle.index(direction) if direction in cycle else len(cycle) - 1
+    return place_in_cycle(entry.rules, direction)
 
 
 def move_rows(entries: Sequence[Entry]) -> NDArray[np.int64]:

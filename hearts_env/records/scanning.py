@@ -59,7 +59,7 @@ def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | F
                     yield number, _cut(number)
                     continue
                 try:
-                    entry = parse_line(line)
+                    entry = parse_line(line, rules)
                 except ValueError as error:
                     fault = Fault(number, UNREADABLE, str(error))
                     if isinstance(error, ShortHistory) or is_unfinished(line):
@@ -67,7 +67,7 @@ def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | F
                     else:
                         yield number, fault
                 else:
-                    yield number, entry._replace(rules=rules) if rules else entry
+                    yield number, entry
     except LineTooLong as error:
         if unfinished:
             yield unfinished.line, unfinished

@@ -4,7 +4,7 @@ import resource
 
 import numpy as np
 
-from hearts_env import Tables, make_encoder, make_policy
+from hearts_env import Tables, hearts_v0, make_encoder, make_policy
 
 STEPS, TABLES = 100_000_000, 512
 MOST_GROWTH_KIB = 16 * 1024
@@ -36,7 +36,7 @@ class Watch:
         self.episodes += len(scores)
 
     def check_cards(self, views):
-        piles = np.column_stack([self.tables.hands(), views["taken"], views["trick"]])
+        piles = np.column_stack([self.tables.bitboards(), views["taken"], views["trick"]])
         assert (np.bitwise_or.reduce(piles, axis=1) == DECK).all(), "a card went missing"
         assert (piles.sum(axis=1) == DECK).all(), "a card is in two places"
         mask, observation = self.step.action_mask, self.step.observation
@@ -45,12 +45,33 @@ class Watch:
         assert -1 <= observation.min() <= observation.max() <= 1, "an observation left its space"
 
 
+class TurnWatch:
+    """One PettingZoo table, which reaches the kernels by a way of its own."""
+
+    def __init__(self):
+        self.env, self.episodes = hearts_v0.env(episode="match", dense=True), 0
+        self.env.reset(seed=0)
+        self.earned, self.rng = 0.0, np.random.default_rng(0)
+
+    def advance(self):
+        seen, reward, terminated, truncated, _ = self.env.last()
+        assert -1 <= seen["observation"].min() <= seen["observation"].max() <= 1
+        self.earned += reward
+        legal = np.flatnonzero(seen["action_mask"])
+        self.env.step(None if terminated or truncated else self.rng.choice(legal))
+        if not self.env.agents:
+            assert abs(self.earned) < 1e-9, "a reward was lost"
+            self.episodes += 1
+            self.env.reset()
+
+
 def soak(steps):
     """Returns the episodes finished and how far peak memory grew after the first tenth, in KiB."""
     watches = [Watch(seed, settings) for seed, settings in enumerate(SETTINGS)]
+    watches += [TurnWatch()]
     peaks = []
     for _ in range(10):
-        for _ in range(-(-steps // (10 * TABLES * len(watches)))):
+        for _ in range(-(-steps // (10 * TABLES * len(SETTINGS)))):
             for watch in watches:
                 watch.advance()
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hearts_env import Game, IllegalAction, Tables, hearts_v0
+from hearts_env import Collector, Game, IllegalAction, Tables, hearts_v0
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
 
@@ -126,6 +126,38 @@ def test_tables(script, keywords):
         if step:
             assert step.action_mask.any(axis=1).all()
             assert step.rewards.sum(axis=1) == pytest.approx(np.zeros(2), abs=1e-6)
+
+
+@each
+@given(SCRIPTS, KEYWORDS)
+def test_collector(script, keywords):
+    collector = Collector(2, seed=0, **keywords)
+    collector.reset()
+    for action in script:
+        outcome = attempt(
+            lambda a: collector.step(with_legal_first(collector.tables.views().action_mask, a)),
+            action,
+            lambda: pickle.dumps(collector),
+        )
+        if outcome:
+            made = outcome[1]
+            assert np.take_along_axis(made.action_mask, made.action[:, None], axis=1).all()
+
+
+def test_an_interrupted_step_asks_for_a_reset():
+    env = hearts_v0.env()
+    env.reset(seed=0)
+    advance = env._table._advance_first
+
+    def interrupted(*arguments):
+        advance(*arguments)
+        raise KeyboardInterrupt
+
+    env._table._advance_first, card = interrupted, env.game.legal_cards()[0]
+    with pytest.raises(KeyboardInterrupt):
+        env.step(card)
+    with pytest.raises(RuntimeError, match="call reset"):
+        env.step(card)
 
 
 @each

@@ -1,9 +1,10 @@
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
-from hearts_env import IllegalAction, Tables, make_policy
+from hearts_env import Collector, IllegalAction, Tables, make_policy
 from tests.benchmarks.scaling import peak_bytes, play
 from tests.helpers import ENCODERS, random_actions
 
@@ -146,8 +147,38 @@ def test_bad_keywords(keywords, message):
         Tables(**{"n": 1} | keywords)
 
 
-def test_the_memory_check_allows_for_the_peak(monkeypatch):
+def play_vector(n, steps):
+    envs = gymnasium.make_vec("Hearts-v0", n, opponents="random")
+    seen = envs.reset(seed=0)[0]
+    for _ in range(steps):
+        seen = envs.step(seen["action_mask"].argmax(axis=1))[0]
+
+
+def play_collector(n, steps):
+    collector = Collector(n, rules={"pass_cycle": ["hold"]})
+    step = collector.reset(seed=0)
+    for _ in range(steps):
+        step, _transitions = collector.step(step.action_mask.argmax(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("work", "module"), [(play, "batch"), (play_vector, "batch"), (play_collector, "collector")]
+)
+def test_the_memory_check_allows_for_the_peak(work, module, monkeypatch):
     budgets = []
-    monkeypatch.setattr("hearts_env.envs.batch.check_memory", lambda _, size: budgets.append(size))
-    run(Tables(1), 1)
-    assert peak_bytes(lambda: play(5000, 2)) <= 5000 * budgets[0]
+    monkeypatch.setattr(f"hearts_env.envs.{module}.check_memory", lambda _, b: budgets.append(b))
+    work(1, 53)
+    assert peak_bytes(lambda: work(2000, 53)) <= 2000 * budgets[0]
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_every_byte_of_a_reused_step_is_written(encoder):
+    keywords = {"encoder": encoder, "episode": "match", "rules": "omnibus"}
+    fresh, reused = Tables(16, seed=0, **keywords), Tables(16, seed=0, **keywords)
+    step, out = fresh.reset(), reused.reset()
+    for _ in range(140):
+        actions = step.action_mask.argmax(axis=1)
+        for array in out:
+            array.view(np.uint8).fill(0xFF)
+        step = fresh.step(actions)
+        np.testing.assert_equal(tuple(reused.step(actions, out=out)), tuple(step))

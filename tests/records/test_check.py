@@ -136,3 +136,9 @@ def test_any_damage_to_the_bytes_is_judged(tmp_path_factory, lines, data, junk, 
     path.write_bytes(f"{lines[2]}\n".encode() + line[:start] + junk + line[start + length :])
     assert_judged(path)
     assert not isinstance(next(scan(path)), Fault)
+
+
+def test_other_rules_also_judge_a_hands_place_in_its_match(fields, saved, hearts):
+    path = saved(fields | {"episode": "match", "number": 9, "totals_before": [80, 0, 0, 0]})
+    assert hearts("check", path).exit_code == 0
+    assert "the match was over" in hearts("check", path, "--rules", '{"target": 50}').stderr

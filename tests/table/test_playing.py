@@ -31,7 +31,7 @@ def cards_in(message):
 
 def test_nothing_sent_to_a_seat_shows_a_hidden_card(open_venue, tmp_path):
     with recording(tmp_path / "table.jsonl") as keep:
-        venue = open_venue(rules=Rules(target=70), keep=keep)
+        venue = open_venue(rules=Rules(target=79), keep=keep)  # at least four hands
         player = venue.host(policy="secret", preset="custom")
         while True:
             player.send("hint", moment=player.match["moment"], policy="beginner")

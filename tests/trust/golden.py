@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import warnings
 
 import numpy as np
 
-from hearts_env import Tables, evaluate, make_policy
+from hearts_env import Game, Tables, evaluate, hearts_v0, make_policy
 
 
 def digest(arrays):
@@ -23,15 +24,44 @@ def trajectory(threads, n=2048, steps=150, watched=slice(None, None, 128), **key
     return digest(seen)
 
 
-def bots_play(name, n, steps):
+USUAL = [("standard", "hand"), ("omnibus", "hand"), ({"target": 40}, "match")]
+FLAGS = ("can_lead_any_club", "can_lead_hearts_instead_of_qs", "avoid_all_tricks_bonus")
+RARE = [
+    ("openspiel", "hand"),
+    ({"moon": "subtract", **dict.fromkeys(FLAGS, True)}, "match"),
+    ({"moon": "off", "must_break_hearts": False, "no_pts_on_first_trick": False}, "hand"),
+]
+
+
+def bots_play(name, n, steps, games=USUAL):
     bot, cards = make_policy(name, seed=2026), []
-    for rules, episode in [("standard", "hand"), ("omnibus", "hand"), ({"target": 40}, "match")]:
+    for rules, episode in games:
         tables = Tables(n, seed=2026, rules=rules, episode=episode)
         tables.reset()
         for _ in range(steps):
             cards.append(bot.act(tables.views()))
             tables.step(cards[-1])
     return digest(cards)
+
+
+def samples():
+    game, hands = Game(seed=2026, direction="left"), []
+    while not game.over:
+        sample = game.view().sample(seed=len(hands))
+        hands += [sample.view(seat).hand for seat in range(4)]
+        game.play(game.legal_cards()[-1])
+    return digest(np.array(hand, np.int8) for hand in hands)
+
+
+def forfeit():
+    env, rewards = hearts_v0.env(episode="match", dense=True), []
+    env.reset(seed=2026)
+    with warnings.catch_warnings(action="ignore"):
+        for move in range(110):
+            mask = env.last()[0]["action_mask"]
+            env.step(mask.argmax() if move < 109 else mask.argmin())
+            rewards.append(list(env.rewards.values()))
+    return digest([np.round(rewards, 9) + 0.0])
 
 
 def arena(threads):
@@ -54,6 +84,10 @@ def cases(threads=1):
             for name in ("random", "beginner", "intermediate", "advanced", "mixed")
         },
         "search": lambda: bots_play("search", 1, 64),
+        "mixed, rare rules": lambda: bots_play("mixed", 200, 260, RARE),
+        "skip_forced": lambda: trajectory(1, skip_forced=True, dense=True, **small),
+        "samples": samples,
+        "forfeit": forfeit,
         "arena": lambda: arena(threads),
     }
 

@@ -18,7 +18,7 @@ FOLDER = "from hearts_env.engine.jit import CACHE_FOLDER; print(CACHE_FOLDER)"
 # The smallest kernel with a callee in another file.
 SEEDING = (
     "import numpy as np; from hearts_env.engine import moves, state;"
-    "tables = np.zeros(1, state.TABLE); moves.seed_tables(tables, 1, 2, np.arange(1));"
+    "tables = np.zeros(1, state.TABLE); moves.seed_tables(tables, 1, 2, np.ones(1, int));"
     "print(tables['deal_stream'][0], len(moves.seed_tables.stats.cache_hits))"
 )
 
@@ -61,14 +61,25 @@ def output(process):
 
 
 def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
-    racers = [output(process) for process in [install(SEEDING) for _ in range(3)]]
-    value, hits = output(install(SEEDING))
-    assert ({racer[0] for racer in racers}, hits) == ({value}, "1")
+    signatures = [SEEDING, SEEDING.replace("1, int)", "1, np.int8)")]
+    racers = [output(process) for process in [install(code) for code in signatures * 2]]
+    value = racers[0][0]
+    assert {racer[0] for racer in racers} == {value}
+    assert [output(install(code)) for code in signatures] == [[value, "1"]] * 2
 
     callee = tmp_path / "hearts_env/engine/chance.py"
     callee.write_text(callee.read_text().replace("index + 1", "index + 2"))
     edited, hits = output(install(SEEDING))
     assert (edited != value, hits) == (True, "0")
+
+
+def test_the_command_line_says_when_it_compiles(install):
+    code = (
+        "import sys; sys.stderr = sys.stdout\n"
+        "from hearts_env.cli.console import announcing_compiles\n"
+        f"with announcing_compiles(): {SEEDING}"
+    )
+    assert ["Compiling" in output(install(code)) for _ in range(2)] == [True, False]
 
 
 def test_bounds_checking_has_a_cache_of_its_own(install):

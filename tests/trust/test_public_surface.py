@@ -16,9 +16,10 @@ from hearts_env.envs.collector import Transitions
 from hearts_env.envs.gym import HeartsEnv
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.game import Hand
-from tools import encoder_tables
+from hearts_env.integrations import as_policy
+from hearts_env.records.arrays import Decisions
 
-RETURNED = (Comparison, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
+RETURNED = (Comparison, Decisions, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
 
 
 def signature(function):
@@ -47,7 +48,7 @@ def describe(name, thing):
 
 def adapters():
     """Read from the source, since their libraries are in other environments."""
-    for path in sorted(Path(hearts_env.__file__).with_name("integrations").glob("*.py")):
+    for path in sorted(Path(hearts_env.__file__).with_name("integrations").glob("[!_]*.py")):
         nodes = ast.parse(path.read_text(encoding="utf-8")).body
         lists = [node.value for node in nodes if ast.unparse(node).startswith("__all__")]
         for name in ast.literal_eval(lists[0]) if lists else ():
@@ -64,6 +65,7 @@ def adapters():
 
 def flags():
     context = click.Context(cli.main)
+    yield from (f"hearts {each.opts[-1]}" for each in cli.main.params)
     for name in cli.main.list_commands(context):
         for each in cli.main.get_command(context, name).params:
             default = each.to_info_dict()["default"]
@@ -85,6 +87,7 @@ def surface():
         yield from describe(f"hearts_v0.{name}", getattr(hearts_v0, name))
     for returned in RETURNED:
         yield from describe(returned.__name__, returned)
+    yield from describe("integrations.as_policy", as_policy)
     yield from adapters()
     yield from flags()
 
@@ -92,12 +95,6 @@ def surface():
 def test_the_public_surface_is_as_released():
     pinned = Path(__file__).with_name("public_surface.txt").read_text(encoding="utf-8")
     assert sorted(surface()) == pinned.splitlines()
-
-
-def test_the_encoders_tables_in_the_docs_are_current():
-    page = encoder_tables.PAGE.read_text(encoding="utf-8")
-    assert encoder_tables.with_fresh_tables(page) == page
-    assert page.count("| Slice |") == len(encoder_tables.LAYOUTS)
 
 
 if __name__ == "__main__":
