@@ -1,6 +1,7 @@
 # The runs behind docs/training.md and docs/expert.md. Each has a step budget, which makes it
 # repeatable. After an interruption, make carries on from the last save.
 
+HEARTS = $(BIN)/hearts
 OPPONENTS = beginner intermediate advanced self league
 BY_OPPONENT = $(OPPONENTS:%=runs/results/ppo-%)
 BY_METHOD = $(addprefix runs/results/,ppo-advanced dqn mlp sequence)
@@ -13,15 +14,27 @@ runs/results/dqn/edges.txt: FLAGS = $(SHORT) --against advanced --method dqn
 runs/results/mlp/edges.txt: FLAGS = $(SHORT) --against advanced --network mlp
 runs/results/sequence/edges.txt: FLAGS = --steps 2000000 --against advanced --network sequence
 
-WIDE = --set width=192 --set depth=2 --set tables=2048 --set minibatch=8192
-runs/expert/edges.txt: FLAGS = --steps 170000000 --against self $(WIDE) --set round_updates=128 \
-	--set learning_rate=0.003 --set weight_decay=0.03 --set trace=0.7 \
+# expert learns single hands, then matches, and last takes a small step towards beating advanced.
+EXPERT = --set width=192 --set depth=2 --set weight_decay=0.03 --set trace=0.7
+MATCHES = $(EXPERT) --episode match --set win_bonus=3 --set keep=0.35 --set round_updates=256
+runs/expert-hands/edges.txt: FLAGS = $(EXPERT) --against self --steps 170000000 \
+	--set learning_rate=0.003 --set tables=2048 --set minibatch=8192 --set round_updates=128 \
 	--set entropy_start=0.05 --set entropy_end=0.005 --set evaluations=20 --set curve_deals=1000
+runs/expert-matches/edges.txt: runs/expert-hands/edges.txt
+runs/expert-matches/edges.txt: private HEARTS = $(BIN)/torchrun --nproc-per-node 2 -m hearts_env
+runs/expert-matches/edges.txt: FLAGS = $(MATCHES) --against self --steps 230000000 \
+	--start-from runs/expert-hands/policy.safetensors --set learning_rate=0.002 \
+	--set entropy_start=0.03 --set entropy_end=0.004 --set curve_deals=2000
+runs/expert-advanced/edges.txt: runs/expert-matches/edges.txt
+runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced --steps 8000000 \
+	--start-from runs/expert-matches --set learning_rate=0.00025 \
+	--set entropy_start=0.008 --set entropy_end=0.002 --set evaluations=0
+
 runs/exploiter/edges.txt: FLAGS = --minutes 15 --against expert --set evaluations=0
 
 runs/%/edges.txt: | install
 	@mkdir -p $(@D)
-	$(BIN)/hearts train --out $(@D) --deals 10000 $(FLAGS) \
+	$(HEARTS) train --out $(@D) --deals 10000 $(FLAGS) \
 		$(if $(wildcard $(@D)/state.safetensors),--resume) > $@.partial
 	@mv $@.partial $@
 	@cat $@
@@ -31,8 +44,11 @@ results: $(addsuffix /edges.txt,$(BY_OPPONENT) $(BY_METHOD) $(SEEDS))
 	$(BIN)/python -m hearts_baselines.curves docs/images/curves-opponents.png $(BY_OPPONENT)
 	$(BIN)/python -m hearts_baselines.curves docs/images/curves-methods.png $(BY_METHOD)
 
-expert: runs/expert/edges.txt
-	cp runs/expert/curve.png docs/images/curve-expert.png
+expert: runs/expert-advanced/edges.txt
+	$(BIN)/python tools/blend.py --share 0.15 runs/expert-matches/policy.safetensors \
+		runs/expert-advanced/policy.safetensors runs/expert.safetensors
+	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
+	cp runs/expert-matches/curve.png docs/images/curve-expert-matches.png
 
 exploiter: runs/exploiter/edges.txt
 	$(BIN)/hearts eval runs/exploiter/policy.safetensors --against expert --seats 1 --deals 10000

@@ -37,7 +37,7 @@ METHODS = ("ppo", "dqn")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
 @click.option("--network", default=Config.network, metavar="cards|mlp|sequence")
-@click.option("--start-from", metavar="CHECKPOINT|expert", help="Train this network further.")
+@click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train this network further.")
 @rules_option
 @episode_option
 @click.option("--encoder", help="compact, history, tokens or module:attribute.")
@@ -124,7 +124,8 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _network_settings(source: str, encoder: str | None) -> dict[str, Any]:
-    from hearts_baselines.policy import encoder_name, load_start
+    from hearts_baselines.folder import load_start
+    from hearts_baselines.policy import encoder_name
 
     start = load_start(source, encoder)
     shape = {name: getattr(start.actor.shape, name) for name in ("network", "width", "depth")}

@@ -48,7 +48,7 @@ class Config:
     network: str = "cards"
     width: int = 128
     depth: int = 1
-    start_from: str | os.PathLike[str] | None = None  # a checkpoint of that network, or "expert"
+    start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or "expert"
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates

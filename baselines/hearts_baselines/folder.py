@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,11 @@ from typing import Any
 import filelock
 
 from hearts_baselines.config import ADJUSTABLE
+from hearts_baselines.policy import EXPERT, NetworkPolicy, load_checkpoint
 from hearts_baselines.state import read_settings
+from hearts_env.encoders import EncoderSpec
+
+EXPERT_NAMES = ("expert", "expert-v0")
 
 
 class Folder:
@@ -62,3 +67,12 @@ class Folder:
     def _files(self) -> list[Path]:
         named = (self.state, self.policy, self.config, self.log, self.curve)
         return [*filter(Path.exists, named), *self.events.glob("events.out.tfevents.*")]
+
+
+def load_start(source: str | os.PathLike[str], encoder: EncoderSpec | None) -> NetworkPolicy:
+    """The policy that `start_from` names: `"expert"`, a run's folder or a checkpoint."""
+    if source in EXPERT_NAMES:
+        return load_checkpoint(EXPERT, encoder)
+    return load_checkpoint(
+        Folder(Path(source)).policy if os.path.isdir(source) else source, encoder
+    )

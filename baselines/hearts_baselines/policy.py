@@ -155,11 +155,6 @@ def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
         raise CheckpointError(path, reason)
 
 
-def load_start(source: str | os.PathLike[str], encoder: EncoderSpec | None) -> NetworkPolicy:
-    """What `start_from` names: a checkpoint, or `"expert"`."""
-    return load_checkpoint(EXPERT if source in ("expert", "expert-v0") else source, encoder)
-
-
 def load_expert() -> NetworkPolicy:
     """The agent that ships with the package. docs/expert.md is its model card."""
     return load_checkpoint(EXPERT)

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import math
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,13 +19,13 @@ from hearts_baselines import files, state
 from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_baselines.curves import draw_curves
 from hearts_baselines.experience import Behaviour, Experience, Rollout
-from hearts_baselines.folder import Folder
+from hearts_baselines.folder import EXPERT_NAMES, Folder, load_start
 from hearts_baselines.league import SNAPSHOTS, League
 from hearts_baselines.levels import against_levels
 from hearts_baselines.logbook import Logbook, Row
 from hearts_baselines.maths import draw_by_size
 from hearts_baselines.networks import ActorCritic
-from hearts_baselines.policy import NetworkPolicy, load_start, shape_for
+from hearts_baselines.policy import NetworkPolicy, shape_for
 from hearts_baselines.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.soap import Soap
 from hearts_baselines.stopwatch import Stopwatch
@@ -36,7 +37,7 @@ from hearts_env.rules import make_rules
 
 SAVE_SECONDS = 60
 LARGEST_GRADIENT = 1.0
-CRITIC_FIRST = 0.03  # the share of the budget for which a trained actor waits for its new critic
+CRITIC_FIRST = 0.03  # the share of the budget for which a trained actor waits for its critic
 CURVE_SEED = 1_000_000  # far from the seeds that people report results on
 
 
@@ -63,7 +64,7 @@ class Run:
             if resume:
                 self._restore()
             else:
-                self._copy_first_actor()
+                self._copy_first_weights()
                 self._start_round()
             self._workers.gather(None)  # no file changes until every worker has made its checks
             self._interrupted = stack.enter_context(deferring_interrupts())
@@ -158,7 +159,7 @@ class Run:
             opponents = dict.fromkeys((1, 2, 3), make_policy(config.against, config.seed))
         self._experience = Experience(config, self.model, encoder, opponents, self._watch)
 
-    def _copy_first_actor(self) -> None:
+    def _copy_first_weights(self) -> None:
         if (source := self.config.start_from) is None:
             return
         actor = load_start(source, self._policy.encoder).actor
@@ -168,6 +169,9 @@ class Run:
                 f"width={shape.width} and depth={shape.depth}."
             )
         self.model.actor.load_state_dict(actor.state_dict())
+        if source not in EXPERT_NAMES and os.path.isdir(source):
+            critic = self.model.critic.state_dict(prefix="model.critic.")
+            state.copy_saved(Folder(Path(source)).state, critic)
 
     def _seed(self, purpose: str) -> int:
         return abs(stream(self.config.seed, f"worker {self._workers.rank} {purpose}"))

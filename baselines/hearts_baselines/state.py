@@ -61,10 +61,13 @@ def read_spent(path: Path) -> Spent:
 def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -> NDArray[np.int8]:
     """Copy the saved values into `tensors`, and return the cards played."""
     _, shapes = files.read_header(path, KIND)
-    files.check_shapes(path, shapes, tensors)
     if len(played := shapes.get("played", ())) != 3 or played[::2] != (workers, tables):
         raise files.CheckpointError(path, "its record of the cards played is damaged")
-    saved = files.read_tensors(path, [*tensors, "played"])
-    for name, tensor in tensors.items():
-        tensor.copy_(saved[name])
-    return saved["played"].numpy()
+    copy_saved(path, tensors)
+    return files.read_tensors(path, ["played"])["played"].numpy()
+
+
+def copy_saved(path: Path, tensors: dict[str, Tensor]) -> None:
+    files.check_shapes(path, files.read_header(path, KIND)[1], tensors)
+    for name, saved in files.read_tensors(path, list(tensors)).items():
+        tensors[name].copy_(saved)

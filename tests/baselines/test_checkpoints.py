@@ -13,6 +13,7 @@ from hearts_baselines import ppo
 from hearts_baselines.files import CheckpointError
 from hearts_baselines.policy import EXPERT, load_checkpoint
 from hearts_env import Game, Tables, evaluate, make_policy
+from tools import blend
 
 DATA = Path(__file__).with_name("data")
 PLAYS = json.loads((DATA / "plays.json").read_text())
@@ -26,6 +27,21 @@ def test_version_1_checkpoints_play_as_they_did(name):
         played.append(policy.choose(game.view()))
         game.play(played[-1])
     assert " ".join(map(str, played)) == PLAYS["cards played"][name]
+
+
+def test_expert_plays_a_match_as_it_did():
+    policy, game = make_policy("expert"), Game(episode="match", seed=2026)
+    while not game.over:
+        game.play(policy.choose(game.view()))
+    assert [" ".join(map(str, hand.scores)) for hand in game.hands] == PLAYS["expert's match"]
+
+
+def test_a_blend_lies_between_two_checkpoints(trained, tmp_path):
+    doubled = rewrite(trained, tmp_path / "doubled", lambda _, t: t["suit.weight"].mul_(2))
+    arguments = [trained, doubled, tmp_path / "blend", "--share", 0.25]
+    blend.main([str(argument) for argument in arguments], standalone_mode=False)
+    weights = load_checkpoint(tmp_path / "blend").actor.suit.weight
+    torch.testing.assert_close(weights, 1.25 * load_file(trained)["suit.weight"])
 
 
 def test_a_checkpoint_plays_its_likeliest_card_whatever_the_batch(trained):

@@ -83,6 +83,9 @@ def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp
     torch.testing.assert_close(load_file(waited), start, rtol=0, atol=0)
     learned = load_file(train(tiny(seed=1, start_from=trained), tmp_path / "learned"))
     assert 0 < (learned["suit.weight"] - start["suit.weight"]).abs().max() < 0.1
+    still = tiny(seed=1, steps=128, learning_rate=0, start_from=trained.parent)
+    states = [path.with_name("state.safetensors") for path in (trained, train(still, tmp_path))]
+    assert torch.equal(*(load_file(state)["model.critic.seat.weight"] for state in states))
     with pytest.raises(ValueError, match="needs its network=cards, width=16 and depth=1"):
         train(tiny(width=32, start_from=trained), tmp_path / "wider")
     assert not (tmp_path / "wider").exists()

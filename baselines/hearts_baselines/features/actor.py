@@ -19,6 +19,7 @@ from hearts_baselines.features.position import (
     seats_penalised,
     write,
 )
+from hearts_baselines.features.standing import STANDING, Standing, weigh
 from hearts_env.engine.cards import (
     CARDS,
     CLUB,
@@ -38,7 +39,7 @@ from hearts_env.engine.intrinsics import count, highest, lowest
 from hearts_env.engine.jit import helper
 from hearts_env.engine.state import NOBODY, Records
 
-TABLE_FEATURES, SUIT_FEATURES, CARD_FEATURES = 56, 64, 46
+TABLE_FEATURES, SUIT_FEATURES, CARD_FEATURES = 72, 64, 46
 LOW_CARDS, HIGH_CARDS = 5, 4  # how many of a suit's lowest and highest cards are described
 
 
@@ -59,7 +60,7 @@ def describe(positions: Records) -> Features:
         np.zeros((legal, CARD_FEATURES), np.float32),
         np.full(legal, CARDS * n),
     )
-    _describe_all(positions, np.zeros(1, ODDS), *features)
+    _describe_all(positions, np.zeros(1, ODDS), np.zeros(1, STANDING), *features)
     return features
 
 
@@ -74,17 +75,19 @@ def _count_legal(positions: Records) -> int:
 @kernel
 def _describe_all(
     positions: Records,
-    scratch: Records,
+    spare_odds: Records,
+    spare_standing: Records,
     tables: NDArray,
     suits: NDArray,
     cards: NDArray,
     slots: NDArray,
 ) -> None:
-    odds, described = scratch[0], 0
+    odds, standing, described = spare_odds[0], spare_standing[0], 0
     for row in range(len(positions)):
         p = positions[row]
         estimate(p, odds)
-        _describe_table(p, odds, tables[row])
+        weigh(p, standing)
+        _describe_match(p, standing, tables[row], _describe_table(p, odds, tables[row]))
         for suit in range(SUITS):
             out = suits[row, suit]
             _describe_others(p, odds, suit, out, _describe_holding(p, suit, out))
@@ -97,7 +100,7 @@ def _describe_all(
 
 
 @helper
-def _describe_table(p: Position, odds: Odds, out: NDArray) -> None:
+def _describe_table(p: Position, odds: Odds, out: NDArray) -> int:
     held, penalised, passing = count(p.hand), seats_penalised(p), p.place == NOBODY
     at = write(out, 0, (passing, p.picks == 1, p.picks == 2, p.broken != 0))
     at = write(out, at, (not passing and held == HAND_SIZE, held <= 3))
@@ -115,6 +118,21 @@ def _describe_table(p: Position, odds: Odds, out: NDArray) -> None:
         at = write(out, at, (p.has_trick[seat], p.scores[seat]))
     for seat in range(1, SEATS):
         at = write(out, at, (holds_queen(p, odds, seat),))
+    return at
+
+
+@helper
+def _describe_match(p: Position, standing: Standing, out: NDArray, at: int) -> None:
+    """How each seat stands, and again for those that a card played or passed would hurt."""
+    chance, peril, lead = standing.chance, standing.peril, standing.lead
+    for seat in range(SEATS):
+        at = write(out, at, (chance[seat], peril[seat]))
+    ending = max(peril[0], peril[1], peril[2], peril[3])
+    at = write(out, at, (lead[0], ending, lead[0] * ending))
+    if p.place == NOBODY:
+        write(out, at, (chance[p.receiver], peril[p.receiver] * lead[0]))
+    elif p.winner > 0:
+        write(out, at + 2, (chance[p.winner], peril[p.winner], peril[p.winner] * lead[0]))
 
 
 @helper

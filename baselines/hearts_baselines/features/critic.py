@@ -13,6 +13,7 @@ from hearts_baselines.features.position import (
     seats_penalised,
     write,
 )
+from hearts_baselines.features.standing import STANDING, weigh
 from hearts_env.engine.cards import (
     HAND_SIZE,
     HEARTS,
@@ -27,26 +28,30 @@ from hearts_env.engine.intrinsics import count, highest, lowest
 from hearts_env.engine.jit import helper
 from hearts_env.engine.state import Records
 
-SEAT_FEATURES = 57
+SEAT_FEATURES = 60
 _SUIT_COLUMNS = 9
 _LOW_CARDS = 3
 
 
 def describe_hands(positions: Records, hands: NDArray[np.int64]) -> NDArray[np.float32]:
-    """(n, 4, SEAT_FEATURES): the mover, then left, across and right, as in `Tables.hands()`."""
+    """(n, 4, SEAT_FEATURES), with the seats in the order of `Tables.bitboards()`."""
     out = np.zeros((len(positions), SEATS, SEAT_FEATURES), np.float32)
-    _describe_all(positions, np.ascontiguousarray(hands), out)
+    _describe_all(positions, np.ascontiguousarray(hands), np.zeros(1, STANDING), out)
     return out
 
 
 @kernel
-def _describe_all(positions: Records, all_hands: NDArray, out: NDArray) -> None:
+def _describe_all(positions: Records, all_hands: NDArray, spare: Records, out: NDArray) -> None:
+    standing = spare[0]
+    chance, peril, lead = standing.chance, standing.peril, standing.lead
     for row in range(len(positions)):
         p, hands = positions[row], all_hands[row]
         live = hands[0] | hands[1] | hands[2] | hands[3]
         takes = _likely_taker(p, hands)
+        weigh(p, standing)
         for seat in range(SEATS):
             at = _describe_hand(p, seat, hands[seat], live & ~hands[seat], out[row, seat])
+            at = write(out[row, seat], at, (chance[seat], peril[seat], lead[seat]))
             _describe_trick(p, seat, hands[seat], takes == seat, out[row, seat], at)
 
 
