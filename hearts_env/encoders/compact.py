@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import (
     CARDS,
+    CLUBS,
     DECK,
+    DIAMONDS,
     HEARTS,
     JACK_OF_DIAMONDS,
     PASS_SIZE,
@@ -16,6 +18,7 @@ from hearts_env.engine.cards import (
     QUEEN_OF_SPADES,
     RANKS,
     SEATS,
+    SPADES,
     SUITS,
     above,
     seat_after,
@@ -76,7 +79,9 @@ _FLAG = np.array([0, 1], np.float32)
 _VOIDS = (~np.arange(1 << SUITS)[:, None] >> np.arange(SUITS) & 1).astype(np.float32)
 _THIRDS = (np.arange(SEATS) / OTHERS).astype(np.float32)
 _THIRTEENTHS = (np.arange(RANKS + 1) / RANKS).astype(np.float32)
-_SHARES = (np.arange(1, RANKS + 1) / np.arange(1, RANKS + 1)[:, None]).astype(np.float32)
+_ROW = 16  # longer than a suit needs, so that a shift finds the row
+_SHARES = (np.arange(1, _ROW + 1) / np.arange(1, RANKS + 1)[:, None]).astype(np.float32)
+_MATES = np.repeat([CLUBS, DIAMONDS, HEARTS, SPADES], RANKS)
 _ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.float32)
 _SUIT_AND_RANK = np.zeros((NO_CARD + 1, SUITS + 1), np.float32)
 _SUIT_AND_RANK[:CARDS, :SUITS] = _ONE_HOT[np.arange(CARDS) // RANKS]
@@ -117,7 +122,7 @@ def _write_strength(view: SeatView, out: Any) -> None:
     unseen = unseen_cards(view)
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
-        rivals = unseen & suit_mates(card)
+        rivals = unseen & _MATES[card]
         out.strength[card] = _SHARES[count(rivals), count(rivals & (1 << card) - 1)]
 
 

@@ -21,7 +21,7 @@ Outcome = tuple[NDArray, ...]  # rewards, scores, done, truncated
 Sight = tuple[NDArray, ...]  # observation, action mask, seat
 
 
-@large_helper
+@helper
 def _advance(table: Table, action: int, lineup: Any) -> None:
     """Make one move, then every move that needs no caller."""
     view = scratch_view()
@@ -35,6 +35,12 @@ def _advance(table: Table, action: int, lineup: Any) -> None:
         if not (table.skip_forced and is_single(table.legal)):
             return
         action = lowest(table.legal)
+
+
+@large_helper
+def _deal_again(table: Table, finished: Table, lineup: Any) -> None:
+    copy_table(finished, table)
+    _advance(table, NEW_EPISODE, lineup)
 
 
 @helper
@@ -79,8 +85,7 @@ def step_tables(
         _advance(table, actions[row], lineup)
         _report(table, row, outcome)
         if redeal and table.ending != RUNNING:
-            copy_table(finished[row], table)
-            _advance(table, NEW_EPISODE, lineup)
+            _deal_again(table, finished[row], lineup)
         _show(table, row, layout, sight)
 
 
