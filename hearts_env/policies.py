@@ -103,8 +103,7 @@ class _UsersPolicy(Policy):
 
     def __init__(self, player: Any, name: str | None = None) -> None:
         self._player = player
-        own_name = getattr(player, "name", None) or getattr(player, "__name__", None)
-        self.name = name or (own_name if isinstance(own_name, str) else type(player).__name__)
+        self.name = name or name_of(player)
         self._act = getattr(player, "act", None)
         self._choose = getattr(player, "choose", None if self._act else player)
         if not callable(self._choose or self._act):
@@ -123,6 +122,12 @@ class _UsersPolicy(Policy):
         if name == "probabilities":
             return self._player.probabilities
         raise AttributeError(name)
+
+
+def name_of(thing: object) -> str:
+    """What to call a user's function or object."""
+    name = getattr(thing, "name", None) or getattr(thing, "__name__", None)
+    return name if isinstance(name, str) else type(thing).__name__
 
 
 def on_turn(views: Iterable[View]) -> Views:

@@ -6,11 +6,11 @@ import os
 from typing import Any
 
 from hearts_env.encoders import EncoderSpec
-from hearts_env.engine.cards import CARDS, PASS_SIZE, SEATS
 from hearts_env.engine.state import EPISODES, REWARDS
 from hearts_env.errors import one_of, true_or_false, whole_number
 from hearts_env.machine import MOST_THREADS
-from hearts_env.policies import NAMES, PolicySpec
+from hearts_env.policies import NAMES, PolicySpec, name_of
+from hearts_env.records.replaying import MOVES
 from hearts_env.rules import RulesSpec, make_rules
 
 SELF, LEAGUE = "self", "league"
@@ -26,7 +26,6 @@ ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
 LEAST = dict.fromkeys((*COUNTS, "curve_deals", "threads"), 1) | {"seed": 0, "evaluations": 0}
 
-MOVES_A_HAND = CARDS + SEATS * PASS_SIZE
 SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 
@@ -107,7 +106,7 @@ class Config:
         rules, hands = make_rules(self.rules), 1
         if self.episode == "match":
             hands = min(rules.target // SLOWEST_PACE + 1, rules.max_hands)
-        return max(self.round_updates, math.ceil(hands * MOVES_A_HAND / self.horizon))
+        return max(self.round_updates, math.ceil(hands * MOVES / self.horizon))
 
     def as_json(self) -> dict[str, Any]:
         """Plain values only. A policy or an encoder given as an object gets a label."""
@@ -119,13 +118,8 @@ class Config:
             if isinstance(plain[name], os.PathLike):
                 plain[name] = os.fspath(plain[name])
             elif not isinstance(plain[name], str | None):
-                plain[name] = f"<{_label(plain[name])}>"
+                plain[name] = f"<{name_of(plain[name])}>"
         return plain
-
-
-def _label(thing: object) -> str:
-    name = getattr(thing, "name", None) or getattr(thing, "__name__", None)
-    return name if isinstance(name, str) else type(thing).__name__
 
 
 def number(name: str, value: object, most: float = math.inf) -> float:

@@ -19,7 +19,7 @@ from hearts_baselines.features.position import (
     seats_penalised,
     write,
 )
-from hearts_baselines.features.standing import STANDING, Standing, weigh
+from hearts_baselines.features.standing import Standing, scratch_standing, weigh
 from hearts_env.engine.cards import (
     CARDS,
     CLUB,
@@ -60,7 +60,7 @@ def describe(positions: Records) -> Features:
         np.zeros((legal, CARD_FEATURES), np.float32),
         np.full(legal, CARDS * n),
     )
-    _describe_all(positions, np.zeros(1, ODDS), np.zeros(1, STANDING), *features)
+    _describe_all(positions, np.zeros(1, ODDS), *features)
     return features
 
 
@@ -76,13 +76,12 @@ def _count_legal(positions: Records) -> int:
 def _describe_all(
     positions: Records,
     spare_odds: Records,
-    spare_standing: Records,
     tables: NDArray,
     suits: NDArray,
     cards: NDArray,
     slots: NDArray,
 ) -> None:
-    odds, standing, described = spare_odds[0], spare_standing[0], 0
+    odds, standing, described = spare_odds[0], scratch_standing(), 0
     for row in range(len(positions)):
         p = positions[row]
         estimate(p, odds)

@@ -13,7 +13,7 @@ from hearts_baselines.features.position import (
     seats_penalised,
     write,
 )
-from hearts_baselines.features.standing import STANDING, weigh
+from hearts_baselines.features.standing import scratch_standing, weigh
 from hearts_env.engine.cards import (
     HAND_SIZE,
     HEARTS,
@@ -36,13 +36,13 @@ _LOW_CARDS = 3
 def describe_hands(positions: Records, hands: NDArray[np.int64]) -> NDArray[np.float32]:
     """(n, 4, SEAT_FEATURES), with the seats in the order of `Tables.bitboards()`."""
     out = np.zeros((len(positions), SEATS, SEAT_FEATURES), np.float32)
-    _describe_all(positions, np.ascontiguousarray(hands), np.zeros(1, STANDING), out)
+    _describe_all(positions, np.ascontiguousarray(hands), out)
     return out
 
 
 @kernel
-def _describe_all(positions: Records, all_hands: NDArray, spare: Records, out: NDArray) -> None:
-    standing = spare[0]
+def _describe_all(positions: Records, all_hands: NDArray, out: NDArray) -> None:
+    standing = scratch_standing()
     chance, peril, lead = standing.chance, standing.peril, standing.lead
     for row in range(len(positions)):
         p, hands = positions[row], all_hands[row]

@@ -7,6 +7,7 @@ import numpy as np
 
 from hearts_baselines.features.position import Position
 from hearts_env.engine.cards import SEATS
+from hearts_env.engine.intrinsics import scratch
 from hearts_env.engine.jit import helper
 
 Standing: TypeAlias = Any  # one STANDING record
@@ -19,6 +20,7 @@ STANDING = np.dtype(
         ("lead", "f8", SEATS),  # over the best other seat, from -1 to 1
     ]
 )
+scratch_standing = scratch(STANDING)
 
 # In targets, as the observation's scores are. They suit a target of 100.
 HAND = 0.26
