@@ -16,7 +16,7 @@ from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_env.cli.console import notice, results
 from hearts_env.cli.options import episode_option, rules_option, seed_option
 from hearts_env.errors import missing_extra, one_of
-from hearts_env.imports import names_attribute
+from hearts_env.names import names_attribute
 
 REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
 METHODS = ("ppo", "dqn")

@@ -10,7 +10,7 @@ from hearts_env.encoders import compact, history, tokens
 from hearts_env.encoders.kernels import encode_views
 from hearts_env.encoders.layout import Part, record_of, slices_of
 from hearts_env.errors import unknown
-from hearts_env.imports import import_attribute, names_attribute
+from hearts_env.names import import_attribute, names_attribute
 
 
 class Encoder(Protocol):

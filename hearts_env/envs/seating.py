@@ -9,7 +9,8 @@ from hearts_env.bots.levels import BOT, NO_BOT, narrowed
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import Records
 from hearts_env.errors import one_of
-from hearts_env.policies import CompiledBot, Policy, PolicySpec, make_policy
+from hearts_env.policies import Policy, PolicySpec, make_policy
+from hearts_env.policies.levels import CompiledBot
 
 AGENTS = tuple(f"player_{seat}" for seat in range(SEATS))
 

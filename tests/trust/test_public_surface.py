@@ -1,4 +1,4 @@
-"""Released names, signatures and flags. Run this file as a module to print today's."""
+"""Released names, signatures and flags. Run as a module, it prints them with today's added."""
 
 import ast
 import inspect
@@ -92,10 +92,35 @@ def surface():
     yield from flags()
 
 
-def test_the_public_surface_is_as_released():
-    pinned = Path(__file__).with_name("public_surface.txt").read_text(encoding="utf-8")
-    assert sorted(surface()) == pinned.splitlines()
+def extends(today, released):
+    """Whether a signature is the released one with only optional parameters added after it."""
+    stem = released.removesuffix(")")
+    if stem == released or not today.startswith(stem):
+        return False
+    added = re.sub(r"\([^()]*\)", "", today[len(stem) : -1])
+    ends_there = stem.endswith("(") or added.startswith(", ")
+    return ends_there and all("=" in each or each in ("", "*") for each in added.split(", "))
+
+
+def pinned():
+    return Path(__file__).with_name("public_surface.txt").read_text(encoding="utf-8").splitlines()
+
+
+def test_every_released_entry_still_holds():
+    today = set(surface())
+    gone = set(pinned()) - today
+    assert [line for line in gone if not any(extends(now, line) for now in today)] == []
+
+
+def test_the_whole_public_surface_is_pinned():
+    assert sorted(set(surface()) - set(pinned())) == []
+
+
+def test_only_optional_parameters_extend_a_signature():
+    assert extends("f(a, b=1, *, c=(1, 2))", "f(a, b=1)")
+    for changed in ("f(a, b=10)", "f(a, b=1, *, c)", "f(a)", "f(a, c=2, b=1)"):
+        assert not extends(changed, "f(a, b=1)")
 
 
 if __name__ == "__main__":
-    print(*sorted(surface()), sep="\n")
+    print(*sorted({*pinned(), *surface()}), sep="\n")

@@ -1,0 +1,25 @@
+"""The heuristic bots as policies."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.bots.levels import LEVELS, choose_for_views, narrowed, new_bot
+from hearts_env.engine.chance import stream
+from hearts_env.policies.protocol import Policy, on_turn
+from hearts_env.view import View
+
+
+class CompiledBot(Policy):
+    """A bot that tables can run inside their kernel."""
+
+    def __init__(self, level: str, seed: int) -> None:
+        self.name = level
+        self.packed = new_bot(LEVELS.index(level), stream(seed, "bots"))
+
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        packed = on_turn(views).packed
+        cards = np.empty(len(packed), np.int64)
+        choose_for_views(packed, narrowed(self.packed), cards)
+        return cards
