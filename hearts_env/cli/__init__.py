@@ -13,7 +13,7 @@ import click
 
 from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
-from hearts_env.cli.console import announcing_compiles, notice
+from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
 from hearts_env.cli.table import play_command, replay_command
 
@@ -34,7 +34,7 @@ class _Hearts(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings(), announcing_compiles():
+            with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: notice(f"Warning: {message}")
                 return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):

@@ -73,13 +73,30 @@ def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
     assert (edited != value, hits) == (True, "0")
 
 
-def test_the_command_line_says_when_it_compiles(install):
+def test_a_damaged_cache_is_compiled_again(install, tmp_path):
+    value, _ = output(install(SEEDING))
+    for pattern, damage in [
+        ("*.nbi", lambda data: data[: len(data) // 2]),
+        ("*.nbc", lambda data: data[: len(data) // 2]),
+        ("*.nbc", lambda data: data[:1000] + bytes(500) + data[1500:]),
+    ]:
+        [file] = (tmp_path / "cache").rglob(pattern)
+        file.write_bytes(damage(file.read_bytes()))
+        assert output(install(SEEDING)) == [value, "0"]
+    assert output(install(SEEDING)) == [value, "1"]
+
+
+def test_a_long_compile_of_ours_is_announced_once(install):
     code = (
-        "import sys; sys.stderr = sys.stdout\n"
-        "from hearts_env.cli.console import announcing_compiles\n"
-        f"with announcing_compiles(): {SEEDING}"
+        "import sys, numba; sys.stderr = sys.stdout\n"
+        "from hearts_env.engine import cache; cache.QUIET_SECONDS = {}\n"
+        "numba.njit(lambda: 1)(); print('users')\n"
+        f"{SEEDING}; moves.seed_tables(tables, 1, 2, np.ones(1, np.{{}}))"
     )
-    assert ["Compiling" in output(install(code)) for _ in range(2)] == [True, False]
+    runs = [(0.001, "int8"), (0.001, "int8"), (1000, "int16")]
+    slow, cached, quick = (output(install(code.format(*run))) for run in runs)
+    assert slow[:2] == ["users", "Compiling"]
+    assert [words.count("Compiling") for words in (slow, cached, quick)] == [1, 0, 0]
 
 
 def test_bounds_checking_has_a_cache_of_its_own(install):
