@@ -15,7 +15,7 @@ from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
-from hearts_env.cli.table import play_command, replay_command
+from hearts_env.cli.web import play_command, replay_command
 
 PLUG_INS = "hearts_env.commands"
 INTERRUPTED = 130

@@ -73,7 +73,7 @@ def flags():
 
 
 def routes():
-    source = Path(hearts_env.__file__).with_name("table") / "server.py"
+    source = Path(hearts_env.__file__).with_name("web") / "server.py"
     return {f"route {path}" for path in re.findall(r'(?:Route|Mount)\("(.*?)"', source.read_text())}
 
 

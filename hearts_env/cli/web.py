@@ -1,0 +1,136 @@
+"""`hearts play` and `hearts replay`."""
+
+import collections
+import contextlib
+import itertools
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import click
+
+from hearts_env.cli import options
+from hearts_env.cli.console import notice
+from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
+from hearts_env.errors import missing_extra
+from hearts_env.game import Game
+from hearts_env.policies import make_policy
+from hearts_env.records.record import recording
+from hearts_env.records.replaying import position
+from hearts_env.rules import PRESETS, Rules
+from hearts_env.web.config import PlayConfig
+from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
+from hearts_env.web.replay import HandStore, Replay
+
+
+def serving_options(command: Callable[..., None]) -> Callable[..., None]:
+    shared = (
+        click.option(
+            "--host",
+            default="127.0.0.1",
+            show_default=True,
+            help="The address to listen on. This computer's network address lets others in.",
+        ),
+        click.option("--port", type=click.IntRange(0, 65535), help="[default: 8426 if it is free]"),
+        click.option(
+            "--allow-host",
+            "aliases",
+            metavar="NAME",
+            multiple=True,
+            help="Also answer to this name, as behind a proxy.",
+        ),
+        click.option("--browser/--no-browser", default=True, help="Open the page."),
+    )
+    for option in reversed(shared):
+        command = option(command)
+    return command
+
+
+@click.command("play")
+@click.option(
+    "--against",
+    metavar="POLICY",
+    multiple=True,
+    help="Offer this policy, such as a checkpoint, and seat it by default. May be repeated.",
+)
+@click.option(
+    "--rules",
+    callback=options.parse_rules,
+    help=f"The first choice of rules: a preset ({', '.join(PRESETS)}) or JSON.",
+)
+@click.option("--seed", type=click.IntRange(0), help="Deal the same cards on every run.")
+@options.record_option
+@serving_options
+def play_command(
+    against: tuple[str, ...],
+    rules: Rules | None,
+    seed: int | None,
+    record: str | None,
+    browser: bool,
+    **address: Any,
+) -> None:
+    """Play Hearts in the browser, against any policy or with friends."""
+    server = _server("hearts play")
+    offered, listener = OfferedPolicies(against, seed), server.Listener.open(**address)
+    with listener.sock, recording(record) as record_hand:
+        app = server.play_app(PlayConfig(offered, rules, seed, record_hand), listener.friends_url)
+        _serve(server, app, listener, browser)
+
+
+@click.command("replay")
+@file_argument
+@click.option(
+    "--policy",
+    "policies",
+    metavar="POLICY",
+    multiple=True,
+    help="Mark where this policy would have played otherwise. May be repeated.",
+)
+@judging_rules_option
+@serving_options
+def replay_command(
+    file: Path, policies: tuple[str, ...], rules: Rules | None, browser: bool, **address: Any
+) -> None:
+    """Step through a file of records or OpenSpiel histories in the browser."""
+    server = _server("hearts replay")
+    with HandStore(valid_hands(file, rules, collections.Counter())) as store:
+        if not len(store):
+            raise ValueError(f"{file} holds no valid hands.")
+        offered, listener = OfferedPolicies(policies, seed=0), server.Listener.open(**address)
+        with listener.sock:
+            _serve(server, server.replay_app(Replay(file.name, store, offered)), listener, browser)
+
+
+def _server(command: str) -> ModuleType:
+    try:
+        import websockets  # noqa: F401  (uvicorn would miss it only when a browser connects)
+
+        from hearts_env.web import server
+    except ModuleNotFoundError as error:
+        raise missing_extra(command, "play") from error
+    return server
+
+
+def _serve(server: ModuleType, app: Any, listener: Any, browser: bool) -> None:
+    def announce() -> None:
+        click.echo(listener.url)
+        if listener.friends_url:
+            notice(f"Anyone who can reach {listener.friends_url} can open this page.")
+        notice("The table is open. Ctrl-C closes it.")
+        if browser:  # a text-mode browser would not return until it quits
+            threading.Thread(target=webbrowser.open, args=[listener.url], daemon=True).start()
+
+    _warm_up()
+    with contextlib.suppress(KeyboardInterrupt):
+        server.Server(app, listener, announce).run()
+
+
+def _warm_up() -> None:
+    """Compile now, with the notice in the terminal, rather than behind a frozen page."""
+    game, bots = Game(seed=0), itertools.cycle(map(make_policy, SECRET_LEVELS))
+    while not game.over:
+        game.play(next(bots).choose(game.view()))
+    position(game.hands[0])

@@ -1,0 +1,86 @@
+"""What every table on one server shares, and the choices that it offers a host."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hearts_env.engine.cards import SEATS
+from hearts_env.errors import one_of, true_or_false
+from hearts_env.game import Hand
+from hearts_env.rules import PRESETS, Rules, describe_rules
+from hearts_env.web.policies import SECRET, OfferedPolicies
+from hearts_env.web.scenes import Json
+
+LONGEST_NAME = 24
+SHORT_TARGET = 50
+
+
+class Opponent(NamedTuple):
+    name: str
+    policy: str  # for a friend, the bot that stands in
+    friend: bool
+
+
+class Setup(NamedTuple):
+    """A host's choices."""
+
+    name: str
+    opponents: list[Opponent]  # left, across, right
+    preset: str
+    rules: Rules
+
+
+@dataclasses.dataclass
+class PlayConfig:
+    offered: OfferedPolicies
+    rules: Rules | None = None  # from the command line, and so the first choice
+    seed: int | None = None
+    record_hand: Callable[[Hand, Sequence[str]], None] | None = None  # given its players too
+    _matches: Iterator[int] = dataclasses.field(default_factory=itertools.count, init=False)
+
+    def next_seed(self) -> int | None:
+        return None if self.seed is None else self.seed + next(self._matches)
+
+    @property
+    def _presets(self) -> dict[str, Rules]:
+        offered = {name: rules for name, rules in PRESETS.items() if name == describe_rules(rules)}
+        if self.rules and self.rules not in offered.values():
+            offered["custom"] = self.rules
+        return offered
+
+    def menu(self) -> Json:
+        given = [name for name, rules in self._presets.items() if rules == self.rules]
+        return {
+            **self.offered.menu(),
+            "presets": list(self._presets),
+            "given_preset": given[0] if given else None,
+            "longest_name": LONGEST_NAME,
+        }
+
+    def read_setup(self, message: Json) -> Setup:
+        opponents = message.get("opponents")
+        if not isinstance(opponents, list) or len(opponents) != SEATS - 1:
+            raise ValueError("A table needs three opponents.")
+        preset = one_of("rules preset", message.get("preset"), self._presets)
+        rules = self._presets[preset]
+        if true_or_false("short", message.get("short", False)):
+            rules = dataclasses.replace(rules, target=min(rules.target, SHORT_TARGET))
+        name = read_name(message.get("name"))
+        return Setup(name, [*map(self._read_opponent, opponents)], preset, rules)
+
+    def _read_opponent(self, fields: Any) -> Opponent:
+        if not isinstance(fields, dict):
+            raise ValueError("An opponent has a name and a policy.")
+        return Opponent(
+            read_name(fields.get("name")),
+            one_of("policy", fields.get("policy"), [*self.offered.policies, SECRET]),
+            true_or_false("friend", fields.get("friend", False)),
+        )
+
+
+def read_name(text: object) -> str:
+    name = "".join(filter(str.isprintable, text)).strip() if isinstance(text, str) else ""
+    if not 1 <= len(name) <= LONGEST_NAME:
+        raise ValueError(f"A name has 1 to {LONGEST_NAME} characters.")
+    return name

@@ -1,0 +1,88 @@
+"""All of a server's rooms, and each browser's conversation with its own."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from hearts_env.web.config import PlayConfig
+from hearts_env.web.room import Room
+from hearts_env.web.scenes import Json
+from hearts_env.web.seats import HOST, Connection
+
+LARGEST_MESSAGE = 4096  # bytes
+MOST_ROOMS = 64
+ABANDONED_AFTER = 1800  # seconds without anyone, after which a full server may clear a table
+GREETING_TIME = 30  # seconds
+
+
+class Rooms:
+    def __init__(self, config: PlayConfig) -> None:
+        self.config = config
+        self.rooms: list[Room] = []
+
+    async def serve(self, socket: WebSocket) -> None:
+        await socket.accept()
+        connection = Connection()
+        listening = asyncio.create_task(self._listen(socket, connection))
+        listening.add_done_callback(lambda _: connection.outbox.put_nowait(None))
+        try:
+            with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # the browser has gone
+                while message := await connection.outbox.get():
+                    await socket.send_text(json.dumps(message))
+                await socket.close()
+        finally:
+            listening.cancel()
+
+    async def _listen(self, socket: WebSocket, connection: Connection) -> None:
+        try:
+            async with asyncio.timeout(GREETING_TIME):
+                room, number = self._admit(await _read(socket))
+        except (WebSocketDisconnect, TimeoutError):
+            return
+        except ValueError as error:
+            return connection.dismiss("gone", str(error))
+        room.sit(number, connection)
+        try:
+            while True:
+                try:
+                    await room.answer(number, connection, await _read(socket))
+                except ValueError as error:
+                    connection.send({"type": "refused", "message": str(error)})
+        except WebSocketDisconnect:
+            pass
+        finally:
+            room.leave(number, connection)
+
+    def _admit(self, greeting: Json) -> tuple[Room, int]:
+        if greeting.get("type") == "setup":
+            setup = self.config.read_setup(greeting)
+            self._free_a_place()
+            self.rooms.append(Room(self.config, setup))
+            return self.rooms[-1], HOST
+        token = greeting.get("token")
+        if isinstance(token, str) and token.isascii():
+            for room in self.rooms:
+                for number, seat in enumerate(room.seats):
+                    if seat.token and secrets.compare_digest(seat.token, token):
+                        return room, number
+        raise ValueError("That seat is no longer there. The server may have been restarted.")
+
+    def _free_a_place(self) -> None:
+        if len(self.rooms) >= MOST_ROOMS:
+            quietest = max(self.rooms, key=lambda room: room.idle_seconds)
+            if quietest.idle_seconds < ABANDONED_AFTER:
+                raise ValueError(f"All {MOST_ROOMS} tables are in use. Try again later.")
+            self.rooms.remove(quietest)
+
+
+async def _read(socket: WebSocket) -> Json:
+    frame = await socket.receive()
+    if frame["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(request := json.loads(frame.get("text") or ""), dict):
+            return request
+    raise ValueError("A request is one JSON object.")

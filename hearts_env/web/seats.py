@@ -1,0 +1,62 @@
+"""Who sits where."""
+
+import asyncio
+import dataclasses
+import secrets
+
+from hearts_env.web.policies import SECRET
+from hearts_env.web.scenes import Json
+
+HOST = 2  # South
+LONGEST_BACKLOG = 256  # messages, after which a browser that reads nothing is dropped
+
+
+class Connection:
+    """The messages on their way to one browser. None hangs up."""
+
+    def __init__(self) -> None:
+        self.outbox = asyncio.Queue[Json | None]()
+
+    def send(self, message: Json) -> None:
+        if (waiting := self.outbox.qsize()) <= LONGEST_BACKLOG:
+            self.outbox.put_nowait(message if waiting < LONGEST_BACKLOG else None)
+
+    def dismiss(self, reason: str, message: str) -> None:
+        """Hang up, and tell the page not to reconnect."""
+        self.send({"type": "dismissed", "reason": reason, "message": message})
+        self.outbox.put_nowait(None)
+
+
+@dataclasses.dataclass
+class Seat:
+    name: str = ""
+    choice: str = "intermediate"  # the policy as the host named it, which may be SECRET
+    policy: str = "intermediate"  # the one that plays for the seat in this match
+    token: str | None = None  # only a person's seat has one
+    connection: Connection | None = None
+    handed_over: bool = False
+
+    @property
+    def is_bot(self) -> bool:
+        return self.token is None or self.handed_over
+
+    @property
+    def recorded_name(self) -> str:
+        return f"{self.name} ({self.choice})" if self.is_bot else self.name
+
+    def reserve(self) -> None:
+        self.token = self.token or secrets.token_urlsafe(16)
+
+    def vacate(self) -> None:
+        if self.connection:
+            self.connection.dismiss("gone", "The host has given your seat to a bot.")
+        self.token = self.connection = None
+
+    def describe(self, match_over: bool) -> Json:
+        return {
+            "name": self.name,
+            "policy": (self.policy if match_over else self.choice) if self.is_bot else None,
+            "was_secret": self.is_bot and match_over and self.choice == SECRET,
+            "person": self.token is not None,
+            "present": self.connection is not None,
+        }

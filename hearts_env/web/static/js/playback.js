@@ -1,0 +1,85 @@
+// The server sends each state as soon as it exists. This plays them out at a human pace.
+
+import { announceMoon, notify } from "./notices.js";
+import { nameAt } from "./people.js";
+import { pause } from "./settings.js";
+import { sound } from "./sound.js";
+
+export class Playback {
+  #queue = [];
+  #shown = null;
+  #running = false;
+  #epoch = 0; // changes on a reset, which abandons whatever is being played out
+
+  /** `page` has draw(table, options), clear(), summarise(table) and rest(table). */
+  constructor(page) {
+    this.page = page;
+  }
+
+  add(table) {
+    const latest = this.#queue.at(-1) ?? this.#shown;
+    if (latest?.match?.number !== table.match?.number) this.reset();
+    this.#queue.push(table);
+    if (!this.#running) this.#run();
+  }
+
+  /** Show the next state as it is, with no lead-up. */
+  reset() {
+    this.#epoch++;
+    this.#queue = [];
+    this.#shown = null;
+    this.#running = false;
+    this.page.clear();
+  }
+
+  async #run() {
+    const epoch = this.#epoch;
+    this.#running = true;
+    while (this.#queue.length) {
+      const before = this.#shown;
+      this.#shown = this.#queue.shift();
+      for (const wait of this.#steps(before, this.#shown)) {
+        await wait;
+        if (epoch !== this.#epoch) return;
+      }
+    }
+    this.#running = false;
+    this.page.rest(this.#shown);
+  }
+
+  /** Yields whatever must be waited for on the way from one state to the next. */
+  *#steps(before, table) {
+    if (!table.match) return;
+    const [old, scene] = [before?.match.scene, table.match.scene];
+    if (old?.number !== scene.number) {
+      this.page.draw(table, { swept: scene.taker !== null });
+      if (!scene.plays.length) yield pause(900);
+    } else if (old.phase === "passing" && scene.phase !== "passing") {
+      this.page.draw(table);
+      yield pause(1500);
+    } else if (scene.plays.length > old.plays.length) {
+      yield* this.#play(old, table);
+    }
+    if (scene.phase === "over" && old?.phase !== "over") {
+      const { shooter } = table.match.sheet.at(-1);
+      if (old && shooter !== null) yield announceMoon(nameAt(table, shooter));
+      yield this.page.summarise(table);
+    }
+  }
+
+  *#play(old, table) {
+    const { scene } = table.match;
+    const [seat, card] = scene.plays.at(-1);
+    const breaks = scene.hearts_broken && !old.hearts_broken;
+    if (seat !== table.you) yield pause(300);
+    // The points move only when the trick does.
+    const landing = { ...scene, points: old.points, taken: old.taken };
+    this.page.draw(table, { scene: landing, still: scene.taker !== null });
+    sound(card === "QS" ? "queen" : breaks ? "hearts" : "card");
+    if (breaks) notify("Hearts are broken");
+    yield pause(scene.taker === null ? 220 : 1050);
+    if (scene.taker === null) return;
+    this.page.draw(table, { swept: true });
+    yield pause(340);
+  }
+}

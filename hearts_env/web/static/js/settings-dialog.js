@@ -1,0 +1,37 @@
+// The settings dialog.
+
+import { checkbox, field, openDialog } from "./dialogs.js";
+import { html, options } from "./dom.js";
+import { menu } from "./menu.js";
+import { remember, settings } from "./settings.js";
+import { nameInput } from "./setup.js";
+import { policyChoices } from "./words.js";
+
+const SPEEDS = [
+  ["slow", "Slow"],
+  ["normal", "Normal"],
+  ["fast", "Fast"],
+];
+
+export function nameField(table, send) {
+  const onchange = ({ target }) => {
+    const name = target.value.trim();
+    if (name && send({ type: "rename", name })) remember({ name });
+  };
+  return field("Your name", nameInput({ value: table.seats[table.you].name, onchange }));
+}
+
+function picker(key, choices) {
+  const onchange = ({ target }) => remember({ [key]: target.value });
+  return html("select", { name: key, onchange, autofocus: true }, options(choices, settings[key]));
+}
+
+export function openSettings(table, send) {
+  const onchange = ({ target }) => remember({ sound: target.checked });
+  openDialog("preferences", "Settings", [
+    table && nameField(table, send),
+    field("Speed", picker("speed", SPEEDS)),
+    field("Hints from", picker("adviser", policyChoices(menu.policies))),
+    checkbox("Sound", { name: "sound", checked: Boolean(settings.sound), onchange }),
+  ]);
+}

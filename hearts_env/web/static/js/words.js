@@ -1,0 +1,46 @@
+// How cards, policies and rules are spoken of. A card is its rank and its suit, as in "QS".
+
+import { menu } from "./menu.js";
+
+const RANKS = "23456789TJQKA";
+const SUITS = "CDSH"; // as a hand is sorted, with the colours alternating
+const RANK_NAMES = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
+const SYMBOLS = { C: "♣", D: "♦", S: "♠", H: "♥" };
+
+export const SUIT_NAMES = { C: "clubs", D: "diamonds", S: "spades", H: "hearts" };
+export const SEAT_NAMES = ["North", "East", "South", "West"];
+export const PASSES = {
+  left: "Pass left",
+  right: "Pass right",
+  across: "Pass across",
+  hold: "No pass",
+};
+
+const titled = (name) => name[0].toUpperCase() + name.slice(1).replace("-v", " v");
+const LEVELS = new Map(Object.keys(menu.levels).map((name) => [name, titled(name)]));
+LEVELS.set("secret", "Secret level");
+const PRESETS = {
+  standard: "Standard",
+  loadstar: "Loadstar: left, across, right",
+  omnibus: "Omnibus: J♦ scores −10",
+  openspiel: "OpenSpiel: Q♠ breaks hearts",
+  custom: "From the command line",
+};
+
+const order = (card) => SUITS.indexOf(card[1]) * RANKS.length + RANKS.indexOf(card[0]);
+
+export const sorted = (cards) => [...cards].sort((a, b) => order(a) - order(b));
+export const rankOf = (card) => card[0].replace("T", "10");
+export const colourOf = (suit) => ("DH".includes(suit) ? "red" : "black");
+export const spell = (cards) =>
+  sorted(cards)
+    .map((card) => rankOf(card) + SYMBOLS[card[1]])
+    .join(" ");
+export const spoken = (card) => `${RANK_NAMES[card[0]] ?? card[0]} of ${SUIT_NAMES[card[1]]}`;
+export const figure = (number) => String(number).replace("-", "−");
+export const signed = (number) => (number > 0 ? `+${number}` : figure(number));
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+export const policyLabel = (name) => LEVELS.get(name) ?? name;
+export const policyChoices = (names) => names.map((name) => [name, policyLabel(name)]);
+export const presetLabel = (name) => PRESETS[name] ?? name;
+export const handTitle = ({ number, direction }) => `Hand ${number} · ${PASSES[direction]}`;

@@ -1,0 +1,222 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hearts_env import Card, Game, Rules, read_records
+from hearts_env.records.record import recording
+from hearts_env.web import room, scenes
+from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
+
+SOUTH, WEST = 2, 3
+
+
+class Highest:
+    def choose(self, view):
+        return view.legal[-1]
+
+    def probabilities(self, views):
+        return views.action_mask / views.action_mask.sum(axis=1, keepdims=True)
+
+
+def cheat(view):
+    return next(card for card in range(52) if card not in view.legal)
+
+
+def cards_in(message):
+    return {*map(Card, re.findall(r"\b[2-9TJQKA][CDHS]\b", json.dumps(message)))}
+
+
+def test_nothing_sent_to_a_seat_shows_a_hidden_card(open_site, tmp_path):
+    with recording(tmp_path / "table.jsonl") as record_hand:
+        site = open_site(rules=Rules(target=79), record_hand=record_hand)  # at least four hands
+        player = site.host(policy="secret", preset="custom")
+        while True:
+            player.send("hint", moment=player.match["moment"], policy="beginner")
+            player.hear("hint")
+            player.refusal("move", moment=player.match["moment"], cards=["AS", "KS"])
+            player.send("move", **player.lowest())
+            if not player.await_turn():
+                break
+    records = list(read_records(tmp_path / "table.jsonl"))
+    assert {record.direction for record in records} == {"left", "right", "across", "hold"}
+    assert [row["scores"] for row in player.match["sheet"]] == [[*r.scores] for r in records]
+
+    known = set()
+    for message in player.heard:
+        if message["type"] == "table":
+            scene, sheet = message["match"]["scene"], message["match"]["sheet"]
+            record = records[scene["number"] - 1]
+            assert len(sheet) == scene["number"] - (scene["phase"] != "over")
+            known = {*record.game(0).view(SOUTH).hand}
+            if scene["phase"] != "passing":
+                known |= {*record.game(12 if any(record.passes) else 0).view(SOUTH).hand}
+                known |= {card for _, card in record.plays[: len(scene["plays"])]}
+            message = message | {"match": message["match"] | {"sheet": None}}  # finished hands
+        if message["type"] != "seated":
+            assert cards_in(message) <= known
+            assert not re.search(r"seed|key|deal|\d{4}", json.dumps(message, ensure_ascii=False))
+
+    *during, last = (message for message in player.heard if message["type"] == "table")
+    assert not any(level in json.dumps(during) for level in SECRET_LEVELS)
+    assert {seat["policy"] for seat in last["seats"] if seat["was_secret"]} <= {*SECRET_LEVELS}
+    assert records[0].players == ("P1 (secret)", "P2 (secret)", "Host", "P0 (secret)")
+    totals = player.match["sheet"][-1]["totals"]
+    assert player.match["winners"] == np.flatnonzero(np.equal(totals, min(totals))).tolist()
+
+
+def test_a_scene_is_the_same_wherever_the_hidden_cards_lie():
+    game = Game(seed=2, direction="across")
+    while not game.over:
+        view = game.view(SOUTH)
+        assert scenes.scene(view.sample(seed=1).view(SOUTH)) == scenes.scene(view)
+        game.play(game.legal_cards()[-1])
+
+
+def test_doubled_stale_and_illegal_moves_change_nothing(site):
+    player = site.host()
+    passing = player.lowest()
+    card = passing["cards"][0]
+    assert "already been picked" in player.refusal("move", **passing | {"cards": [card] * 3})
+    player.send("move", **passing)
+    player.await_turn()
+    before, move = player.match, player.lowest()
+    barred, reason = next(iter(before["scene"]["barred"].items()))
+    assert reason == "No heart or Q♠ may be played on the first trick."
+    assert "moved on" in player.refusal("move", **passing)
+    assert "cannot play" in player.refusal("move", **move | {"cards": [barred]})
+    assert "not a card" in player.refusal("move", **move | {"cards": [[]]})
+    player.send("rename", name="Host")
+    assert player.hear("table")["match"] == before
+    player.send("move", **move)
+    player.refusal("move", **move)
+    player.send("rename", name="Again")
+    player.hear("table", lambda table: table["seats"][SOUTH]["name"] == "Again")
+    assert [seat for seat, _ in player.match["scene"]["plays"]].count(SOUTH) == 1
+
+
+def test_a_move_from_the_last_match_is_stale(site):
+    player = site.host()
+    old = player.lowest()
+    player.send("setup", **site.choices(short=True))
+    assert player.await_turn()
+    assert player.table["target"] == 50
+    assert "moved on" in player.refusal("move", **old)
+
+
+def test_a_hint_has_probabilities_where_the_policy_does(open_site):
+    name = f"{__name__}:Highest"
+    player = open_site(OfferedPolicies([name])).host()
+    hand, moment = player.match["scene"]["hand"], player.match["moment"]
+    player.send("hint", moment=moment, policy=name)
+    hint = player.hear("hint")
+    assert hint["cards"] == hand[-3:]
+    assert hint["probabilities"] == pytest.approx(dict.fromkeys(hand, 1 / 13), abs=1e-4)
+    player.send("hint", moment=moment, policy="beginner")
+    assert player.hear("hint")["probabilities"] is None
+
+
+def test_a_failing_policy_is_replaced_in_the_open(open_site):
+    name = f"{__name__}:cheat"
+    player = open_site(OfferedPolicies([name])).host(policy=name)
+    notice = player.hear("notice", lambda notice: "intermediate takes over" in notice["message"])
+    assert not cards_in(notice)
+    player.send("move", **player.lowest())
+    assert player.await_turn()
+    assert player.table["seats"][WEST]["policy"] == "intermediate"
+
+
+def test_friends_are_seated_by_link_and_bots_fill_the_rest(site):
+    host = site.host(friends=[0, 1])
+    assert host.match is None
+    friend = site.join(host.table["invitations"][WEST])
+    assert (friend.table["you"], friend.table["invitations"]) == (WEST, [None] * 4)
+    assert "Only the host" in friend.refusal("start")
+    host.send("start")
+    assert host.await_turn()
+    assert friend.await_turn()
+    assert [seat["policy"] for seat in host.table["seats"]] == ["beginner", "beginner", None, None]
+    assert not cards_in(host.heard) & cards_in(friend.heard)
+    assert "already started" in host.refusal("start")
+
+    passing = friend.lowest()
+    friend.send("move", **passing)  # before the host, though the host is the earlier seat
+    assert "not your turn" in friend.refusal("move", **passing)
+    host.send("move", **host.lowest())
+    scene = host.hear("table", lambda t: t["match"]["scene"]["phase"] == "playing")["match"][
+        "scene"
+    ]
+    assert not {*passing["cards"]} & {*scene["hand"]}
+
+
+def test_an_absent_friends_seat_goes_to_a_bot_and_comes_back(site):
+    host = site.host(friends=[0])
+    token = host.table["invitations"][WEST]
+    friend = site.join(token)
+    host.send("start")
+    host.await_turn()
+    assert "is at the table" in host.refusal("hand_over", seat=WEST)
+    friend.socket.close()
+    host.hear("table", lambda table: not table["seats"][WEST]["present"])
+    host.send("move", **host.lowest())
+    host.hear("table", lambda table: table["match"]["awaited"] == [WEST])
+    host.send("hand_over", seat=WEST)
+    assert host.await_turn()
+    back = site.join(token)
+    assert back.table["seats"][WEST]["policy"] is None
+    assert back.match["scene"]["plays"] == host.match["scene"]["plays"]
+
+
+def test_the_newest_window_gets_the_seat(site):
+    first = site.host()
+    second = site.join(first.heard[0]["token"])
+    assert first.hear("dismissed")["reason"] == "replaced"
+    assert second.match["scene"]["hand"] == first.match["scene"]["hand"]
+
+
+def test_a_seat_given_to_a_bot_forgets_its_link(site):
+    host = site.host(friends=[0])
+    token = host.table["invitations"][WEST]
+    host.send("setup", **site.choices())
+    host.await_turn()
+    late = site.connect()
+    late.send("join", token=token)
+    assert late.hear("dismissed")["reason"] == "gone"
+
+
+def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_site):
+    pytest.importorskip("torch")
+    path = Path(__file__).parents[1] / "baselines" / "data" / "mlp-version-1.safetensors"
+    offered = OfferedPolicies([str(path)])
+    assert offered.given == ["mlp-version-1"]
+    player = open_site(offered).host(policy="mlp-version-1")
+    player.send("move", **player.lowest())
+    player.await_turn()
+    player.send("hint", moment=player.match["moment"], policy="mlp-version-1")
+    hint = player.hear("hint")
+    assert sum(hint["probabilities"].values()) == pytest.approx(1, abs=0.01)
+    assert hint["probabilities"][hint["cards"][0]] == max(hint["probabilities"].values())
+    assert player.table["seats"][WEST]["policy"] == "mlp-version-1"
+
+
+def test_the_expert_plays_a_hand_and_gives_hints(site):
+    pytest.importorskip("torch")
+    player = site.host(policy="expert")
+    while not player.match["sheet"]:
+        moment, scene = player.match["moment"], player.match["scene"]
+        player.send("hint", moment=moment, policy="expert")
+        hint = player.hear("hint")
+        odds = hint["probabilities"]
+        assert odds.keys() == {*scene["hand"]} - {*scene["barred"]}
+        assert sum(odds.values()) == pytest.approx(1, abs=0.01)
+        assert max(odds[card] for card in hint["cards"]) == max(odds.values())
+        player.send("move", moment=moment, cards=hint["cards"])
+        player.await_turn()
+    assert [seat["policy"] for seat in player.table["seats"]].count("expert") == 3
+
+
+def test_a_long_thought_is_explained(site, monkeypatch):
+    monkeypatch.setattr(room, "LONG_THOUGHT", 0)
+    assert "is still thinking" in site.host().hear("notice")["message"]
