@@ -1,7 +1,8 @@
 """Cards and deals as people write them."""
 
 import operator
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -12,6 +13,7 @@ from hearts_env.errors import IllegalAction
 SEAT_NAMES = ("North", "East", "South", "West")
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 SUIT_LETTERS, SUIT_SYMBOLS, RANK_LETTERS, SEAT_LETTERS = "CDHS", "♣♦♥♠", "23456789TJQKA", "NESW"
+LONGEST_CARD_LIST = 10_000  # characters
 
 # Filled and hollow symbols, and the selectors that phones add to draw them as emoji.
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
@@ -55,10 +57,14 @@ class Card(int):
         return format(int(self) if numeric else repr(self), spec)
 
 
+def _letters(text: str) -> str:
+    return text.strip().translate(_TO_LETTERS).upper().replace("10", "T")
+
+
 def _read(card: Any) -> int:
     """The number that `card` stands for, or -1."""
     if isinstance(card, str):
-        return _SPELLINGS.get(card.strip().translate(_TO_LETTERS).upper().replace("10", "T"), -1)
+        return _SPELLINGS.get(_letters(card), -1)
     try:
         return -1 if isinstance(card, bool | np.bool_) else operator.index(card)
     except TypeError:
@@ -85,6 +91,41 @@ def cards_in(bitboard: SupportsIndex) -> tuple[Card, ...]:
 
 def spell(cards: Iterable[Card]) -> str:
     return " ".join(map(repr, cards))
+
+
+def parse_cards(cards: Any, what: str) -> list[Card]:
+    """Cards in their order, from a list or from text: `10h, QS`, `♠AK2 ♥T9` or a hand in PBN."""
+    if isinstance(cards, str):
+        if len(cards) > LONGEST_CARD_LIST:
+            raise ValueError(f"{what} is over {LONGEST_CARD_LIST:,} characters long.")
+        cards = [card for word in re.findall(r"[^\s,;|]+", cards) for card in _cards_of(word)]
+    if not isinstance(cards, Collection) or isinstance(cards, Mapping | bytes):
+        raise ValueError(f"{what} must be a list of cards or one string, not {cards!r:.40}.")
+    if len(cards) > CARDS:
+        raise ValueError(f"{what} has {len(cards):,} cards, and the deck has {CARDS}.")
+    try:
+        return [Card(card) for card in cards]
+    except ValueError as error:
+        pbn = "A hand in PBN is spades.hearts.diamonds.clubs, as in AK2.T98.7654.432."
+        raise ValueError(f"In {what}, {error} {pbn}") from None
+
+
+def _cards_of(word: str) -> list[str]:
+    """The names in a word that runs a suit's ranks together, as PBN does. Any other is one name."""
+    holdings = [_letters(word)]
+    if len(suits := holdings[0].split(".")) == SUITS:
+        holdings = [a + (b or "-") for a, b in zip(SUIT_LETTERS[::-1], suits, strict=True)]
+    if not all(re.fullmatch(f"[{SUIT_LETTERS}]([{RANK_LETTERS}]+|-)", each) for each in holdings):
+        return [word]
+    return [rank + holding[0] for holding in holdings for rank in holding[1:].strip("-")]
+
+
+def parse_seat(seat: Any, what: str) -> int:
+    """A seat from its number, its letter or its name."""
+    for number, name in enumerate(SEAT_NAMES):
+        if str(seat).strip().title() in (str(number), name[0], name):
+            return number
+    raise ValueError(f"{what} must be N, E, S or W, or a number from 0 to 3, not {seat!r:.40}.")
 
 
 def parse_deal(deal: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self, SupportsIndex
 
 import numpy as np
@@ -13,8 +13,9 @@ from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, RESTART_HAND, move_first, seed_tables
 from hearts_env.engine.state import DIRECTIONS, HAND_OVER, RUNNING, TRUNCATED, Records, clone
 from hearts_env.errors import IllegalAction, checks_keywords, one_of, whole_number
-from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules, place_in_cycle
-from hearts_env.view import Play, View, objection, plays_at, views_at
+from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules, place_in_cycle, set_totals
+from hearts_env.view import View, objection, views_at
+from hearts_env.wording import Play, plays_at
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,8 @@ class Game:
     """A hand or a match of Hearts.
 
     `deal` (PBN) and `direction` fix the first hand, and `seed` decides whatever they leave open.
-    Without a seed, a game with a typed deal uses 0 and any other game is random.
+    Without a seed, a game with a typed deal uses 0 and any other game is random. `scores` starts
+    a match from those totals.
     """
 
     @checks_keywords
@@ -48,6 +50,7 @@ class Game:
         *,
         deal: str | None = None,
         direction: str | None = None,
+        scores: Sequence[int] | None = None,
     ) -> None:
         self._rules = make_rules(rules)
         self._hands: tuple[Hand, ...] = ()
@@ -55,6 +58,7 @@ class Game:
         self._tables["pause_between_hands"] = True
         seed_episodes(self._tables, 0 if seed is None and deal is not None else seed)
         start_rigged(self._tables, self._rules, deal, direction)
+        set_totals(self._tables, scores)
 
     @property
     def rules(self) -> Rules:

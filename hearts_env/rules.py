@@ -2,11 +2,12 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import (
     DIRECTIONS,
     EPISODES,
@@ -19,6 +20,7 @@ from hearts_env.engine.state import (
 from hearts_env.errors import checks_keywords, one_of, true_or_false, whole_number
 
 LARGEST_LIMIT = 1_000_000  # of `target` and `max_hands`, so that totals fit 32 bits
+LOWEST_TOTAL = -100 * LARGEST_LIMIT
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,6 +97,24 @@ def place_in_cycle(rules: Rules, direction: str) -> int:
     """After a direction that the cycle lacks, the cycle starts from its beginning."""
     cycle = rules.pass_cycle
     return cycle.index(direction) if direction in cycle else len(cycle) - 1
+
+
+def set_totals(tables: Records, scores: Any) -> None:
+    """Give a table that has begun an episode the totals of a match that is under way."""
+    if scores is None:
+        return
+    if not isinstance(scores, Sequence | np.ndarray) or len(scores) != SEATS:
+        raise ValueError(f"scores must be 4 totals, starting with North's, not {scores!r:.60}.")
+    table = tables[0]
+    totals = [whole_number("A total", total, LOWEST_TOTAL) for total in scores]
+    if not any(totals):
+        return
+    if not table["is_match"] or table["max_hands"] == 1:
+        raise ValueError("scores need episode='match', with a max_hands of 2 or more.")
+    if max(totals) >= table["target"]:
+        raise ValueError(f"A total of {max(totals)} has ended a match to {table['target']}.")
+    # Bots and records take a match's first hand to start level, so this one counts as its second.
+    table["scores"], table["hand_index"] = totals, 1
 
 
 def blank_tables(n: int, rules: Rules, episode: str) -> Records:

@@ -1,24 +1,25 @@
 """What a seat may know, one view at a time or as a batch."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hearts_env.cards import ALL_CARDS, SEAT_NAMES, SUIT_NAMES, Card, cards_in, spell
+from hearts_env.cards import SEAT_NAMES, Card, cards_in, spell
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.sampling import sample_table
-from hearts_env.engine.state import DIRECTIONS, PASSING, RUNNING, TABLE, VIEW, Records
+from hearts_env.engine.state import DIRECTIONS, EPISODES, PASSING, RUNNING, TABLE, VIEW, Records
 from hearts_env.engine.views import look_at
-from hearts_env.rules import Rules
+from hearts_env.rules import Rules, describe_rules
+from hearts_env.typed import typed_table
+from hearts_env.wording import Play, binding_rule, describe_view, plays_at
 
 if TYPE_CHECKING:
     from hearts_env.game import Game
-
-Play = tuple[int, Card]
 
 
 class View:
@@ -88,6 +89,35 @@ class View:
     def scores(self) -> tuple[int, ...]:
         """Match totals before this hand, by seat."""
         return tuple(self._record["scores"].tolist())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON data, without the key. `leader` led the first trick, or is None in a pass."""
+        record = self._record
+        leader = record["play_seats"][0] if record["play_count"] else record["turn"]
+        return {
+            "seat": self.seat,
+            "rules": json.loads(json.dumps(describe_rules(self._rules))),  # a copy, with no tuple
+            "episode": EPISODES[int(record["is_match"])],
+            "direction": self.direction,
+            "hand": [*map(str, self.hand)],
+            "legal": [*map(str, self.legal)],
+            "passed": [*map(str, self.passed)],
+            "received": [*map(str, self.received)],
+            "leader": None if self.passing else int(leader),
+            "plays": [str(card) for _, card in self.plays],
+            "points": list(self.points),
+            "scores": list(self.scores),
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "View":
+        """The view that `to_dict` or a person wrote, once it is known to fit some legal game."""
+        tables, rules, seat = typed_table(data)
+        return views_at(tables, rules, [0], [seat])[0]
+
+    def describe(self) -> str:
+        """The rules and the position in words, enough to choose a card with no other context."""
+        return describe_view(self._record, self._rules)
 
     def sample(self, seed: int | None = None) -> "Game":
         """A game drawn evenly from all those that this seat cannot tell from the true one."""
@@ -168,12 +198,6 @@ def views_at(tables: Records, rules: Rules, rows: ArrayLike, seats: ArrayLike) -
     return Views(packed, rules)
 
 
-def plays_at(record: np.void) -> tuple[Play, ...]:
-    made = record["play_count"]
-    seats, cards = record["play_seats"][:made].tolist(), record["play_cards"][:made].tolist()
-    return tuple(zip(seats, map(ALL_CARDS.__getitem__, cards), strict=True))
-
-
 def objection(view: View, card: Card) -> str:
     """Why the engine does not let the seat to move choose `card`, and what it may choose."""
     if view._record["ending"] != RUNNING:
@@ -189,12 +213,4 @@ def broken_rule(view: View, card: Card) -> str:
         return "it has already been picked"
     if card not in view.hand:
         return "it is not in their hand"
-    if not view.plays:
-        opening = "a club" if view.rules.can_lead_any_club else "2C"
-        return f"the first trick must be led with {opening}"
-    if not view.trick:
-        return "hearts cannot be led until they are broken"
-    suit_led = view.trick[0][1].suit
-    if view.legal[0].suit == suit_led:
-        return f"they must follow suit, and {SUIT_NAMES[suit_led]} were led"
-    return "no heart or QS may be played on the first trick"
+    return binding_rule(view._record)

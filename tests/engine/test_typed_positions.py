@@ -1,0 +1,172 @@
+"""A view as data and as words, and positions that people type."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hearts_env import Card, Game, View, Views, make_policy, read_records, write_records
+from hearts_env.cards import format_deal
+from tests.engine.test_openspiel_agreement import lopsided_hands
+from tests.engine.test_sampling import could_have_happened, holdings
+from tests.helpers import ENCODERS, PRESETS, play_randomly
+from tests.reference import STEPS
+from tests.trust.golden import RARE
+
+RULES = [*PRESETS, *(rules for rules, _ in RARE), {"pass_cycle": ["across"], "max_hands": 2}]
+HAND = "AK2.T98.7654.432"
+KEYS = "seat rules episode direction hand legal passed received leader plays points scores"
+
+
+@settings(max_examples=300)
+@given(
+    rules=st.sampled_from(RULES),
+    episode=st.sampled_from(["hand", "match"]),
+    direction=st.sampled_from(list(STEPS)),
+    seed=st.integers(0, 2**32),
+    moves=st.integers(0, 14) | st.integers(0, 70) | st.integers(0, 900),
+)
+def test_a_view_survives_json(rules, episode, direction, seed, moves):
+    rng = random.Random(seed)
+    deal = format_deal(lopsided_hands(rng)) if seed % 2 else None
+    game = play_randomly(Game(rules, episode, seed, deal=deal, direction=direction), rng, moves)
+    for view in map(game.view, range(4)):
+        data = view.to_dict()
+        assert list(data) == KEYS.split()
+        assert json.loads(json.dumps(data)) == data
+        again = View.from_dict(json.loads(json.dumps(data)))
+        assert (again.to_dict(), again.describe()) == (data, view.describe())
+        for encoder in ENCODERS:
+            assert np.array_equal(*Views.of([view, again]).encode(encoder))
+        if view.legal:
+            del data["leader"], data["legal"], data["points"]
+            assert View.from_dict(data) == again
+            assert make_policy("advanced").choose(again) == make_policy("advanced").choose(view)
+
+
+@pytest.mark.parametrize("rules", RULES[:7])
+def test_whatever_is_accepted_could_have_happened(rules):
+    rng, accepted, refused = random.Random(str(rules)), 0, 0
+    for seed in range(150):
+        game = Game(rules, seed=seed, deal=format_deal(lopsided_hands(rng)), direction="left")
+        data = play_randomly(game, rng, rng.randrange(13, 64)).view(rng.randrange(4)).to_dict()
+        first, second = (str(Card(card)) for card in rng.sample(range(52), 2))
+        swap = {first: second, second: first}
+        for key in rng.sample(["hand", "plays", "passed", "received"], 3):
+            data[key] = [swap.get(card, card) for card in data[key]]
+        try:
+            view = View.from_dict(data)
+        except ValueError:
+            refused += 1
+        else:
+            accepted += 1
+            assert could_have_happened(view, holdings(view.sample(seed)))
+            assert len(play_randomly(view.sample(seed), rng).hands) == 1
+    assert min(accepted, refused) > 10
+
+
+@pytest.mark.parametrize(
+    "hand",
+    [
+        "as, KS,2♠ 10h h9 8H 7d 6d 5d 4d 4c 3c 2c",
+        "♠AK2 ♥1098 ♦7654 ♣432",
+        "AS KS 2S\tTH 9H 8H\n7♦️ 6D 5D 4D; 4C | 3C 2C,",
+        ["AS", "KS", "2S", "10h", "9h", "8h", "D7", "D6", "D5", "D4", 2, Card("3C"), np.int64(0)],
+    ],
+)
+def test_cards_are_read_as_people_type_them(hand):
+    view = View.from_dict({"hand": hand})
+    assert view == View.from_dict({"hand": HAND, "seat": "north"})
+    assert (view.seat, view.direction, view.legal) == (0, "hold", (Card("2C"),))
+
+
+PASS = {"direction": "left", "passed": "QS JS TS", "received": "AS KS 2S"}
+NO_CLUBS = {"hand": "AK2.T98.7654.43", "plays": "2C 3D 8D 9D", "leader": "N"}
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"hand": "AS AS"}, "AS appears twice: in the hand"),
+        ({"hand": HAND, "plays": "2C"}, "2C appears twice: in trick 1 and in the hand"),
+        ({"hand": "", "plays": "2C 3C 4C 5C 3C"}, "3C appears twice: in trick 1 and in trick 2"),
+        ({"hand": "AK2.T98.7654.43"}, "has 12 cards, but North should hold 13 at trick 1"),
+        ({"hand": "AK2.T98.7654.4", "plays": "2C 5C AC 9C", "leader": 0}, "12 at trick 2.* 2C"),
+        (
+            {"hand": "AK2.T98.765.543", "plays": "2C 4D", "leader": "W"},
+            "Trick 1: North cannot play 4D: they must follow suit.* held 3C 4C 5C",
+        ),
+        (
+            {"hand": "AK2.T9.7654.43", "plays": "2C 5C 6C AC 8H", "leader": "E", "seat": "N"},
+            "Trick 2: North cannot play 8H: hearts cannot be led",
+        ),
+        ({"hand": HAND, "leader": "E"}, "North holds 2C, but East leads trick 1"),
+        ({"hand": "AK2.T98.7654.543", "plays": "6C 2C", "leader": 1}, "Trick 1: South plays 2C"),
+        ({"hand": "AK2.T98.7654.543", "plays": "6C"}, "Trick 1: West cannot play 6C.* led with 2C"),
+        (
+            {"hand": "AK2.T98.7654.4", "plays": "2C 3D 5C 6C 7C 3C 8C", "leader": "N"},
+            "Trick 1: East cannot play 3D: they must follow suit.* held 8C",
+        ),
+        (NO_CLUBS, "Trick 1: West cannot play 9D in any deal: East and South and West .* 5C"),
+        (NO_CLUBS | {"plays": "2C 2H"}, "Trick 1: East cannot play 2H in any deal"),
+        (NO_CLUBS | PASS | {"plays": "2C 5C TS"}, "Trick 1: South plays TS, but .* it to East"),
+        ({"hand": HAND} | PASS | {"received": "AS KS 3S"}, "3S is neither in the hand nor played"),
+        ({"hand": HAND} | PASS | {"passed": "QS"}, "3 cards have been passed.* has QS"),
+        ({"hand": HAND} | PASS | {"direction": "hold"}, "must be left, across or right"),
+        ({"hand": HAND, "direction": "left", "passed": "QS"}, "should hold 12 after picking 1"),
+        ({"hand": "AS 1X"}, "In hand, '1X' is not a card"),
+        ({"hand": "AS " * 10_000}, "characters long"),
+        ({"hand": 5}, "must be a list of cards"),
+        ({"hands": HAND}, "Did you mean 'hand'"),
+        ({"plays": "2C"}, 'needs "hand"'),
+        ({"hand": HAND, "seat": 4}, "seat must be N, E, S or W"),
+        ({"hand": HAND, "scores": [100, 0, 0, 4]}, "A total of 100 has ended a match"),
+    ],
+)
+def test_a_faulty_position_is_refused_with_its_cause(data, message):
+    with pytest.raises(ValueError, match=message):
+        View.from_dict(data)
+
+
+def test_a_typed_hand_keeps_its_own_key():
+    first, later = View.from_dict({"hand": HAND}), View.from_dict(NO_CLUBS | {"plays": "2C 5C"})
+    assert first.key == later.key != View.from_dict({"hand": "AK3.T98.7654.432"}).key
+
+
+def test_the_words_hold_what_a_player_needs():
+    data = NO_CLUBS | PASS | {"plays": "2C 3D AC 9C KD 2D", "scores": [90, 60, 72, 14]}
+    text = View.from_dict(data | {"rules": "omnibus"}).describe()
+    for fact in (
+        "You are North",
+        "jack of diamonds scores -10",
+        "reaches 100",
+        "North 90, East 60, South 72, West 14",
+        "You passed TS JS QS to East, and received 2S KS AS from West.",
+        "Trick 1: North 2C, East 3D, South AC, West 9C. South took it.",
+        "Trick 2, in progress: South KD, West 2D.",
+        "East has no clubs left.",
+    ):
+        assert fact in text
+    assert text.endswith("Legal cards: 4D 5D 6D 7D")
+
+
+def test_a_match_starts_from_given_totals(tmp_path):
+    game = Game(episode="match", seed=0, scores=(90, 60, 72, 14))
+    assert game.scores == game.view().scores == (90, 60, 72, 14)
+    assert game.view().hand == Game(episode="match", seed=0).view().hand
+    hands = play_randomly(game, random.Random(0)).hands
+    assert np.array_equal(game.scores, np.sum([(90, 60, 72, 14), *(h.scores for h in hands)], 0))
+    assert max(game.scores) >= 100
+    write_records(tmp_path / "match.jsonl", hands)
+    assert next(iter(read_records(tmp_path / "match.jsonl"))).totals_before == (90, 60, 72, 14)
+
+
+@pytest.mark.parametrize("scores", [(1, 2, 3), "1234", (1, 2, 3, 4.5), (0, 0, 0, 100), 7])
+def test_impossible_totals_are_refused(scores):
+    with pytest.raises(ValueError, match="total"):
+        Game(episode="match", scores=scores)
+    with pytest.raises(ValueError, match="episode='match'"):
+        Game(scores=(1, 2, 3, 20))
