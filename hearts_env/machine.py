@@ -11,7 +11,8 @@ from typing import Any
 
 MOST_THREADS = 1024
 SMALLEST_SHARD = 128  # tables; fewer are not worth waking a thread for
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller: v2, then v1
 
 
 @functools.cache
@@ -41,15 +42,28 @@ def in_shards(work: Callable[..., object], arrays: Sequence[Any], threads: int) 
             future.result()
 
 
-def check_memory(tables: int, bytes_per_table: int) -> None:
+def check_memory(count: int, bytes_each: int, things: str = "tables") -> None:
+    """Refuse what cannot fit, rather than have the system kill the process later."""
     if "SC_PHYS_PAGES" not in getattr(os, "sysconf_names", ()):
         return  # Windows does not overcommit, so there the allocation itself fails cleanly
-    needed = tables * bytes_per_table
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
-    with contextlib.suppress(OSError, ValueError):  # no container, or one with no limit
-        memory = min(memory, int(_CONTAINER_LIMIT.read_text()))
+    needed = count * bytes_each
+    memory = min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"), *_cgroup_limits()])
     if needed > memory:
         raise ValueError(
-            f"{tables:,} tables need {needed / 2**30:,.1f} GiB of memory, "
+            f"{count:,} {things} need {needed / 2**30:,.1f} GiB of memory, "
             f"and this machine has {memory / 2**30:.1f} GiB."
         )
+
+
+@functools.cache
+def _cgroup_limits() -> list[int]:
+    """Those of a container or a cluster's job: on this process's groups and on all above them."""
+    limits = []
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controller, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents) if controller in _LIMIT_FILES else ():
+            file = _CGROUPS / controller / folder / _LIMIT_FILES[controller]
+            with contextlib.suppress(OSError, ValueError):  # not mounted here, or "max"
+                limits.append(int(file.read_text()))
+    return limits
