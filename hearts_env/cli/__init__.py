@@ -1,12 +1,10 @@
 """The `hearts` command."""
 
+import io
 import os
 import sys
-import sysconfig
-import traceback
 import warnings
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +13,9 @@ from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
+from hearts_env.cli.failures import describe
 from hearts_env.cli.web import play_command, replay_command
+from hearts_env.printing import STAND_INS
 
 PLUG_INS = "hearts_env.commands"
 INTERRUPTED = 130
@@ -23,6 +23,12 @@ INTERRUPTED = 130
 
 class _Hearts(click.Group):
     """Adds the plugged-in commands, and turns a failure into one message."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors=STAND_INS)
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*self.commands, *entry_points(group=PLUG_INS).names})
@@ -45,25 +51,8 @@ class _Hearts(click.Group):
         except Exception as error:
             if ctx.params["show_traceback"]:
                 raise
-            notice(f"Error: {_describe(error)}")
+            notice(f"Error: {describe(error)}")
             ctx.exit(1)
-
-
-def _describe(error: Exception) -> str:
-    """This package's refusals speak for themselves. A fault in the user's code needs its place."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    path = Path(place.filename)
-    users = (
-        path.is_file()
-        and not {*path.parts} & {"hearts_env", "hearts_baselines"}
-        and not any(
-            path.is_relative_to(sysconfig.get_path(library)) for library in ("stdlib", "purelib")
-        )
-    )
-    if isinstance(error, ValueError | TypeError | OSError | ImportError) and not users:
-        return str(error)
-    where = f"{path.name}, line {place.lineno}; hearts --traceback shows more"
-    return f"{type(error).__name__}: {error} ({where})"
 
 
 @click.group(cls=_Hearts, context_settings={"help_option_names": ["-h", "--help"]})

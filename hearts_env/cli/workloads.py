@@ -101,7 +101,7 @@ def aec() -> Work:
 def native_hands(bot: str) -> Work:
     room = Room(TABLES, dict.fromkeys(range(SEATS), make_policy(bot)), "standard", "hand")
     seed_episodes(room.tables, 0)
-    deal_everywhere = np.full(TABLES, NEW_EPISODE)
+    deal_everywhere = np.full(TABLES, NEW_EPISODE, np.int64)
 
     def work() -> int:
         room.advance(deal_everywhere)

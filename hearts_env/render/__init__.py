@@ -3,6 +3,7 @@
 from typing import Any
 
 from hearts_env.game import Game
+from hearts_env.printing import printable
 from hearts_env.render.text import render_text
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -16,5 +17,5 @@ def render_game(game: Game, mode: str) -> Any:
         return render_picture(game)
     if mode == "ansi":
         return render_text(game)
-    print(render_text(game), end="\n\n")
+    print(printable(render_text(game)), end="\n\n")
     return None

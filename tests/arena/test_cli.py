@@ -63,7 +63,7 @@ def test_bad_input_gets_one_message(line, message):
     run = hearts(line)
     assert run.exit_code != 0
     assert message in run.stderr
-    assert run.stdout == ""
+    assert (run.stdout, "bug" in run.stderr) == ("", False)
     assert isinstance(run.exception, SystemExit)
 
 
