@@ -1,5 +1,6 @@
 """Cards and deals as people write them."""
 
+import functools
 import operator
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -23,6 +24,7 @@ _SPELLINGS = {
     for rank, rank_letter in enumerate(RANK_LETTERS)
     for spelling in (rank_letter + suit_letter, suit_letter + rank_letter)
 }
+_DEAL_TAG = re.compile(r'\[\s*Deal\s*"([^"]*)"\s*\]', re.IGNORECASE)
 
 
 class Card(int):
@@ -129,49 +131,61 @@ def parse_seat(seat: Any, what: str) -> int:
 
 
 def parse_deal(deal: str) -> list[int]:
-    """Each seat's bitboard from PBN: the first seat, then hands clockwise, spades first."""
-    first, colon, rest = deal.strip().partition(":") if isinstance(deal, str) else ("", "", "")
-    if not colon or first.upper() not in tuple(SEAT_LETTERS):
+    """Each seat's bitboard from PBN: the first seat, then hands clockwise, spades first.
+
+    The text may be the bare deal, or hold it in a `[Deal "..."]` tag.
+    """
+    tags = _DEAL_TAG.findall(deal) if isinstance(deal, str) else [""]
+    if len(tags) > 1:
+        raise ValueError(f"Give one deal, not {len(tags):,} Deal tags.")
+    first, colon, rest = (tags[0] if tags else deal).strip().upper().partition(":")
+    if not colon or first not in tuple(SEAT_LETTERS):
         raise ValueError(
             f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432', not {deal!r:.40}."
         )
     if len(written := rest.split()) != SEATS:
         raise ValueError(f"A deal has 4 hands with spaces between them, not {len(written)}.")
-    hands: list[list[Card]] = [[] for _ in range(SEATS)]
-    for step, text in enumerate(written):
-        seat = (SEAT_LETTERS.index(first.upper()) + step) % SEATS
-        hands[seat] = _parse_hand(text, SEAT_NAMES[seat])
-    return _whole_deck(hands)
+    hands, seen, repeated = [0] * SEATS, 0, 0
+    for place, text in enumerate(written, SEAT_LETTERS.index(first)):
+        hand, twice = _parse_hand(text, SEAT_NAMES[place % SEATS])
+        hands[place % SEATS], seen, repeated = hand, seen | hand, repeated | twice | seen & hand
+    _check_whole_deck(hands, repeated, DECK & ~seen)
+    return hands
 
 
-def _parse_hand(text: str, owner: str) -> list[Card]:
-    if len(suits := text.split(".")) != SUITS:
+def _parse_hand(text: str, owner: str) -> tuple[int, int]:
+    """Bitboards of the hand's cards, and of those that it names twice."""
+    if len(text) > 2 * CARDS or len(suits := text.split(".")) != SUITS:
         raise ValueError(f"{owner}'s hand {text!r:.40} is not spades.hearts.diamonds.clubs.")
-    cards = []
-    for suit, ranks in zip(reversed(SUIT_LETTERS), suits, strict=True):
-        for rank in "" if ranks == "-" else ranks.upper().replace("10", "T"):
-            if rank not in RANK_LETTERS:
-                raise ValueError(f"{owner}'s hand has {rank!r}; the ranks are {RANK_LETTERS}.")
-            cards.append(Card(rank + suit))
-    return cards
+    hand = twice = 0
+    for ranks, repeated, stray in map(_parse_ranks, suits):
+        if stray:
+            raise ValueError(f"{owner}'s hand has {stray[0]!r}; the ranks are {RANK_LETTERS}.")
+        hand, twice = hand << RANKS | ranks, twice << RANKS | repeated
+    return hand, twice
 
 
-def _whole_deck(hands: Sequence[Sequence[Card]]) -> list[int]:
-    seen = repeated = 0
-    for card in (card for hand in hands for card in hand):
-        repeated |= seen & 1 << card
-        seen |= 1 << card
-    faults = [
-        f"{verb} {spell(cards_in(cards))}"
-        for verb, cards in (("repeats", repeated), ("is missing", DECK & ~seen))
-        if cards
-    ]
-    if faults:
-        raise ValueError(f"The deal {' and '.join(faults)}.")
+@functools.lru_cache(maxsize=2**RANKS)  # every holding of one suit, for long files of records
+def _parse_ranks(text: str) -> tuple[int, int, str]:
+    """Bits for the ranks named and for those named twice, and the letters that are no rank."""
+    ranks, repeated, stray = 0, 0, ""
+    for letter in "" if text == "-" else text.replace("10", "T"):
+        if letter in RANK_LETTERS:
+            bit = 1 << RANK_LETTERS.index(letter)
+            ranks, repeated = ranks | bit, repeated | ranks & bit
+        else:
+            stray += letter
+    return ranks, repeated, stray
+
+
+def _check_whole_deck(hands: Sequence[int], repeated: int, missing: int) -> None:
+    if repeated or missing:
+        faults = (("repeats", repeated), ("is missing", missing))
+        words = [f"{verb} {spell(cards_in(cards))}" for verb, cards in faults if cards]
+        raise ValueError(f"The deal {' and '.join(words)}.")
     for owner, hand in zip(SEAT_NAMES, hands, strict=True):
-        if len(hand) != HAND_SIZE:
-            raise ValueError(f"The deal gives {owner} {len(hand)} cards, not {HAND_SIZE}.")
-    return [sum(1 << card for card in hand) for hand in hands]
+        if hand.bit_count() != HAND_SIZE:
+            raise ValueError(f"The deal gives {owner} {hand.bit_count()} cards, not {HAND_SIZE}.")
 
 
 def format_deal(hands: Iterable[Iterable[int]]) -> str:

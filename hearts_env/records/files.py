@@ -3,30 +3,31 @@
 import io
 import json
 import os
+import re
 from collections.abc import Generator
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 LONGEST_LINE = 65_536  # characters
 # Written after an unfinished line, so that readers can still tell it from a damaged one.
 CUT_MARK = '{"cut": "the line above was never finished"}'
+BOM = "\ufeff"
+PADDING = f" \t\r\n\xa0\u200b\x1a\x00{BOM}"
 
-_BOM = "\ufeff"
-_PADDING = f" \t\r\n\xa0\u200b\x1a\x00{_BOM}"
-_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_WIDEST_CHARACTER = 4  # bytes
-_WIDEST_LINE = LONGEST_LINE * _WIDEST_CHARACTER
+_SAMPLE_SIZE = 48  # bytes: mostly keys or numbers, before names in any script can mislead
+_ENCODINGS = ["utf_8", "latin_1", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zX")
 
 
-class LineTooLong(ValueError):
-    def __init__(self, number: int) -> None:
-        super().__init__(f"It is over {LONGEST_LINE:,} characters long, so reading stops here.")
-        self.number = number
+class Line(NamedTuple):
+    number: int
+    text: str
+    ended: bool  # by a line break
+    too_long: bool  # then `text` is only its start, and it is the last line read
 
 
-class _Snapshot(io.FileIO):
+class _SizeAtOpening(io.FileIO):
     """Ends where the file ended when it was opened, so a reader never chases its own appends."""
 
     def __init__(self, path: FilePath) -> None:
@@ -38,34 +39,36 @@ class _Snapshot(io.FileIO):
         return super().readinto(memoryview(buffer)[:left])
 
 
-def read_lines(path: FilePath) -> Generator[tuple[int, str, bool], None, None]:
-    """Each line that is not blank: its number, its text, and whether a line break ends it."""
-    with io.BufferedReader(_Snapshot(path)) as file:
-        head = file.peek(_WIDEST_CHARACTER)
+def read_lines(path: FilePath) -> Generator[Line, None, None]:
+    """Each line that is not blank."""
+    with io.BufferedReader(_SizeAtOpening(path)) as file:
+        head = file.peek(_SAMPLE_SIZE)
         if head.startswith(_ARCHIVES):
             raise ValueError(f"{path} is compressed. Unpack it first.")
-        encoding = _encoding(head)
-        errors = "surrogateescape" if encoding == "utf-8" else "replace"
-        with io.TextIOWrapper(file, encoding, errors) as text:
-            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+        encoding = encoding_of(head)
+        errors = "surrogateescape" if encoding == "utf_8" else "replace"
+        with io.TextIOWrapper(file, encoding, errors) as lines:
+            for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE + 1), ""), 1):
                 ended = line.endswith("\n")
-                if len(line) > LONGEST_LINE and not ended:
-                    raise LineTooLong(number)
-                if line := line.strip(_PADDING):
-                    yield number, line if line.isascii() else _repaired(line), ended
+                too_long = len(line) > LONGEST_LINE and not ended
+                if (text := line.strip(PADDING)) or too_long:
+                    yield Line(number, text if text.isascii() else _repaired(text), ended, too_long)
+                if too_long:
+                    return
 
 
-def _encoding(head: bytes) -> str:
-    """Every line begins with an ASCII character, which gives the encoding away without a BOM."""
-    for encoding in _WIDE_ENCODINGS:
-        first = head[: len(" ".encode(encoding))].decode(encoding, "replace")
-        if first == _BOM or (first.isascii() and first.strip("\0")):
-            return encoding
-    return "utf-8"
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that begins so. Windows-1252 counts as UTF-8, line by line."""
+    from charset_normalizer import from_bytes  # slow to import
+
+    # The library rules out an encoding for one broken character, so it is shown none.
+    sample = re.sub(rb"[\x80-\xfd]", b"a", head[: min(len(head) // 4 * 4 or 2, _SAMPLE_SIZE)])
+    [best, *_] = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    return best.encoding.replace("latin_1", "utf_8")
 
 
 def _repaired(line: str) -> str:
-    """A line that is not UTF-8 is taken to be in Windows' western code page."""
+    """A line that is not UTF-8 is taken to be Windows-1252. One file may hold both."""
     try:
         line.encode()
     except UnicodeEncodeError:
@@ -74,64 +77,16 @@ def _repaired(line: str) -> str:
 
 
 def is_unfinished(line: str) -> bool:
-    """Whether this is the start of a JSON object, without its end."""
+    """Whether this is the start of a JSON object, with nothing wrong but its missing end."""
     if not line.startswith("{"):
         return False
     try:
         json.loads(line)
     except json.JSONDecodeError as error:
-        return error.msg.startswith("Unterminated") or "}" not in line[error.pos :]
+        rest = line[error.pos :]
+        if error.msg.startswith("Unterminated"):  # cut in a string, or a whole line lacks a quote
+            return not rest.rstrip(",").endswith("]}")
+        return error.msg != "Extra data" and not re.search(r'[][{},:"]', rest)
     except (ValueError, RecursionError):
         pass
     return False
-
-
-def _encoding_of_records(path: FilePath) -> str:
-    """Refuses a file that holds anything else, since a record added to it would spoil it."""
-    with open(path, "rb") as file:
-        head = file.read(_WIDEST_LINE)
-    encoding = _encoding(head)
-    text = head.decode(encoding, "replace").strip(_PADDING)
-    has_a_hand = text.startswith("{") and '"deal"' in text
-    lines = filter(None, (line.strip(_PADDING) for line in text.split("\n")))
-    if not has_a_hand and not all(line == CUT_MARK or is_unfinished(line) for line in lines):
-        raise ValueError(f"{path} holds something other than records. Choose another file.")
-    return encoding
-
-
-class Appender:
-    """Adds whole lines to a file of JSON Lines, in the encoding that the file already has."""
-
-    def __init__(self, path: FilePath) -> None:
-        path = os.fspath(path)
-        self._encoding = _encoding_of_records(path) if os.path.isfile(path) else "utf-8"
-        is_stream = os.path.exists(path) and not os.path.isfile(path)
-        # Unbuffered, so that a crash keeps every finished hand and writers never mix their lines.
-        self._file = io.FileIO(path, "a" if is_stream else "a+")
-        self._expected_size = 0
-
-    def add(self, line: str) -> None:
-        data = f"{line}\n".encode(self._encoding)
-        if self._file.readable():
-            # Another writer, or a full disk at our last try, may have left half a line.
-            if (size := self._file.seek(0, os.SEEK_END)) != self._expected_size:
-                data = self._mending(size) + data
-            self._expected_size = size + len(data)
-        while data:
-            data = data[self._file.write(data) :]
-
-    def _mending(self, size: int) -> bytes:
-        """What must come first, for a new line to stand apart from the file's last."""
-        unit = len(" ".encode(self._encoding))
-        self._file.seek(max(size - _WIDEST_LINE, 0) // unit * unit)
-        tail = self._file.readall().decode(self._encoding, "replace").replace("\r", "\n")
-        ending = "\n" if tail.strip(_BOM) and not tail.endswith("\n") else ""
-        if is_unfinished(tail.strip(_PADDING).rpartition("\n")[2].strip(_PADDING)):
-            ending += CUT_MARK + "\n"
-        return bytes(-size % unit) + ending.encode(self._encoding)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hearts_env.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, spell
+from hearts_env.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, parse_deal, spell
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand
-from hearts_env.records.entries import NO_TOTALS, Entry, dealt_cards
+from hearts_env.records.entries import NO_TOTALS, Entry
 from hearts_env.records.histories import HISTORY, parse_history
 from hearts_env.rules import Rules, describe_rules, make_rules
 
@@ -73,6 +73,14 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
+def is_record(line: str) -> bool:
+    """Whether this is a JSON object with a record's keys, whatever their values."""
+    try:
+        return line.startswith("{") and {"version", *_REQUIRED} <= _load(line).keys()
+    except ValueError:
+        return False
+
+
 def _parse_record(line: str) -> Entry:
     fields = _load(line)
     if "version" not in fields:
@@ -85,7 +93,7 @@ def _parse_record(line: str) -> Entry:
     leaders, plays = _plays(fields["plays"])
     return Entry(
         rules=_rules(fields["rules"]),
-        dealt=dealt_cards(fields["deal"]),
+        dealt=parse_deal(fields["deal"]),
         direction=direction,
         cards=_picks(fields.get("passes", []), direction) + plays,
         leaders=leaders,

@@ -2,11 +2,11 @@
 
 import re
 
-from hearts_env.cards import format_deal
+from hearts_env.cards import format_deal, parse_deal
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
 from hearts_env.engine.state import DIRECTIONS, HOLD
 from hearts_env.errors import whole_number
-from hearts_env.records.entries import PICKS, Entry, dealt_cards
+from hearts_env.records.entries import PICKS, Entry
 from hearts_env.rules import PRESETS
 
 HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
@@ -28,7 +28,7 @@ def parse_history(line: str) -> Entry:
             f"has {expected} actions, not {len(words)}."
         )
     deal, moves = deal_and_moves(actions)
-    return Entry(PRESETS["openspiel"], dealt_cards(deal), direction, moves)
+    return Entry(PRESETS["openspiel"], parse_deal(deal), direction, moves)
 
 
 def deal_and_moves(actions: list[int]) -> tuple[str, list[int]]:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hearts_env.cards import SEAT_NAMES
 from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.game import Game, Hand, finished_hand
+from hearts_env.records.appending import Appender
 from hearts_env.records.entries import entry_of
-from hearts_env.records.files import Appender, FilePath
+from hearts_env.records.files import FilePath
 from hearts_env.records.formats import checked_players, format_line
 from hearts_env.records.replaying import position
 from hearts_env.records.scanning import CUT, Valid, scan

@@ -40,7 +40,7 @@ def dealt_tables(entries: Sequence[Entry]) -> Records:
         tables["scores"] = [entry.totals_before for entry in entries]
         tables["hand_index"] = [entry.number - 1 for entry in entries]
         tables["cycle_index"] = [_cycle_index(entry) for entry in entries]
-    follow(tables, np.full((len(tables), 1), RESTART_HAND))
+    follow(tables, np.full((len(tables), 1), RESTART_HAND, np.int64))
     return tables
 
 
@@ -71,7 +71,7 @@ def move_rows(entries: Sequence[Entry]) -> NDArray[np.int64]:
 def follow(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
     """Make each row of moves up to its first illegal card, and return how many were made."""
     made = np.empty(len(tables), np.int64)
-    follow_moves(tables, np.ascontiguousarray(moves), made)
+    follow_moves(tables, np.ascontiguousarray(moves, np.int64), made)
     return made
 
 

@@ -1,16 +1,25 @@
 """Going through a file once, in flat memory, with a verdict on every line."""
 
 import contextlib
+import itertools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from hearts_env.records.entries import Entry
-from hearts_env.records.files import CUT_MARK, FilePath, LineTooLong, is_unfinished, read_lines
-from hearts_env.records.formats import parse_line
-from hearts_env.records.histories import ShortHistory, lacks_last_digit
-from hearts_env.records.replaying import batches, judge
+from hearts_env.records.files import (
+    CUT_MARK,
+    LONGEST_LINE,
+    FilePath,
+    Line,
+    is_unfinished,
+    read_lines,
+)
+from hearts_env.records.formats import is_record, parse_line
+from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
+from hearts_env.records.replaying import BATCH_SIZE, batches, judge
 from hearts_env.rules import Rules
 
 UNREADABLE, CUT = "unreadable", "cut"
@@ -47,34 +56,58 @@ def scan(path: FilePath, rules: Rules | None = None) -> Iterator[Valid | Fault]:
 
 def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | Fault]]:
     unfinished: Fault | None = None  # damaged or merely cut off: the next line tells which
-    try:
-        with contextlib.closing(read_lines(path)) as lines:
-            for number, line, ended in lines:
-                if unfinished:
-                    yield unfinished.line, _cut(unfinished.line) if line == CUT_MARK else unfinished
-                    unfinished = None
-                if line == CUT_MARK:
-                    continue
-                if not ended and lacks_last_digit(line):
-                    yield number, _cut(number)
-                    continue
-                try:
-                    entry = parse_line(line, rules)
-                except ValueError as error:
-                    fault = Fault(number, UNREADABLE, str(error))
-                    if isinstance(error, ShortHistory) or is_unfinished(line):
-                        unfinished = fault
-                    else:
-                        yield number, fault
+    for number, line, ended, too_long in _lines_of_hands(path):
+        if unfinished:
+            yield unfinished.line, _cut(unfinished.line) if line == CUT_MARK else unfinished
+            unfinished = None
+        if too_long:
+            cause = f"It is over {LONGEST_LINE:,} characters long, so reading stops here."
+            yield number, Fault(number, UNREADABLE, cause)
+        elif not ended and lacks_last_digit(line):
+            yield number, _cut(number)
+        elif line != CUT_MARK:
+            try:
+                yield number, parse_line(line, rules)
+            except ValueError as error:
+                fault = Fault(number, UNREADABLE, str(error))
+                if isinstance(error, ShortHistory) or is_unfinished(line):
+                    unfinished = fault
                 else:
-                    yield number, entry
-    except LineTooLong as error:
-        if unfinished:
-            yield unfinished.line, unfinished
-        yield error.number, Fault(error.number, UNREADABLE, str(error))
-    else:
-        if unfinished:
-            yield unfinished.line, _cut(unfinished.line)
+                    yield number, fault
+    if unfinished:
+        yield unfinished.line, _cut(unfinished.line)
+
+
+def _lines_of_hands(path: FilePath) -> Iterator[Line]:
+    """A file of another kind is refused as a whole, and not with a fault for each line."""
+    with contextlib.closing(read_lines(path)) as lines:
+        first = list(itertools.islice(lines, BATCH_SIZE))
+        if first and (kind := _other_kind([line.text for line in first])):
+            raise ValueError(
+                f"{path} is {kind}. What is wanted is one hand on each line: a record as a JSON "
+                "object (JSON Lines), or an OpenSpiel history as action numbers."
+            )
+        yield from itertools.chain(first, lines)
+
+
+def _other_kind(lines: list[str]) -> str | None:
+    if re.match(r'\[\s*([][{"]|$)', lines[0]):
+        return "a JSON array"
+    if len(lines) == 1 or any(is_record(line) or _is_history(line) for line in lines):
+        return None
+    if lines[0].startswith("{"):
+        if lines[1].startswith(('"', "{")) and lines[1] != CUT_MARK and is_unfinished(lines[0]):
+            return "JSON that is spread over several lines"
+        return None if re.search('"(version|plays|cut)"', "".join(lines)) else "other JSON"
+    if all(re.match(r"[^[(].*[,;\t]|,", line) for line in lines[-2:]):
+        return "a CSV table"
+    return None if HISTORY.fullmatch(lines[0]) else "some other kind of file"
+
+
+def _is_history(line: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return bool(HISTORY.fullmatch(line) and parse_history(line))
+    return False
 
 
 def _cut(line: int) -> Fault:

@@ -45,6 +45,11 @@ def test_deals_round_trip_from_any_first_seat(deck, first):
     assert [list(cards_in(hand)) for hand in parse_deal(text.lower())] == hands
 
 
+@pytest.mark.parametrize("tag", ['[Deal "{}"]', '[Dealer "S"]\r\n[ deal  "{}" ]\r\n'])
+def test_a_deal_may_be_a_pbn_tag(tag):
+    assert Game(deal=tag.format(DEAL)).view(1).hand == Game(deal=DEAL).view(1).hand
+
+
 @given(st.integers(0, len(DEAL) - 1), st.integers(0, 3), st.text("AK210.:- NEx♠", max_size=3))
 def test_a_damaged_deal_is_refused_or_still_a_whole_deck(start, length, patch):
     try:
@@ -65,6 +70,8 @@ def test_a_damaged_deal_is_refused_or_still_a_whole_deck(start, length, patch):
         (DEAL.rsplit(" ", 1)[0], "4 hands"),
         (DEAL.replace("AK2.", "AK2"), "spades.hearts.diamonds.clubs"),
         (DEAL.replace("AK2", "AKX"), "North's hand has 'X'"),
+        (DEAL.replace("AK2", "AKK2"), "repeats KS\\.$"),
+        (f'[Deal "{DEAL}"]\n' * 2, "one deal, not 2"),
         (17, "starts with N:"),
     ],
 )

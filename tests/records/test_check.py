@@ -65,6 +65,34 @@ def test_a_cut_last_line_is_reported_and_is_no_failure(lines, saved, hearts):
     assert "1 valid" in run.stdout
 
 
+@pytest.mark.parametrize("ending", ['"]},', '"]};', '"]} x', '"]}{"ver', '"],}', '"]]', "]}"])
+def test_a_whole_last_line_is_never_taken_for_a_cut_one(ending, lines, saved, hearts):
+    run = hearts("check", saved(f"{lines[0]}\n{lines[1][:-3]}{ending}\n"))
+    assert (run.exit_code, "line 2: It is not valid JSON" in run.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("write", "kind"),
+    [
+        (json.dumps, "a JSON array"),
+        (lambda hands: json.dumps(hands * 100), "a JSON array"),
+        (lambda hands: json.dumps(hands, indent=2), "a JSON array"),
+        (lambda hands: "[\n" + ",\n".join(map(json.dumps, hands)) + "\n]", "a JSON array"),
+        (lambda hands: json.dumps({"hands": hands}, indent=2), "JSON that is spread over"),
+        (lambda hands: '{"step": 1}\n' * 5, "other JSON"),
+        (lambda hands: "".join(f"{h['deal']},{h['direction']}\n" for h in hands), "a CSV table"),
+        (lambda hands: "Scores\nN;E;S;W\n" + "13;0;13;0\n" * 5, "a CSV table"),
+        (lambda hands: "".join(f'[Deal "{h["deal"]}"]\n' for h in hands), "some other kind"),
+    ],
+)
+def test_another_kind_of_file_gets_one_message(write, kind, lines, saved, hearts):
+    run = hearts("check", saved(write([json.loads(line) for line in lines])))
+    [message] = run.stderr.splitlines()
+    assert (run.exit_code, run.stdout) == (1, "")
+    assert f"hands.jsonl is {kind}" in message
+    assert "JSON Lines" in message
+
+
 # North holds the clubs and takes every trick. West's last card is the ace of spades, 51.
 HISTORY = " ".join(map(str, [0, *range(52), *range(52)]))
 
@@ -87,6 +115,11 @@ def test_a_history_cut_anywhere_is_cut(saved):
 )
 def test_a_bad_history_that_was_finished_is_not_excused_as_cut(last, kind, saved):
     assert [*scan(saved(f"{HISTORY}\n{last}"))][-1].kind == kind
+
+
+def test_histories_under_a_header_are_still_read(saved, hearts):
+    run = hearts("check", saved(f"direction,actions\n{HISTORY.replace(' ', ',')}\n"))
+    assert ("1 valid" in run.stdout, "line 1: " in run.stderr) == (True, True)
 
 
 def test_an_empty_file_is_an_error(saved, hearts):

@@ -38,6 +38,7 @@ SAVED_AS = {
     "symbols": lambda text: respelt(text, lambda r, suit: r.replace("T", "10") + SYMBOLS[suit]),
     "numbers with a point": lambda text: re.sub(r"(?<=[ \[])(-?\d+)(?=[],}])", r"\1.0", text),
     "numbers as text": lambda text: re.sub(r"(?<=[ \[])(-?\d+)(?=[],}])", r'"\1"', text),
+    "PBN tags": lambda text: re.sub(r'"(N:\S[^"]*)"', r'"[Deal \\"\1\\"]"', text),
     "no leaders": lambda text: re.sub(r'"[NESW]: ', '"', text),
 }
 
@@ -46,6 +47,40 @@ SAVED_AS = {
 def test_a_saved_file_reads_like_a_clean_one(form, version1, saved):
     path = saved(SAVED_AS[form](version1.read_text("utf-8")))
     assert list(read_records(path)) == list(read_records(version1))
+
+
+UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+NAMES = ["Zoë", "Žofie €", "Иван", "محمد", "李雷韩梅梅" * 100, "😀" * 30, "x😀" * 30]
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", UNICODE)
+def test_names_and_the_encoding_survive_appending(encoding, mark, fields, saved):
+    for name in NAMES:
+        line = json.dumps(fields | {"players": [name] * 4}, ensure_ascii=False) + "\n"
+        path = saved((mark + line).encode(encoding))
+        write_records(path, list(read_records(path)))
+        assert [record.players[3] for record in read_records(path)] == [name] * 2
+        assert path.read_bytes().decode(encoding).count(name) == 8
+
+
+@pytest.mark.parametrize("encoding", UNICODE)
+def test_a_file_of_only_a_byte_order_mark_keeps_its_encoding(encoding, version1, saved):
+    path = saved("\ufeff".encode(encoding))
+    write_records(path, read_records(version1))
+    assert path.read_bytes().decode(encoding) == "\ufeff" + version1.read_text("utf-8")
+
+
+def test_windows_1252_stays_so_and_takes_any_name(lines, saved):
+    path = saved(f"{lines[0]}\n".encode("cp1252"))
+    write_records(path, list(read_records(path)), players=NAMES[:4])
+    assert json.loads(path.read_text("cp1252").splitlines()[1])["players"] == NAMES[:4]
+
+
+def test_windows_1252_may_come_late_and_beside_utf_8(lines, saved):
+    line = f"{lines[0]}\n"
+    path = saved(line.encode() * 600 + line.encode("cp1252") + line.encode())
+    assert [record.players[0] for record in read_records(path)] == ["Zoë"] * 602
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -126,13 +161,25 @@ def test_records_go_through_a_pipe(version1):
 
 
 @pytest.mark.parametrize(
-    "content", ["my notes\n", '{\n  "rate": 1\n}\n', '{"step": 1}\n{"step": 2}\n', "0 1 2\n"]
+    "content",
+    [
+        "my notes\n",
+        "0 1 2\n",
+        '{"step": 1}\n{"step": 2}\n',
+        '{"deal": "N:...", "version": 1}',
+        '{\n  "rate": 1,\n  "deal": 2\n}\n',
+        '{"hands": [\nRECORD\n]}\n',
+        '{"best": RECORD}\n',
+        "[\nRECORD\n]\n",
+        pytest.param(json.dumps({"weights": [0] * 200_000}), id="long"),
+    ],
 )
-def test_another_kind_of_file_is_not_appended_to(content, version1, saved):
+def test_another_kind_of_file_is_not_appended_to(content, version1, lines, saved):
+    content = content.replace("RECORD", lines[1])
     path = saved(content)
     with pytest.raises(ValueError, match="something other than records"):
         write_records(path, read_records(version1))
-    assert path.read_text() == content
+    assert path.read_text("utf-8") == content
 
 
 @pytest.mark.parametrize(
@@ -142,7 +189,7 @@ def test_another_kind_of_file_is_not_appended_to(content, version1, saved):
         ('{"note": ' + "[" * 30_000 + "]" * 30_000 + "}", "line 1: It is nested more than 32"),
         ('{"version": ' + "9" * 9000 + "}", "line 1: It holds a number that is too long"),
         (gzip.compress(b"{}"), "is compressed"),
-        ("north,east\n1,2\n", "line 1: .* is neither a record nor an OpenSpiel history"),
+        ("north,east\n1,2\n", "is a CSV table"),
     ],
     ids=["long", "deep", "huge number", "gzip", "csv"],
 )
