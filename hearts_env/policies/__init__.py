@@ -2,5 +2,6 @@
 
 from hearts_env.policies.protocol import Policy, name_of, on_turn
 from hearts_env.policies.registry import NAMES, PolicySpec, make_policy
+from hearts_env.policies.scoring import ScoringPolicy
 
-__all__ = ["NAMES", "Policy", "PolicySpec", "make_policy", "name_of", "on_turn"]
+__all__ = ["NAMES", "Policy", "PolicySpec", "ScoringPolicy", "make_policy", "name_of", "on_turn"]

@@ -1,0 +1,129 @@
+"""The base of every policy that gives each card a score."""
+
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import CARDS, without_lowest
+from hearts_env.engine.chance import checked_seed, derive, pick_fraction, stream
+from hearts_env.engine.intrinsics import lowest
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.state import Records
+from hearts_env.policies.protocol import Policy, on_turn
+from hearts_env.view import View, Views
+
+CLOSE_CALL = 2e-4  # well above the rounding error of a score in single precision
+HUGE = 1e30  # stands for an infinite score, so that scores can be subtracted
+NOT_A_NUMBER = -1
+
+
+class ScoringPolicy(Policy):
+    """Plays its best legal card, or at a `temperature` above 0 draws one by `probabilities`.
+
+    A subclass implements `scores`. A draw is a hash of the seed, the view's key and the move.
+    """
+
+    def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
+        self.name, self.temperature = name, temperature
+        self._noise = stream(checked_seed(seed), "temperature")
+
+    @property
+    def temperature(self) -> float:
+        return self._temperature
+
+    @temperature.setter
+    def temperature(self, value: float) -> None:
+        number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not (number and 0 <= value < HUGE):
+            raise ValueError(f"temperature must be a finite number of at least 0, not {value!r}.")
+        self._temperature = float(value)
+
+    def scores(self, views: Views) -> NDArray[Any]:
+        """(n, 52), for one or more views that are on turn. Illegal cards' scores are ignored."""
+        raise NotImplementedError(f"{self.name} must implement scores(views).")
+
+    def exact_scores(self, views: Views) -> NDArray[Any] | None:
+        """Scores that settle close calls, if those of `scores` round differently in each batch."""
+        return None
+
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        batch = on_turn(views)
+        if not len(batch):
+            return np.zeros(0, np.int64)
+        cards, close = self._pick(batch, self.scores(batch))
+        if close is not None and (exact := self.exact_scores(batch[close])) is not None:
+            cards[close] = self._pick(batch[close], exact)[0]
+        return cards
+
+    def probabilities(self, views: Iterable[View]) -> NDArray[np.float32]:
+        """(n, 52), exactly 0 for an illegal card: the softmax of the scores over the temperature.
+
+        A policy that plays its best card gives those of a temperature of 1.
+        """
+        batch = on_turn(views)
+        if not len(batch):
+            return np.zeros((0, CARDS), np.float32)
+        scores = self._checked(batch, self.scores(batch))
+        scores = np.where(batch.action_mask, scores.clip(-HUGE, HUGE), -np.inf)
+        if np.isnan(scores).any():
+            raise self._diverged()
+        with np.errstate(over="ignore"):
+            weights = np.exp((scores - scores.max(1, keepdims=True)) / (self.temperature or 1))
+        return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+
+    def _pick(self, views: Views, scores: Any) -> tuple[NDArray[np.int64], Any]:
+        """The cards, and a mask of the close calls if there are any."""
+        scores = self._checked(views, scores)
+        cards, close = np.empty(len(scores), np.int64), np.empty(len(scores), np.bool_)
+        calls = _pick_cards(views.packed, scores, self._temperature, self._noise, cards, close)
+        if calls == NOT_A_NUMBER:
+            raise self._diverged()
+        return cards, close if calls else None
+
+    def _checked(self, views: Views, scores: Any) -> NDArray[np.float64]:
+        if isinstance(scores, tuple | dict):
+            raise ValueError(f"{self.name} must return the cards' scores alone, in one array.")
+        scores = np.asarray(scores, np.float64, order="C")
+        if scores.shape != (len(views), CARDS):
+            raise ValueError(
+                f"{self.name} returned shape {scores.shape} where {(len(views), CARDS)} was "
+                f"expected: a score for each of the {CARDS} cards."
+            )
+        return scores
+
+    def _diverged(self) -> ValueError:
+        return ValueError(f"{self.name} scored a legal card as NaN. Has training diverged?")
+
+
+@kernel
+def _pick_cards(
+    views: Records, scores: NDArray, temperature: float, noise: int, cards: NDArray, close: NDArray
+) -> int:
+    """Returns the number of close calls. The best score after Gumbel noise is a softmax's draw."""
+    close_calls = 0
+    for row in range(len(views)):
+        view, top, best, second = views[row], -HUGE, -math.inf, -math.inf
+        moment = view.hand_index << 8 | view.pick_count + view.play_count
+        draws, legal = derive(noise ^ view.key, moment), view.legal
+        while legal:
+            score, legal = scores[row, lowest(legal)], without_lowest(legal)
+            if math.isnan(score):
+                return NOT_A_NUMBER
+            top = max(top, min(score, HUGE))
+        legal = view.legal
+        while legal:
+            card, legal = lowest(legal), without_lowest(legal)
+            score = min(max(scores[row, card], -HUGE), HUGE)
+            if temperature:
+                fraction = max(pick_fraction(derive(draws, card)), 1 / HUGE)
+                score = score - top - temperature * math.log(-math.log(fraction))
+            if score > best:
+                cards[row] = card
+            best, second = max(best, score), max(second, min(best, score))
+        close[row] = best - second < CLOSE_CALL
+        close_calls += close[row]
+    return close_calls
