@@ -6,7 +6,7 @@ from hearts_env import Card, Game, IllegalAction
 from hearts_env.cards import format_deal
 
 SEAT_LETTERS = "NESW"
-ENCODERS = ("compact", "history", "tokens")
+ENCODERS = ("compact", "history", "tokens", "cards")
 BOTS = ("random", "beginner", "intermediate", "advanced", "mixed")
 PRESETS = ("standard", "loadstar", "omnibus", "openspiel")
 

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from hearts_env.encoders import central, compact, history, tokens
-from hearts_env.encoders.layout import Part, slices_of
+from hearts_env.encoders import cards_layout, central, compact, history, seats, tokens
+from hearts_env.encoders.layout import Part, size_of, slices_of
 
 PAGE = Path(__file__).parent.parent / "docs" / "encoders.md"
 # Each layout's parts, and how many of them an earlier table has already shown.
@@ -12,14 +12,24 @@ LAYOUTS = {
     "compact": (compact.PARTS, 0),
     "history": (history.PARTS, len(compact.PARTS)),
     "tokens": (tokens.PARTS, 0),
+    "cards": (cards_layout.PARTS, 0),
+    "cards_table": (cards_layout.TABLE_PARTS, 0),
+    "cards_suit": (cards_layout.SUIT_PARTS, 0),
+    "cards_other": (cards_layout.OTHER_PARTS, 0),
+    "cards_card": (cards_layout.CARD_PARTS, 0),
+    "seat": (seats.PARTS, 0),
+    "seat_suit": (seats.SUIT_PARTS, 0),
     "state": (central.PARTS, 0),
 }
 
 
 def table(parts: tuple[Part, ...], shown: int) -> str:
     slices, lines = slices_of(parts), ["| Slice | Columns | Shape | Holds |", "| --- " * 4 + "|"]
-    for name, shape, meaning in parts[shown:]:
-        size = " × ".join(map(str, shape)) if isinstance(shape, tuple) else shape
+    for name, shape, meaning, inner in parts[shown:]:
+        sides = shape if isinstance(shape, tuple) else (shape,)
+        if inner:
+            sides = (*(side for side in sides if side > 1), size_of(inner))
+        size = " × ".join(map(str, sides))
         lines.append(
             f"| `{name}` | {slices[name].start}:{slices[name].stop} | {size} | {meaning} |"
         )

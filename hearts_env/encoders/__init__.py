@@ -6,11 +6,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hearts_env.encoders import compact, history, tokens
+from hearts_env.encoders import cards_layout, compact, history, tokens
 from hearts_env.encoders.kernels import encode_views
-from hearts_env.encoders.layout import Part, record_of, slices_of
+from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
 from hearts_env.errors import unknown
-from hearts_env.names import import_attribute, names_attribute
+from hearts_env.names import bare, import_attribute, names_attribute, versioned
 
 
 class Encoder(Protocol):
@@ -24,27 +24,43 @@ class Encoder(Protocol):
 
 EncoderSpec: TypeAlias = str | Encoder
 
-_BUILT_IN: dict[str, tuple[tuple[Part, ...], Any, int, int]] = {
-    "compact": (compact.PARTS, np.float32, -1, 1),
-    "history": (history.PARTS, np.float32, -1, 1),
-    "tokens": (tokens.PARTS, np.int64, 0, tokens.VOCABULARY - 1),
+
+class Encoding:
+    """What every encoder of one name shares."""
+
+    def __init__(self, parts: tuple[Part, ...], element: Any, low: float, high: float) -> None:
+        self.parts, self.element, self.bounds = parts, element, (low, high)
+        self.record, self.slices = record_of(parts, element), slices_of(parts)
+        self.size = size_of(parts)
+
+
+ENCODERS = {
+    "compact-v0": Encoding(compact.PARTS, np.float32, -1, 1),
+    "history-v0": Encoding(history.PARTS, np.float32, -1, 1),
+    "tokens-v0": Encoding(tokens.PARTS, np.int64, 0, tokens.VOCABULARY - 1),
+    "cards-v0": Encoding(cards_layout.PARTS, np.float32, cards_layout.LOWEST, cards_layout.HIGHEST),
 }
 
 
 class BuiltInEncoder:
-    """A compiled encoder. `slices` maps the name of each part to its columns."""
+    """A compiled encoder. `slices` maps the name of each part to its columns.
+
+    It is cheap to make, so that each caller can have its own to change.
+    """
 
     def __init__(self, name: str) -> None:
-        self.parts, element, low, high = _BUILT_IN[name]
-        self.name = f"{name}-v0"
-        self.slices = slices_of(self.parts)
-        self.layout = np.empty(0, record_of(self.parts, element))
-        size = self.layout.itemsize // np.dtype(element).itemsize
-        self._space = spaces.Box(low, high, (size,), element)
+        self.name = versioned(name)
+        self._encoding = encoding = ENCODERS[self.name]
+        self.parts, self.slices = encoding.parts, encoding.slices.copy()
+        self.layout = np.empty(0, encoding.record)
+        self._space: spaces.Box | None = None
 
     @property
     def space(self) -> spaces.Box:
-        """Read-only, since it sizes the arrays that kernels fill."""
+        """Read-only, since it sizes the arrays that kernels fill. It is slow to make."""
+        if self._space is None:
+            encoding = self._encoding
+            self._space = spaces.Box(*encoding.bounds, (encoding.size,), encoding.element)
         return self._space
 
     def __call__(self, views: Any) -> NDArray[Any]:
@@ -52,9 +68,12 @@ class BuiltInEncoder:
             raise TypeError(
                 "An encoder takes a batch of views. Make one with Views.of([view, ...])."
             )
-        out = np.empty((len(views), *self.space.shape), self.space.dtype)
+        out = np.empty((len(views), self._encoding.size), self._encoding.element)
         encode_views(views.packed, self.layout, out)
         return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BuiltInEncoder, (self.name,)
 
 
 class CheckedEncoder:
@@ -90,12 +109,13 @@ class CheckedEncoder:
 
 
 def make_encoder(encoder: EncoderSpec) -> Any:
-    """Look up `"compact"`, `"history"`, `"tokens"` or `"module:attribute"`, or check your own."""
+    """Look up a built-in name, such as `"cards"`, or `"module:attribute"`, or check your own."""
     if isinstance(encoder, str):
-        if (name := encoder.removesuffix("-v0")) in _BUILT_IN:
-            return BuiltInEncoder(name)
+        if versioned(encoder) in ENCODERS:
+            return BuiltInEncoder(encoder)
         if not names_attribute(encoder):
-            raise ValueError(unknown("encoder", encoder, [*_BUILT_IN, "module:attribute"]))
+            choices = [*map(bare, ENCODERS), "module:attribute"]
+            raise ValueError(unknown("encoder", encoder, choices))
         encoder = import_attribute(encoder)
     if isinstance(encoder, BuiltInEncoder | CheckedEncoder):
         return encoder

@@ -10,6 +10,7 @@ import numba
 from numba.extending import overload
 from numpy.typing import NDArray
 
+from hearts_env.encoders.cards import CARD_COUNTS, write_cards
 from hearts_env.encoders.compact import COMPACT, write_compact
 from hearts_env.encoders.history import HISTORY, write_history
 from hearts_env.encoders.tokens import TOKENS, write_tokens
@@ -21,6 +22,7 @@ _WRITERS = {
     numba.from_dtype(COMPACT): write_compact,
     numba.from_dtype(HISTORY): write_history,
     numba.from_dtype(TOKENS): write_tokens,
+    numba.from_dtype(CARD_COUNTS): write_cards,
 }
 
 

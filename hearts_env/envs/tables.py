@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import encode_states
+from hearts_env.encoders.seats import seat_features
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import PASSING
 from hearts_env.envs.batch import Batch, Step
@@ -91,6 +92,10 @@ class Tables:
     def state(self) -> NDArray[np.float32]:
         """Each table with all four hands, as the AEC env's `state()`. For critics only."""
         return encode_states(self._started().room.tables)
+
+    def seat_features(self) -> NDArray[np.float32]:
+        """(n, 4, 60): how the mover, left, across and right stand. For critics only."""
+        return seat_features(self._started().room.tables)
 
     def bitboards(self) -> NDArray[np.int64]:
         """(n, 4): the mover's cards, then left's, across's and right's.

@@ -1,7 +1,16 @@
-"""A small PyTorch network that suits `compact`, for any library that takes a module."""
+"""Small PyTorch networks that suit the built-in encoders, for any library that takes a module."""
+
+import math
 
 from hearts_env.encoders import make_encoder
-from hearts_env.engine.cards import CARDS, HEARTS, QUEEN_OF_SPADES, RANKS, SUITS
+from hearts_env.encoders.cards_layout import (
+    CARD_FEATURES,
+    NUMBER_SCALE,
+    SLICES,
+    SUIT_FEATURES,
+    TABLE_FEATURES,
+)
+from hearts_env.engine.cards import CARDS, HAND_SIZE, HEARTS, QUEEN_OF_SPADES, RANKS, SUITS
 from hearts_env.errors import missing_extra, whole_number
 
 try:
@@ -12,44 +21,120 @@ except ModuleNotFoundError as error:
 
 __all__ = ["CardNetwork", "ValueNetwork"]
 
-TRAITS = 8
+TRAITS, LANES = 8, 16
+OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
+
+
+class Trunk(nn.Module):
+    """One layer to `width`, then `depth` layers with skips."""
+
+    def __init__(self, inputs: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(inputs, width)
+        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(depth))
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        hidden = self.first(inputs).relu_()
+        for layer in self.layers:
+            hidden = hidden + layer(hidden).relu_()
+        return self.norm(hidden)
 
 
 class CardNetwork(nn.Module):
-    """From `compact` or `history` observations to (..., 52) scores.
+    """From `cards`, `compact` or `history` observations to (..., 52) scores, not yet masked.
 
-    A plain MLP has to learn "play low here" for each card in turn. This one reads the position to
-    weigh a few traits that all cards share, so a lesson about one card carries over to the rest.
+    A plain MLP has to learn "play low here" for each card in turn. Here a lesson about one card
+    carries over to the rest. On `cards`, one shared head scores each legal card from its features,
+    its suit and the table; this is the network of `expert`. On the other two, the position weighs
+    a few traits that all cards share.
     """
 
-    def __init__(self, encoder: str = "compact", width: int = 64) -> None:
+    def __init__(self, encoder: str = "compact", width: int = 64, depth: int = 2) -> None:
         super().__init__()
         made = make_encoder(encoder)
-        if "strength" not in getattr(made, "slices", ()):
-            raise ValueError("CardNetwork reads the 'compact' and 'history' encoders only.")
-        self._strength, self._lengths = made.slices["strength"], made.slices["hand_lengths"]
-        self.body = _body(made.space.shape[0], width)
-        self.weigh, self.adjust = nn.Linear(width, TRAITS), nn.Linear(width, CARDS)
-        for head in (self.weigh, self.adjust):  # all cards start out equally likely
-            nn.init.zeros_(head.weight)
-            nn.init.zeros_(head.bias)
-        self.register_buffer("fixed_traits", _fixed_traits(), persistent=False)
+        width, depth = whole_number("width", width, 1), whole_number("depth", depth, 1)
+        self._counts_cards = _is_cards(made)
+        if self._counts_cards:
+            third = third_of(width)
+            self.suit, self.trunk = _summary_layers(width, depth)
+            self.from_table = nn.Linear(width, third)
+            self.from_suit = nn.Linear(third, third, bias=False)
+            self.from_card = nn.Linear(CARD_FEATURES, third, bias=False)
+            self.card = nn.Linear(third, third // 2)
+            self.output = nn.Linear(third // 2, 1, bias=False)
+            _initialise(self, self.output)
+        elif "strength" in getattr(made, "slices", ()):
+            self._strength, self._lengths = made.slices["strength"], made.slices["hand_lengths"]
+            self.body = _body(made.space.shape[0], width, depth)
+            self.weigh, self.adjust = nn.Linear(width, TRAITS), nn.Linear(width, CARDS)
+            for head in (self.weigh, self.adjust):  # all cards start out equally likely
+                nn.init.zeros_(head.weight)
+                nn.init.zeros_(head.bias)
+            self.register_buffer("fixed_traits", _fixed_traits(), persistent=False)
+        else:
+            raise ValueError("CardNetwork reads the encoders cards, compact and history only.")
 
-    def forward(self, observation: Tensor) -> Tensor:
+    def forward(self, observation: Tensor, action_mask: Tensor | None = None) -> Tensor:
+        """The mask is not needed. It is accepted because the trainers give one to every network."""
+        return self.scores_and_summary(observation)[0]
+
+    def scores_and_summary(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """The scores, and the (..., width) summary of the position that a critic may share."""
+        if not self._counts_cards:
+            return self._weigh_traits(observation)
+        scores, summary = self._score_legal_cards(observation.reshape(-1, observation.shape[-1]))
+        batch = observation.shape[:-1]
+        return scores.view(*batch, CARDS), summary.view(*batch, summary.shape[1])
+
+    def _score_legal_cards(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Illegal cards cost nothing, and score 0."""
+        suits, summary = _summarise(self.suit, self.trunk, rows)
+        context = self.from_suit(suits) + self.from_table(summary)[:, None]
+        numbers = (rows[:, SLICES["legal"]] * NUMBER_SCALE).long() - 1
+        legal = slots = (numbers >= 0).nonzero()
+        if torch.is_autocast_enabled(rows.device.type):
+            # PyTorch builds a bf16 kernel for each size of matrix that it meets: keep them few.
+            slots = nn.functional.pad(legal, (0, 0, 0, -len(legal) % (len(rows) // 8 + 1)))
+        row, slot = slots.unbind(1)
+        place = CARDS * row + numbers[row, slot].clamp(min=0)
+        features = rows[:, SLICES["cards"]].unflatten(1, (HAND_SIZE, CARD_FEATURES))[row, slot]
+        cards = self.from_card(features).add_(context.flatten(0, 1).index_select(0, place // RANKS))
+        scores = self.output(self.card(cards.relu_()).relu_()).squeeze(1).to(rows.dtype)
+        if slots is not legal:
+            place, scores = place[: len(legal)], scores[: len(legal)]
+        return rows.new_zeros(rows.shape[0] * CARDS).scatter(0, place, scores), summary
+
+    def _weigh_traits(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         position = self.body(observation)
         strength = observation[..., self._strength]
         suit_length = observation[..., self._lengths].repeat_interleave(RANKS, dim=-1)
         traits = torch.stack([strength, (strength > 0).to(strength), 2 * suit_length], dim=-1)
         fixed = self.get_buffer("fixed_traits").expand(*traits.shape[:-1], -1)
-        weights = self.weigh(position).unsqueeze(-2)
-        return (torch.cat([traits, fixed], dim=-1) * weights).sum(-1) + self.adjust(position)
+        weighed = torch.cat([traits, fixed], dim=-1) * self.weigh(position).unsqueeze(-2)
+        return weighed.sum(-1) + self.adjust(position), position
 
 
 class ValueNetwork(nn.Sequential):
-    """A plain MLP from observations to a (..., 1) value: the critic to go with `CardNetwork`."""
+    """From observations to a (..., 1) value: the critic to go with `CardNetwork`."""
 
     def __init__(self, encoder: str = "compact", width: int = 64) -> None:
-        super().__init__(_body(make_encoder(encoder).space.shape[0], width), nn.Linear(width, 1))
+        made, width = make_encoder(encoder), whole_number("width", width, 1)
+        body = _CardSummary(width) if _is_cards(made) else _body(made.space.shape[0], width, 2)
+        super().__init__(body, nn.Linear(width, 1))
+        if _is_cards(made):
+            _initialise(self, self[1])
+
+
+class _CardSummary(nn.Module):
+    """Reads the table and the suits. Which slot a card is in says nothing of a position's worth."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.suit, self.trunk = _summary_layers(width, 1)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return _summarise(self.suit, self.trunk, observation)[1]
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
@@ -57,9 +142,39 @@ def masked(logits: Tensor, mask: Tensor) -> Tensor:
     return logits.masked_fill(mask == 0, max(-1e9, torch.finfo(logits.dtype).min))
 
 
-def _body(inputs: int, width: int) -> nn.Module:
-    width = whole_number("width", width, 1)
-    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+def third_of(width: int) -> int:
+    """A third of a width, rounded up to fill a CPU's vectors."""
+    return LANES * math.ceil(width / 3 / LANES)
+
+
+def _is_cards(encoder: object) -> bool:
+    return getattr(encoder, "name", None) == "cards-v0"
+
+
+def _summary_layers(width: int, depth: int) -> tuple[nn.Linear, Trunk]:
+    third = third_of(width)
+    return nn.Linear(SUIT_FEATURES, third), Trunk(3 * third + TABLE_FEATURES, width, depth)
+
+
+def _summarise(suit: nn.Module, trunk: nn.Module, observation: Tensor) -> tuple[Tensor, Tensor]:
+    suits = suit(observation[..., SLICES["suits"]].unflatten(-1, (SUITS, -1)).contiguous()).relu()
+    clubs, diamonds, hearts, spades = suits.unbind(-2)
+    table = observation[..., SLICES["table"]].to(suits.dtype)
+    # Clubs and diamonds play almost alike: summed, what is learned of one serves both.
+    return suits, trunk(torch.cat([clubs + diamonds, hearts, spades, table], -1))
+
+
+def _initialise(network: nn.Module, output: nn.Module) -> None:
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear):
+            nn.init.orthogonal_(layer.weight, OUTPUT_GAIN if layer is output else 1)
+            if layer.bias is not None:
+                nn.init.zeros_(layer.bias)
+
+
+def _body(inputs: int, width: int, depth: int) -> nn.Module:
+    layers = (nn.Linear(width if place else inputs, width) for place in range(depth))
+    return nn.Sequential(*(each for layer in layers for each in (layer, nn.ReLU())))
 
 
 def _fixed_traits() -> Tensor:

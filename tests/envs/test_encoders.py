@@ -7,7 +7,8 @@ from gymnasium import spaces
 
 from hearts_env import Card, Collector, Game, Tables, Views, hearts_v0, make_encoder
 from hearts_env.cards import format_deal
-from hearts_env.encoders import tokens
+from hearts_env.encoders import cards_layout, seats, tokens
+from hearts_env.encoders.layout import slices_of
 from tests.helpers import ENCODERS, cards, play, play_randomly, random_actions
 from tools import encoder_tables
 
@@ -100,6 +101,80 @@ def test_observations_stay_in_their_space_when_scores_are_extreme(name):
         assert step.observation.dtype == space.dtype
         assert ((step.observation >= space.low) & (step.observation <= space.high)).all()
         step = tables.step(random_actions(step.action_mask, rng))
+
+
+def inner(row, parts):
+    return {name: row[columns] for name, columns in slices_of(parts).items()}
+
+
+def test_cards_on_a_worked_position():
+    game = play(Game(deal=DEAL, direction="left"), "2C 3C 4C AD KD 3D 2H 3H 4H 8C 9C TC")
+    play(game, "2C AC 3S 8C KC AH 9C 3C QD 9D 7D 2D JD 8D")  # West is void in clubs
+    got = parts(game.view(), "cards")
+    assert (got["legal"] * 64 - 1).tolist() == [*cards("4D 5D 6D"), *[-1] * 10]
+    slots = got["cards"].reshape(13, -1)
+    assert not slots[3:].any()
+    choices = [inner(slot, cards_layout.CARD_PARTS)["choice"].tolist() for slot in slots[:3]]
+    assert choices == [[0, 0, 0], [0, 0, 0], [0, 1, 0]]  # 6D is the best duck
+    table = inner(got["table"], cards_layout.TABLE_PARTS)
+    assert table["jack"].tolist() == [0, 0, 1]
+    assert table["queen_odds"].sum() == pytest.approx(1)
+    clubs = inner(got["suits"].reshape(4, -1)[0], cards_layout.SUIT_PARTS)
+    assert clubs["exchanged"].tolist() == [1.5, 1.5]
+    void, chance_of_void, length = clubs["others"].reshape(3, -1)[:, :3].T
+    assert (void.tolist(), chance_of_void[0], chance_of_void[2]) == ([0, 0, 1], 0, 1)
+    assert length.sum() * 3 == pytest.approx(6)
+
+
+def standing(scores, points=(0, 0, 0, 0)):
+    """Each seat's chance of winning and its peril, and the viewer's lead."""
+    views = Views.of([Game(episode="match", seed=0, direction="left").view()])
+    views.packed["scores"], views.packed["points"] = scores, points
+    table = inner(views.encode("cards")[0], cards_layout.TABLE_PARTS)
+    return table["standing"][::2] / 2 + 0.25, table["standing"][1::2], table["lead"][0]
+
+
+def test_a_hand_with_no_scores_before_it_has_no_standing():
+    chance, peril, lead = standing((0, 0, 0, 0), points=(13, 2, 0, 0))
+    assert (chance.tolist(), peril.tolist(), lead) == ([0.25] * 4, [0] * 4, 0)
+
+
+def test_the_same_lead_is_worth_more_near_the_end():
+    early, late = standing((0, 13, 13, 26)), standing((61, 74, 74, 87))
+    assert early[0].sum() == pytest.approx(1) == late[0].sum()
+    assert 0.25 < early[0][0] < late[0][0]
+    assert early[2] == pytest.approx(0.5) == late[2]
+    assert late[1] == pytest.approx([0, 0, 0, 0.5], abs=1e-6)
+
+
+def test_points_taken_count_like_earlier_scores():
+    taken, scored = standing((40, 50, 60, 80), (13, 0, 0, 4)), standing((53, 50, 60, 84))
+    for ours, theirs in zip(taken, scored, strict=True):
+        assert ours == pytest.approx(theirs, abs=1e-5)
+
+
+def test_a_change_to_one_built_in_encoder_reaches_no_other():
+    changed = make_encoder("cards")
+    changed.slices.clear()
+    changed.space.high[:] = 0
+    fresh = make_encoder("cards-v0")
+    assert list(fresh.slices) == ["table", "suits", "cards", "legal"]
+    assert fresh.space.high.min() == 6.5
+
+
+def test_encoding_by_name_builds_no_space(monkeypatch):
+    monkeypatch.delattr(spaces, "Box")
+    assert Views.of([Game(seed=0).view()]).encode("compact").shape == (1, 512)
+
+
+def test_seat_features_show_who_holds_the_queen():
+    tables = Tables(8, seed=0)
+    step, holds = tables.reset(), slices_of(seats.PARTS)["holds"].start
+    for _ in range(64):
+        features = tables.seat_features()
+        assert features.shape == (8, 4, 60)
+        assert np.array_equal(features[..., holds], tables.bitboards() >> Card("QS") & 1)
+        step = tables.step(step.action_mask.argmax(axis=1))
 
 
 def test_compact_fits_512_floats():

@@ -44,6 +44,18 @@ def bots_play(name, n, steps, games=USUAL):
     return digest(cards)
 
 
+LONG_MATCH = {"target": 60, "jd_bonus": True}
+
+
+def seat_features():
+    tables = Tables(16, seed=2026, rules=LONG_MATCH, episode="match")
+    step, seen = tables.reset(), []
+    for _ in range(400):
+        seen.append(tables.seat_features())
+        step = tables.step(step.action_mask.argmax(axis=1))
+    return digest(seen)
+
+
 def samples():
     game, hands = Game(seed=2026, direction="left"), []
     while not game.over:
@@ -79,6 +91,10 @@ def cases(threads=1):
         ),
         "history, win": lambda: trajectory(1, encoder="history", reward="win", **small, **match),
         "tokens, dense": lambda: trajectory(1, encoder="tokens", dense=True, **small, **match),
+        "cards, match": lambda: trajectory(
+            1, steps=400, encoder="cards", episode="match", rules=LONG_MATCH, **small
+        ),
+        "seat features": seat_features,
         **{
             name: lambda name=name: bots_play(name, 200, 260)
             for name in ("random", "beginner", "intermediate", "advanced", "mixed")

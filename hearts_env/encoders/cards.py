@@ -1,0 +1,176 @@
+"""`cards`: what a card counter works out for the table, for each suit and for each legal card."""
+
+from typing import Any
+
+import numpy as np
+
+from hearts_env.encoders.cards_layout import HIGH_CARDS, LOW_CARDS, NUMBER_SCALE, PARTS
+from hearts_env.encoders.layout import fill, record_of
+from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
+from hearts_env.encoders.position import BONUS_JACK as JACK
+from hearts_env.encoders.position import (
+    Position,
+    estimate_odds,
+    few,
+    holds,
+    holds_none,
+    read_position,
+    scratch_position,
+    weigh_match,
+)
+from hearts_env.engine.cards import (
+    CLUB,
+    HAND_SIZE,
+    HEART,
+    HEARTS,
+    RANKS,
+    SEATS,
+    SPADE,
+    SUITS,
+    above,
+    below,
+    seat_after,
+    suit_cards,
+    without_lowest,
+)
+from hearts_env.engine.intrinsics import clearer, count, highest, lowest
+from hearts_env.engine.jit import large_helper
+from hearts_env.engine.state import NOBODY, SeatView
+
+CARD_COUNTS = record_of(PARTS, np.float32)
+_clear = clearer(CARD_COUNTS, "table", "legal")
+
+
+@large_helper
+def write_cards(view: SeatView, out: Any) -> None:
+    p = scratch_position()
+    read_position(view, p)
+    weigh_match(p)
+    estimate_odds(view, p)
+    _clear(out)
+    _write_table(view, p, out.table)
+    for suit in range(SUITS):
+        _write_holding(view, p, suit, out.suits[suit])
+        _write_others(view, p, suit, out.suits[suit])
+    legal = view.legal
+    for slot in range(count(legal)):
+        card, legal = lowest(legal), without_lowest(legal)
+        out.legal[slot] = (card + 1) / NUMBER_SCALE
+        _write_card(view, p, card, out.cards[slot])
+        if p.place == 0 or (holds(p.led, card) and card > p.top):
+            _write_outcome(view, p, card, out.cards[slot])
+
+
+@large_helper
+def _write_table(view: SeatView, p: Position, out: Any) -> None:
+    hand, trick, held, passing = view.hand, view.trick, count(view.hand), p.place == NOBODY
+    picks, hearts = count(view.passed) * passing, count(trick & HEARTS)
+    shooter = lowest(p.penalised) if count(p.penalised) == 1 else NOBODY
+    queen = holds(hand, QUEEN), holds(p.unseen, QUEEN), holds(trick, QUEEN)
+    discarding = (p.led != 0) & (hand & p.led == 0)
+    fill(out.passing, (passing, picks == 1, picks == 2))
+    fill(out.stage, (view.hearts_broken, (not passing) & (held == HAND_SIZE), held <= 3))
+    fill(out.queen, (*queen, holds(view.passed, QUEEN), p.top == QUEEN))
+    fill(out.jack, (holds(hand, JACK), holds(p.unseen, JACK), holds(trick, JACK)))
+    fill(out.penalties, (p.penalised == 0, shooter != NOBODY))
+    fill(out.trick, (hearts > 0, discarding, (p.winner > 0) & (p.winner == shooter)))
+    out.held, out.trick_hearts = 2 * held / HAND_SIZE - 1, hearts / 2
+    chance, peril, lead, ending = p.chance, p.peril, p.lead[0], 0.0
+    for seat in range(SEATS):
+        roles = view.direction == seat, p.place == seat, p.winner == seat, shooter == seat
+        points, has_trick = 2.0 * p.points[seat], view.taken[seat_after(view.seat, seat)] != 0
+        fill(out.seats[seat], (*roles, points, points * roles[3], has_trick, p.scores[seat]))
+        fill(out.standing[seat], (chance[seat], peril[seat]))
+        ending = max(ending, peril[seat])
+    fill(out.queen_odds, (p.queen[1], p.queen[2], p.queen[3]))
+    fill(out.lead, (lead, ending, lead * ending))
+    if passing:
+        fill(out.receiver, (chance[view.direction], peril[view.direction] * lead))
+    elif p.winner > 0:
+        fill(out.taker, (chance[p.winner], peril[p.winner], peril[p.winner] * lead))
+
+
+@large_helper
+def _write_holding(view: SeatView, p: Position, suit: int, out: Any) -> None:
+    """The viewer's cards of one suit, each ranked among the cards still out."""
+    cards, tops = suit_cards(suit), above(QUEEN)
+    mine, unseen = view.hand & cards, p.unseen & cards
+    length, rivals = count(mine), count(unseen)
+    fill(out.kind, (suit == CLUB, suit == HEART, suit == SPADE, cards == p.led))
+    fill(out.short, (length == 0, length == 1, length == 2, length == 3, rivals == 0))
+    out.passing = p.place == NOBODY
+    fill(out.queen, (holds(mine, QUEEN), holds(unseen, QUEEN)))
+    fill(out.lengths, (length / 4, rivals / 6, few(rivals), 2 * count(view.hand) / HAND_SIZE - 1))
+    fill(out.exchanged, (count(view.received & cards) / 2, count(view.passed & cards) / 2))
+    fill(out.guards, (count(mine & tops), count(unseen & tops), few(count(mine & below(QUEEN)))))
+    left = mine
+    for nth in range(min(length, LOW_CARDS)):
+        under, left = count(unseen & below(lowest(left))), without_lowest(left)
+        fill(out.lowest[nth], (few(under), under / max(rivals, 1)))
+    left = mine
+    for nth in range(min(length, HIGH_CARDS)):
+        over, left = count(unseen & above(highest(left))), left ^ 1 << highest(left)
+        fill(out.highest[nth], (1 - few(over), 1 - over / max(rivals, 1)))
+    masters = count(mine & above(highest(unseen))) if unseen else length
+    ducks = count(mine & below(lowest(unseen))) if unseen else 0
+    fill(out.sure, (masters / 2, ducks / 2))
+
+
+@large_helper
+def _write_others(view: SeatView, p: Position, suit: int, out: Any) -> None:
+    """What the other seats hold of one suit, and what their plays in it give away."""
+    cards = suit_cards(suit)
+    unseen, placed = p.unseen & cards, view.passed & p.unseen & cards
+    if placed:
+        over = count((unseen | view.hand) & above(highest(placed)))
+        fill(out.placed, (count(placed), 1 - few(over)))
+    for seat in range(1, SEATS):
+        other, expected = out.others[seat - 1], p.share[seat, suit] * count(unseen)
+        fill(other.holding, (p.void[seat, suit], holds_none(p, seat, suit, cards), expected / 3))
+        played = p.played[seat] & cards
+        if played:
+            over, low = few(count(unseen & above(highest(played)))), lowest(played)
+            under, over_low = few(count(unseen & below(low))), few(count(unseen & above(low)))
+            fill(other.played, (count(played) / 2, over, under, over_low))
+
+
+@large_helper
+def _write_card(view: SeatView, p: Position, card: int, out: Any) -> None:
+    """What kind of move this is, and where the card stands in its suit."""
+    hand, suit, lower, higher = view.hand, card // RANKS, below(card), above(card)
+    under, over = count(p.unseen & lower), count(p.unseen & higher)
+    mine_under, mine_over = count(hand & lower), count(hand & higher)
+    follows, my_ducks = holds(p.led, card), count(hand & p.led & below(p.top))
+    beats, ducks, spade = follows & (card > p.top), follows & (card < p.top), suit == SPADE
+    best_duck, at_large = ducks & (my_ducks == mine_under + 1), spade & holds(p.unseen, QUEEN)
+    top_spade, alone = card > QUEEN, mine_under + mine_over == 0
+    fill(out.kind, (suit == HEART, spade, card == QUEEN, top_spade, card == JACK, card == 0))
+    fill(out.move, (p.place == NOBODY, p.place == 0, beats, ducks, (p.led != 0) & (not follows)))
+    fill(out.choice, (beats & (p.place == SEATS - 1), best_duck, beats & (my_ducks == 0)))
+    fill(out.ends, (under == 0, over == 0, mine_under == 0, mine_over == 0, alone))
+    fill(out.queen, (spade & holds(hand, QUEEN), at_large & top_spade, at_large & (card < QUEEN)))
+    fill(out.rank, (card % RANKS / 6 - 1, under / max(under + over, 1), under / 5, over / 5))
+    fill(out.counts, (few(under), few(over), few(mine_under), few(mine_over)))
+    fill(out.exposure, (few(under - 2 * mine_under), few(over - mine_over)))
+    placed = view.passed & p.unseen
+    fill(out.placed, (count(placed & lower), count(placed & higher)))
+    gap_down = count(p.unseen & lower & above(highest(hand & lower))) if mine_under else 0
+    gap_up = count(p.unseen & higher & below(lowest(hand & higher))) if mine_over else 0
+    fill(out.gaps, (few(gap_down), few(gap_up)))
+
+
+@large_helper
+def _write_outcome(view: SeatView, p: Position, card: int, out: Any) -> None:
+    """For a card that would head the trick: its chances of taking it, and with what."""
+    suit, trick = card // RANKS, view.trick | 1 << card
+    all_duck, none_beat, all_follow, queen_falls = 1.0, 1.0, 1.0, 0.0
+    for seat in range(1, SEATS - p.place):
+        void = holds_none(p, seat, suit, suit_cards(suit))
+        all_duck *= 1 - holds_none(p, seat, suit, below(card)) + void
+        none_beat *= holds_none(p, seat, suit, above(card))
+        all_follow *= 1 - void
+        queen_falls += p.queen[seat] * (1.0 * (card > QUEEN) if suit == SPADE else void)
+    hearts, discard = count(trick & HEARTS), 1 - all_follow
+    queen, jack = all_duck * holds(trick, QUEEN), all_duck * holds(trick, JACK)
+    fill(out.odds, (all_duck, none_beat, discard, all_duck * discard, queen_falls))
+    fill(out.cost, (2 * all_duck * queen_falls, few(hearts), all_duck * hearts / 2, queen, jack))

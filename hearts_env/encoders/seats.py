@@ -1,0 +1,129 @@
+"""How each seat stands with all four hands face up, for a critic. No actor may be shown this."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.encoders.layout import Part, fill, record_of, size_of
+from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
+from hearts_env.encoders.position import BONUS_JACK as JACK
+from hearts_env.encoders.position import (
+    Position,
+    few,
+    holds,
+    read_position,
+    scratch_position,
+    weigh_match,
+)
+from hearts_env.engine.cards import (
+    DECK,
+    HAND_SIZE,
+    HEARTS,
+    SEATS,
+    SUITS,
+    above,
+    below,
+    seat_after,
+    suit_cards,
+    without_lowest,
+)
+from hearts_env.engine.intrinsics import count, highest, lowest
+from hearts_env.engine.jit import helper, kernel, large_helper
+from hearts_env.engine.state import PASSING, Records, Table, scratch_view
+from hearts_env.engine.views import look
+
+LOW_CARDS = 3
+
+SUIT_PARTS = (
+    Part("length", 2, "few(cards held); none is held"),
+    Part("lowest", LOW_CARDS, "for each of the lowest held, the share of rival cards below it"),
+    Part("height", 4, "danger; 1 − few(rivals above the highest); held / 4; masters / 2"),
+)
+PARTS = (
+    Part("suits", SUITS, "clubs, diamonds, hearts and spades", SUIT_PARTS),
+    Part("holds", 3, "Q♠; a spade above her while another seat holds her; J♦"),
+    Part("moon", 2, "no other seat has taken a heart or Q♠; and this one has"),
+    Part("unguarded", 2, "the first two of `holds`, each × (2 − 2 × few(spades below Q♠))"),
+    Part("hand", 3, "all danger / 2; 2 × held / 13 − 1; the share of masters, if it may shoot"),
+    Part("points", 2, "points / 13; match total / target"),
+    Part("standing", 3, "its chance, peril and lead in the match, as in `cards`"),
+    Part("waits", 3, "it has yet to play to this trick; and cannot follow; and can head it"),
+    Part("drops", 2, "it waits with Q♠ and cannot follow; or with A♠ or K♠ heading the trick"),
+    Part("takes", 4, "it heads the trick; would take it if all duck; with Q♠; × hearts in it / 2"),
+)
+SEAT = record_of(PARTS, np.float32)
+SEAT_FEATURES = size_of(PARTS)
+
+
+def seat_features(tables: Records) -> NDArray[np.float32]:
+    """(n, 4, SEAT_FEATURES): the mover, then left, across and right."""
+    features = np.zeros((len(tables), SEATS, SEAT_FEATURES), np.float32)
+    _write_seats(tables, features.view(SEAT).reshape(len(tables), SEATS))
+    return features
+
+
+@kernel
+def _write_seats(tables: Records, out: Records) -> None:
+    view, p = scratch_view(), scratch_position()
+    for row in range(len(tables)):
+        table = tables[row]
+        look(table, table.turn, view)
+        read_position(view, p)
+        weigh_match(p)
+        top, taker = p.top, p.winner  # if every seat still to play ducks when it can
+        for seat in range(SEATS - max(p.place, 0)):
+            following = _hand(table, seat) & p.led
+            if following and lowest(following) > top:
+                top, taker = lowest(following), seat
+        for seat in range(SEATS):
+            hand = _hand(table, seat)
+            _write_hand(p, seat, hand, DECK & ~(table.gone | hand), out[row, seat])
+            _write_trick(p, seat, hand, table.trick, taker == seat, out[row, seat])
+
+
+@helper
+def _hand(table: Table, step: int) -> int:
+    """A card that has been picked to pass counts with its receiver."""
+    seat = seat_after(table.turn, step)
+    arriving = table.passed[seat_after(seat, -table.direction)]
+    return table.hands[seat] | arriving * (table.phase == PASSING)
+
+
+@large_helper
+def _write_hand(p: Position, seat: int, hand: int, others: int, out: Any) -> None:
+    all_danger, all_masters = 0.0, 0
+    for suit in range(SUITS):
+        mine, rivals, part = hand & suit_cards(suit), others & suit_cards(suit), out.suits[suit]
+        fill(part.length, (few(count(mine)), mine == 0))
+        if mine and rivals:
+            left, danger = mine, 0.0
+            for nth in range(count(mine)):
+                under, left = count(rivals & below(lowest(left))), without_lowest(left)
+                # Each round of the suit uses up about two of the cards that could duck.
+                danger = max(danger, few(under - 2 * nth))
+                if nth < LOW_CARDS:
+                    part.lowest[nth] = under / count(rivals)
+            masters = count(mine & above(highest(rivals)))
+            over = count(rivals & above(highest(mine)))
+            fill(part.height, (danger, 1 - few(over), count(mine) / 4, masters / 2))
+            all_danger, all_masters = all_danger + danger, all_masters + masters
+    queen, exposed = holds(hand, QUEEN), (hand & above(QUEEN) != 0) & holds(others, QUEEN)
+    bare, held = 2 - 2 * few(count(hand & below(QUEEN))), count(hand)
+    may_shoot = p.penalised & ~(1 << seat) == 0
+    mastery = may_shoot * all_masters / max(held, 1)
+    fill(out.holds, (queen, exposed, holds(hand, JACK)))
+    fill(out.moon, (may_shoot, p.penalised == 1 << seat))
+    fill(out.unguarded, (queen * bare, exposed * bare))
+    fill(out.hand, (all_danger / 2, 2 * held / HAND_SIZE - 1, mastery))
+    fill(out.points, (2.0 * p.points[seat], p.scores[seat]))
+    fill(out.standing, (p.chance[seat], p.peril[seat], p.lead[seat]))
+
+
+@large_helper
+def _write_trick(p: Position, seat: int, hand: int, trick: int, takes: bool, out: Any) -> None:
+    waits, hearts = (p.led != 0) & (seat < SEATS - p.place), count(trick & HEARTS)
+    discards, queen = waits & (hand & p.led == 0), holds(hand, QUEEN)
+    fill(out.waits, (waits, discards, waits & (hand & above(p.top) != 0)))
+    fill(out.drops, (discards & queen, waits & queen & (p.top > QUEEN)))
+    fill(out.takes, (p.winner == seat, takes, takes & holds(trick, QUEEN), takes * hearts / 2))
