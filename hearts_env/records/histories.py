@@ -9,12 +9,12 @@ from hearts_env.errors import whole_number
 from hearts_env.records.entries import PICKS, Entry
 from hearts_env.rules import PRESETS
 
-HISTORY = re.compile(r"[\[(]?[-0-9\s,;]+[\])]?")
+HISTORY = re.compile(r'[\[(]?(?:[-0-9\s,;"]++|\.0\b)++[\])]?')
 FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
 
 
 def parse_history(line: str) -> Entry:
-    words = re.findall(r"[-0-9]+", line)
+    words = re.findall(r"[-0-9]+", line.replace(".0", ""))
     for word in words:
         if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
             raise ValueError(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")

@@ -91,7 +91,7 @@ def _lines_of_hands(path: FilePath) -> Iterator[Line]:
 
 
 def _other_kind(lines: list[str]) -> str | None:
-    if re.match(r'\[\s*([][{"]|$)', lines[0]):
+    if re.match(r'\[\s*([][{]|$)', lines[0]):
         return "a JSON array"
     if len(lines) == 1 or any(is_record(line) or _is_history(line) for line in lines):
         return None

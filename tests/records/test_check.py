@@ -117,6 +117,12 @@ def test_a_bad_history_that_was_finished_is_not_excused_as_cut(last, kind, saved
     assert [*scan(saved(f"{HISTORY}\n{last}"))][-1].kind == kind
 
 
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_a_historys_numbers_may_be_written_as_floats_or_text(kind, saved):
+    [hand] = scan(saved(json.dumps([kind(word) for word in HISTORY.split()])))
+    assert hand.entry == next(scan(saved(HISTORY))).entry
+
+
 def test_histories_under_a_header_are_still_read(saved, hearts):
     run = hearts("check", saved(f"direction,actions\n{HISTORY.replace(' ', ',')}\n"))
     assert ("1 valid" in run.stdout, "line 1: " in run.stderr) == (True, True)
