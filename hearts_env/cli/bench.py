@@ -17,42 +17,43 @@ from hearts_env.cli.workloads import Work
 from hearts_env.errors import one_of
 
 
-class Side(NamedTuple):
+class Workload(NamedTuple):
     label: str
     prepare: Callable[[], Work]
 
 
-class Row(NamedTuple):
-    ours: Side
-    theirs: Side
+class Benchmark(NamedTuple):
+    ours: Workload
+    theirs: Workload
     unit: str = "steps"
 
 
-_AEC = Side("AEC loop", workloads.aec)
-_LOOP = Side("OpenSpiel, reused observer", workloads.openspiel_loop)
-_BOTS = Side("OpenSpiel evaluate_bots", workloads.openspiel_random_bots)
+_AEC = Workload("AEC loop", workloads.aec)
+_LOOP = Workload("OpenSpiel, reused observer", workloads.openspiel_loop)
+_BOTS = Workload("OpenSpiel evaluate_bots", workloads.openspiel_random_bots)
 _MANY = partial(workloads.tables, 8192, reuse=True, steps=128)
 
 ROWS = {
-    "tables": Row(Side("1,024 tables", workloads.tables), _LOOP),
-    "buffers": Row(
-        Side("1,024 tables, reused buffers", partial(workloads.tables, reuse=True)),
-        Side("filling those arrays", workloads.fill_arrays),
+    "tables": Benchmark(Workload("1,024 tables", workloads.tables), _LOOP),
+    "buffers": Benchmark(
+        Workload("1,024 tables, reused buffers", partial(workloads.tables, reuse=True)),
+        Workload("filling those arrays", workloads.fill_arrays),
     ),
-    "threads": Row(
-        Side("8,192 tables, two threads", partial(_MANY, threads=2)), Side("one thread", _MANY)
+    "threads": Benchmark(
+        Workload("8,192 tables, two threads", partial(_MANY, threads=2)),
+        Workload("one thread", _MANY),
     ),
-    "holdem": Row(_AEC, Side("PettingZoo texas_holdem", workloads.texas_holdem)),
-    "rl-environment": Row(
-        _AEC, Side("OpenSpiel rl_environment", workloads.openspiel_rl_environment)
+    "holdem": Benchmark(_AEC, Workload("PettingZoo texas_holdem", workloads.texas_holdem)),
+    "rl-environment": Benchmark(
+        _AEC, Workload("OpenSpiel rl_environment", workloads.openspiel_rl_environment)
     ),
-    "aec": Row(_AEC, _LOOP),
-    "vector": Row(Side("vector env against advanced", workloads.vector_env), _LOOP),
-    "random": Row(
-        Side("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"
+    "aec": Benchmark(_AEC, _LOOP),
+    "vector": Benchmark(Workload("vector env against advanced", workloads.vector_env), _LOOP),
+    "random": Benchmark(
+        Workload("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"
     ),
-    "advanced": Row(
-        Side("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
+    "advanced": Benchmark(
+        Workload("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
     ),
 }
 

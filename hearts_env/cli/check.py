@@ -16,11 +16,11 @@ from hearts_env.cli.reading import file_argument, judging_rules_option, valid_ha
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY
 from hearts_env.records.replaying import ILLEGAL, MIS_SCORED
-from hearts_env.records.scanning import CUT, UNREADABLE, Valid
+from hearts_env.records.scanning import CUT, UNREADABLE, ValidHand
 from hearts_env.rules import Rules
 
 
-def _summarise(hands: Iterable[Valid], faults: collections.Counter[str]) -> dict[str, Any]:
+def _summarise(hands: Iterable[ValidHand], faults: collections.Counter[str]) -> dict[str, Any]:
     valid, moons, points = 0, 0, np.zeros(SEATS, np.int64)
     for hand in hands:
         valid += 1

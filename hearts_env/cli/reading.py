@@ -8,7 +8,7 @@ import click
 
 from hearts_env.cli import options
 from hearts_env.cli.console import notice, progress_bar
-from hearts_env.records.scanning import CUT, Fault, Valid, scan
+from hearts_env.records.scanning import CUT, Fault, ValidHand, scan
 from hearts_env.rules import Rules
 
 FAULTS_SHOWN = 20
@@ -25,7 +25,7 @@ judging_rules_option = click.option(
 
 def valid_hands(
     file: Path, rules: Rules | None, faults: collections.Counter[str]
-) -> Iterator[Valid]:
+) -> Iterator[ValidHand]:
     """The valid hands in a file. The other lines are reported, and counted in `faults` by kind."""
     with progress_bar("Lines", total=None) as progress:
         for count, verdict in enumerate(scan(file, rules), 1):

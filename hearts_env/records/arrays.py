@@ -13,9 +13,16 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
 from hearts_env.errors import checks_keywords, one_of, unknown
 from hearts_env.game import Hand
-from hearts_env.records.entries import entry_of
 from hearts_env.records.record import checked_hand, players_of
-from hearts_env.records.replaying import MOVES, batches, dealt_tables, follow, judge, move_rows
+from hearts_env.records.replaying import (
+    MOVES,
+    batches,
+    dealt_tables,
+    judge_hands,
+    move_rows,
+    play_moves,
+)
+from hearts_env.records.written import as_written
 from hearts_env.view import Views, views_at
 
 
@@ -62,15 +69,15 @@ def record_arrays(
 def _decisions(
     hands: Sequence[Hand], reward: int, player: str | None
 ) -> tuple[Views, NDArray[np.int64], NDArray[np.float32]]:
-    entries, rules = [entry_of(hand) for hand in hands], hands[0].rules
-    for _, cause in judge(entries)[1].values():
+    written, rules = [as_written(hand) for hand in hands], hands[0].rules
+    for _, cause in judge_hands(written)[1].values():
         raise ValueError(cause)
-    tables, moves, rows = dealt_tables(entries), move_rows(entries), np.arange(len(hands))
+    tables, moves, rows = dealt_tables(written), move_rows(written), np.arange(len(hands))
     tables["reward"] = reward
     seen = np.zeros((len(hands), MOVES), VIEW)
     for step in range(MOVES):
         seen[:, step] = views_at(tables, rules, rows, tables["turn"]).packed
-        follow(tables, moves[:, step : step + 1])
+        play_moves(tables, moves[:, step : step + 1])
     wanted = np.array([[player in (None, name) for name in players_of(hand)] for hand in hands])
     mover = rows[:, None], seen["seat"]
     kept = (moves != WAIT) & wanted[mover]

@@ -11,8 +11,8 @@ from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand
-from hearts_env.records.entries import NO_TOTALS, Entry
 from hearts_env.records.histories import HISTORY, parse_history
+from hearts_env.records.written import NO_TOTALS, WrittenHand
 from hearts_env.rules import Rules, describe_rules, make_rules
 
 VERSION = 1
@@ -49,15 +49,15 @@ def checked_players(players: Any) -> tuple[str, ...]:
     return tuple(players)
 
 
-def parse_line(line: str, rules: Rules | None) -> Entry:
+def parse_line(line: str, rules: Rules | None) -> WrittenHand:
     """`rules` replaces those that the line names or implies."""
-    entry = _parse_either(line)
-    entry = entry._replace(rules=rules) if rules else entry
-    _check_place(entry)
-    return entry
+    hand = _parse_either(line)
+    hand = hand._replace(rules=rules) if rules else hand
+    _check_place(hand)
+    return hand
 
 
-def _parse_either(line: str) -> Entry:
+def _parse_either(line: str) -> WrittenHand:
     if line.startswith("{"):
         return _parse_record(line)
     if HISTORY.fullmatch(line):
@@ -81,7 +81,7 @@ def is_record(line: str) -> bool:
         return False
 
 
-def _parse_record(line: str) -> Entry:
+def _parse_record(line: str) -> WrittenHand:
     fields = _load(line)
     if "version" not in fields:
         raise ValueError('It has no "version", so it is not a record of a hand.')
@@ -91,7 +91,7 @@ def _parse_record(line: str) -> Entry:
         raise ValueError(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
-    return Entry(
+    return WrittenHand(
         rules=_rules(fields["rules"]),
         dealt=parse_deal(fields["deal"]),
         direction=direction,
@@ -147,14 +147,14 @@ def _by_seat(name: str, values: Any) -> list[int]:
     return [_whole(name, value, -LARGEST_SCORE) for value in values]
 
 
-def _check_place(entry: Entry) -> None:
-    last = entry.rules.max_hands if entry.episode == "match" else 1
-    if entry.number > last:
-        raise ValueError(f"A {entry.episode} episode under its rules has no hand {entry.number}.")
-    if entry.number == 1 and any(entry.totals_before):
+def _check_place(hand: WrittenHand) -> None:
+    last = hand.rules.max_hands if hand.episode == "match" else 1
+    if hand.number > last:
+        raise ValueError(f"A {hand.episode} episode under its rules has no hand {hand.number}.")
+    if hand.number == 1 and any(hand.totals_before):
         raise ValueError('A first hand must have "totals_before" of 0 for every seat.')
-    if max(entry.totals_before) >= entry.rules.target:
-        raise ValueError(f'"totals_before" has reached {entry.rules.target}: the match was over.')
+    if max(hand.totals_before) >= hand.rules.target:
+        raise ValueError(f'"totals_before" has reached {hand.rules.target}: the match was over.')
 
 
 def _picks(passes: Any, direction: int) -> list[int]:

@@ -6,14 +6,14 @@ from hearts_env.cards import format_deal, parse_deal
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
 from hearts_env.engine.state import DIRECTIONS, HOLD
 from hearts_env.errors import whole_number
-from hearts_env.records.entries import PICKS, Entry
+from hearts_env.records.written import PICKS, WrittenHand
 from hearts_env.rules import PRESETS
 
 HISTORY = re.compile(r'[\[(]?(?:[-0-9\s,;"]++|\.0\b)++[\])]?')
 FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
 
 
-def parse_history(line: str) -> Entry:
+def parse_history(line: str) -> WrittenHand:
     words = re.findall(r"[-0-9]+", line.replace(".0", ""))
     for word in words:
         if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
@@ -28,7 +28,7 @@ def parse_history(line: str) -> Entry:
             f"has {expected} actions, not {len(words)}."
         )
     deal, moves = deal_and_moves(actions)
-    return Entry(PRESETS["openspiel"], parse_deal(deal), direction, moves)
+    return WrittenHand(PRESETS["openspiel"], parse_deal(deal), direction, moves)
 
 
 def deal_and_moves(actions: list[int]) -> tuple[str, list[int]]:

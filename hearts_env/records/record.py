@@ -9,11 +9,11 @@ from hearts_env.cards import SEAT_NAMES
 from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.game import Game, Hand, finished_hand
 from hearts_env.records.appending import Appender
-from hearts_env.records.entries import entry_of
 from hearts_env.records.files import FilePath
 from hearts_env.records.formats import checked_players, format_line
 from hearts_env.records.replaying import position
-from hearts_env.records.scanning import CUT, Valid, scan
+from hearts_env.records.scanning import CUT, ValidHand, scan
+from hearts_env.records.written import as_written
 from hearts_env.rules import RulesSpec, make_rules
 
 
@@ -25,13 +25,13 @@ class Record(Hand):
 
     def game(self, moves: int | None = None) -> Game:
         """The game after that many moves, or after all of them. A passed card is a move too."""
-        entry = entry_of(self)
-        last = len(entry.cards)
+        written = as_written(self)
+        last = len(written.cards)
         moves = last if moves is None else whole_number("moves", moves, 0, last)
         if moves < last:
             return position(self, moves)
         game = self.game(last - 1)  # `play` files the hand away, and deals on in a match
-        game.play(entry.cards[-1])
+        game.play(written.cards[-1])
         return game
 
 
@@ -43,9 +43,9 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
     `rules` replaces the records' own, and the `openspiel` preset that histories are read under.
     """
     for verdict in scan(path, None if rules is None else make_rules(rules)):
-        if isinstance(verdict, Valid):
-            hand = finished_hand(verdict.table, verdict.entry.rules)
-            yield Record(**vars(hand), players=verdict.entry.players)
+        if isinstance(verdict, ValidHand):
+            hand = finished_hand(verdict.table, verdict.written.rules)
+            yield Record(**vars(hand), players=verdict.written.players)
         elif verdict.kind == CUT:
             warnings.warn(verdict.describe(path), stacklevel=2)
         else:

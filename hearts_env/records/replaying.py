@@ -14,7 +14,7 @@ from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, WAIT, move_first
 from hearts_env.engine.replay import follow_moves
 from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE, Records
 from hearts_env.game import Game, Hand, game_at, seed_episodes
-from hearts_env.records.entries import PICKS, Entry, entry_of
+from hearts_env.records.written import PICKS, WrittenHand, as_written
 from hearts_env.rules import Rules, blank_tables, place_in_cycle
 from hearts_env.view import objection
 
@@ -30,17 +30,17 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     return iter(lambda: list(itertools.islice(remaining, BATCH_SIZE)), [])
 
 
-def dealt_tables(entries: Sequence[Entry]) -> Records:
-    """A table for each entry, just before its first move."""
-    blanks = (_seeded_table(entry.rules, entry.episode) for entry in entries)
+def dealt_tables(hands: Sequence[WrittenHand]) -> Records:
+    """A table for each hand, just before its first move."""
+    blanks = (_seeded_table(hand.rules, hand.episode) for hand in hands)
     tables = np.frombuffer(bytearray().join(blanks), TABLE)
-    if entries:
-        tables["dealt"] = [entry.dealt for entry in entries]
-        tables["direction"] = [entry.direction for entry in entries]
-        tables["scores"] = [entry.totals_before for entry in entries]
-        tables["hand_index"] = [entry.number - 1 for entry in entries]
-        tables["cycle_index"] = [_cycle_index(entry) for entry in entries]
-    follow(tables, np.full((len(tables), 1), RESTART_HAND, np.int64))
+    if hands:
+        tables["dealt"] = [hand.dealt for hand in hands]
+        tables["direction"] = [hand.direction for hand in hands]
+        tables["scores"] = [hand.totals_before for hand in hands]
+        tables["hand_index"] = [hand.number - 1 for hand in hands]
+        tables["cycle_index"] = [_cycle_index(hand) for hand in hands]
+    play_moves(tables, np.full((len(tables), 1), RESTART_HAND, np.int64))
     return tables
 
 
@@ -53,22 +53,22 @@ def _seeded_table(rules: Rules, episode: str) -> bytes:
     return tables.tobytes()
 
 
-def _cycle_index(entry: Entry) -> int:
+def _cycle_index(hand: WrittenHand) -> int:
     """Where the hand's number puts it in the cycle, unless its direction was chosen freely."""
-    cycle, direction = entry.rules.pass_cycle, DIRECTIONS[entry.direction]
-    if cycle[usual := (entry.number - 1) % len(cycle)] == direction:
+    cycle, direction = hand.rules.pass_cycle, DIRECTIONS[hand.direction]
+    if cycle[usual := (hand.number - 1) % len(cycle)] == direction:
         return usual
-    return place_in_cycle(entry.rules, direction)
+    return place_in_cycle(hand.rules, direction)
 
 
-def move_rows(entries: Sequence[Entry]) -> NDArray[np.int64]:
+def move_rows(hands: Sequence[WrittenHand]) -> NDArray[np.int64]:
     """(n, MOVES). A hand without passing waits while the others pick."""
     wait = np.int8(WAIT).tobytes()
-    rows = b"".join(bytes(entry.cards).rjust(MOVES, wait) for entry in entries)
+    rows = b"".join(bytes(hand.cards).rjust(MOVES, wait) for hand in hands)
     return np.frombuffer(rows, np.int8).reshape(-1, MOVES).astype(np.int64)
 
 
-def follow(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
+def play_moves(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
     """Make each row of moves up to its first illegal card, and return how many were made."""
     made = np.empty(len(tables), np.int64)
     follow_moves(tables, np.ascontiguousarray(moves, np.int64), made)
@@ -77,45 +77,45 @@ def follow(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def position(hand: Hand, moves: int | None = None) -> Game:
     """A hand after that many of its picks and plays. After them all, no new hand is dealt."""
-    entry = entry_of(hand)
-    tables, cards = dealt_tables([entry]), entry.cards[:moves]
-    made = follow(tables, np.array([cards], np.int64))[0]
+    written = as_written(hand)
+    tables, cards = dealt_tables([written]), written.cards[:moves]
+    made = play_moves(tables, np.array([cards], np.int64))[0]
     if made < len(cards):
-        raise ValueError(_refusal(tables, entry, cards[made]))
-    return game_at(tables, entry.rules)
+        raise ValueError(_refusal(tables, written, cards[made]))
+    return game_at(tables, written.rules)
 
 
-def judge(entries: Sequence[Entry]) -> tuple[Records, dict[int, tuple[str, str]]]:
+def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Records, dict[int, tuple[str, str]]]:
     """The tables after every move, and the kind and cause of the fault in each row that has one."""
-    tables, moves = dealt_tables(entries), move_rows(entries)
-    made = follow(tables, moves).tolist()
+    tables, moves = dealt_tables(hands), move_rows(hands)
+    made = play_moves(tables, moves).tolist()
     led_by, results = tables["play_seats"][:, ::SEATS].tolist(), tables["result"].tolist()
     faults = {}
-    for row, entry in enumerate(entries):
+    for row, hand in enumerate(hands):
         finished = made[row] == MOVES
-        if not finished or led_by[row] != entry.leaders:
+        if not finished or led_by[row] != hand.leaders:
             table = tables[row : row + 1]
-            cause = _wrong_leader(table[0], entry)
+            cause = _wrong_leader(table[0], hand)
             if not cause and not finished:
-                cause = _refusal(table, entry, moves[row, made[row]])
+                cause = _refusal(table, hand, moves[row, made[row]])
             if cause:
                 faults[row] = ILLEGAL, cause
                 continue
-        if entry.scores is not None and list(entry.scores) != results[row]:
-            cause = f"The scores are given as {list(entry.scores)}, but come to {results[row]}."
+        if hand.scores is not None and list(hand.scores) != results[row]:
+            cause = f"The scores are given as {list(hand.scores)}, but come to {results[row]}."
             faults[row] = MIS_SCORED, cause
     return tables, faults
 
 
-def _wrong_leader(table: np.void, entry: Entry) -> str | None:
+def _wrong_leader(table: np.void, hand: WrittenHand) -> str | None:
     leaders = table["play_seats"][: table["play_count"] : SEATS].tolist()
-    for trick, (true, claimed) in enumerate(zip(leaders, entry.leaders, strict=False), 1):
+    for trick, (true, claimed) in enumerate(zip(leaders, hand.leaders, strict=False), 1):
         if claimed not in (true, NOBODY):
             return f"Trick {trick} is led by {SEAT_NAMES[true]}, not by {SEAT_NAMES[claimed]}."
     return None
 
 
-def _refusal(tables: Records, entry: Entry, card: int) -> str:
-    view = game_at(tables, entry.rules).view()
+def _refusal(tables: Records, hand: WrittenHand, card: int) -> str:
+    view = game_at(tables, hand.rules).view()
     where = "" if view.passing else f"Trick {len(view.plays) // SEATS + 1}: "
     return where + objection(view, ALL_CARDS[card])

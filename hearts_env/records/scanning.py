@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_env.records.entries import Entry
 from hearts_env.records.files import (
     CUT_MARK,
     LONGEST_LINE,
@@ -19,7 +18,8 @@ from hearts_env.records.files import (
 )
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
-from hearts_env.records.replaying import BATCH_SIZE, batches, judge
+from hearts_env.records.replaying import BATCH_SIZE, batches, judge_hands
+from hearts_env.records.written import WrittenHand
 from hearts_env.rules import Rules
 
 UNREADABLE, CUT = "unreadable", "cut"
@@ -34,16 +34,16 @@ class Fault(NamedTuple):
         return f"{path}, line {self.line}: {self.cause}"
 
 
-class Valid(NamedTuple):
+class ValidHand(NamedTuple):
     line: int
-    entry: Entry
+    written: WrittenHand
     table: np.void  # after the last trick
 
 
-def scan(path: FilePath, rules: Rules | None = None) -> Iterator[Valid | Fault]:
+def scan(path: FilePath, rules: Rules | None = None) -> Iterator[ValidHand | Fault]:
     """`rules` replaces those that the lines name or imply."""
     for batch in batches(_parse(path, rules)):
-        tables, faults = judge([item for _, item in batch if isinstance(item, Entry)])
+        tables, faults = judge_hands([item for _, item in batch if isinstance(item, WrittenHand)])
         rows = iter(range(len(tables)))
         for line, item in batch:
             if isinstance(item, Fault):
@@ -51,10 +51,10 @@ def scan(path: FilePath, rules: Rules | None = None) -> Iterator[Valid | Fault]:
             elif (row := next(rows)) in faults:
                 yield Fault(line, *faults[row])
             else:
-                yield Valid(line, item, tables[row])
+                yield ValidHand(line, item, tables[row])
 
 
-def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, Entry | Fault]]:
+def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, WrittenHand | Fault]]:
     unfinished: Fault | None = None  # damaged or merely cut off: the next line tells which
     for number, line, ended, too_long in _lines_of_hands(path):
         if unfinished:
@@ -91,7 +91,7 @@ def _lines_of_hands(path: FilePath) -> Iterator[Line]:
 
 
 def _other_kind(lines: list[str]) -> str | None:
-    if re.match(r'\[\s*([][{]|$)', lines[0]):
+    if re.match(r"\[\s*([][{]|$)", lines[0]):
         return "a JSON array"
     if len(lines) == 1 or any(is_record(line) or _is_history(line) for line in lines):
         return None

@@ -11,9 +11,9 @@ from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.state import TABLE
 from hearts_env.errors import whole_number
 from hearts_env.game import Game, Hand, finished_hand
-from hearts_env.records.entries import PICKS
 from hearts_env.records.replaying import position
-from hearts_env.records.scanning import Valid
+from hearts_env.records.scanning import ValidHand
+from hearts_env.records.written import PICKS
 from hearts_env.rules import Rules, describe_rules
 from hearts_env.web import scenes
 from hearts_env.web.policies import SECRET, OfferedPolicies
@@ -27,12 +27,12 @@ Header = tuple[Rules, tuple[str, ...]]  # the rules and the players
 class HandStore:
     """Checked hands by index. They wait on disk, since a file may hold millions."""
 
-    def __init__(self, hands: Iterable[Valid]) -> None:
+    def __init__(self, hands: Iterable[ValidHand]) -> None:
         self._tables = tempfile.TemporaryFile()  # noqa: SIM115
         self._headers: list[Header] = []
         distinct: dict[Header, Header] = {}
         for hand in hands:
-            header = hand.entry.rules, hand.entry.players
+            header = hand.written.rules, hand.written.players
             self._headers.append(distinct.setdefault(header, header))
             self._tables.write(hand.table.tobytes())
 

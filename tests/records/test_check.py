@@ -120,7 +120,7 @@ def test_a_bad_history_that_was_finished_is_not_excused_as_cut(last, kind, saved
 @pytest.mark.parametrize("kind", [int, float, str])
 def test_a_historys_numbers_may_be_written_as_floats_or_text(kind, saved):
     [hand] = scan(saved(json.dumps([kind(word) for word in HISTORY.split()])))
-    assert hand.entry == next(scan(saved(HISTORY))).entry
+    assert hand.written == next(scan(saved(HISTORY))).written
 
 
 def test_histories_under_a_header_are_still_read(saved, hearts):

@@ -1,4 +1,4 @@
-"""A hand as a file claims it, before the engine has judged it."""
+"""A hand as a file gives it, before the engine has judged it."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ PICKS = SEATS * PASS_SIZE
 NO_TOTALS = (0,) * SEATS
 
 
-class Entry(NamedTuple):
+class WrittenHand(NamedTuple):
     """What a line claims, in the engine's numbers."""
 
     rules: Rules
@@ -29,8 +29,8 @@ class Entry(NamedTuple):
     totals_before: Sequence[int] = NO_TOTALS
 
 
-def entry_of(hand: Hand) -> Entry:
-    return Entry(
+def as_written(hand: Hand) -> WrittenHand:
+    return WrittenHand(
         rules=hand.rules,
         dealt=parse_deal(hand.deal),
         direction=DIRECTIONS.index(hand.direction),
