@@ -135,10 +135,10 @@ def parse_deal(deal: str) -> list[int]:
 
     The text may be the bare deal, or hold it in a `[Deal "..."]` tag.
     """
-    tags = _DEAL_TAG.findall(deal) if isinstance(deal, str) else [""]
-    if len(tags) > 1:
+    text = deal if isinstance(deal, str) else ""
+    if len(tags := _DEAL_TAG.findall(text)) > 1:
         raise ValueError(f"Give one deal, not {len(tags):,} Deal tags.")
-    first, colon, rest = (tags[0] if tags else deal).strip().upper().partition(":")
+    first, colon, rest = (tags[0] if tags else text).strip().upper().partition(":")
     if not colon or first not in tuple(SEAT_LETTERS):
         raise ValueError(
             f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432', not {deal!r:.40}."

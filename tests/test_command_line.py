@@ -75,3 +75,17 @@ def test_a_refusal_is_one_line(more):
     [line] = CliRunner().invoke(main, [*EVAL, *more]).stderr.splitlines()
     assert line.startswith("Error: ")
     assert ".py" not in line
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "cause"),
+    [
+        ("mistyped", "def policy(:", "(mistyped.py, line 1)"),
+        ("viewless", "def policy(): pass", "policy() takes 0 positional arguments"),
+    ],
+)
+def test_the_users_mistake_is_not_called_our_bug(name, source, cause, tmp_path, monkeypatch):
+    (tmp_path / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    [line] = CliRunner().invoke(main, ["eval", f"{name}:policy", *EVAL[2:]]).stderr.splitlines()
+    assert cause in line

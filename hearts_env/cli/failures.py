@@ -1,48 +1,60 @@
 """What the command line says about an exception: a refusal, the user's fault, or our bug."""
 
 import dis
+import re
+import sys
 import sysconfig
 import traceback
 from pathlib import Path
-from types import FrameType
+from typing import Any
 
-_PACKAGES = ("hearts_env", "hearts_baselines")
+OURS, A_LIBRARYS, THE_USERS = "ours", "a library's", "the user's"
 _REFUSALS = ValueError | TypeError  # if we raised them ourselves
-_SETUP_FAULTS = OSError | ImportError | MemoryError
+_SETUP_FAULTS = OSError | ImportError | MemoryError | SyntaxError
 
 
 def describe(error: Exception) -> str:
     """Our refusals speak for themselves. Anything else needs its owner and its place."""
-    frames = list(traceback.walk_tb(error.__traceback__))
-    frame, line = next(place for place in reversed(frames) if not _is_a_librarys(place[0]))
-    cause, place = f"{type(error).__name__}: {error}", Path(frame.f_code.co_filename)
-    if not _is_ours(frame):
-        return f"{cause} ({place.name}, line {line}; hearts --traceback shows more)"
-    directly = frame is frames[-1][0]
+    places = list(traceback.walk_tb(error.__traceback__))
+    frame, line = next(p for p in reversed(places) if _owner(p[0].f_globals) != A_LIBRARYS)
+    cause, file = f"{type(error).__name__}: {error}", Path(frame.f_code.co_filename)
+    if _owner(frame.f_globals) == THE_USERS:
+        return f"{cause} ({file.name}, line {line}; hearts --traceback shows more)"
+    directly = frame is places[-1][0]
     deliberate = directly and isinstance(error, _REFUSALS) and _came_from_a_raise(error)
-    if deliberate or isinstance(error, _SETUP_FAULTS):
+    if deliberate or isinstance(error, _SETUP_FAULTS) or _is_the_users_signature(error):
         return str(error) or type(error).__name__
     return (
         f"{cause}\nThis is {'' if directly else 'probably '}a bug in hearts-env, "
-        f"at {place.parent.name}/{place.name}, line {line}. "
-        "Please report it, with the output of the same command as hearts --traceback ..."
+        f"at {file.parent.name}/{file.name}, line {line}. "
+        "Please report it. Put --traceback after hearts to see the details."
     )
+
+
+def _owner(module: dict[str, Any]) -> str:
+    if str(module.get("__name__")).partition(".")[0] in ("hearts_env", "hearts_baselines"):
+        return OURS
+    file = Path(module.get("__file__") or "")
+    installed = {"site-packages", "dist-packages"} & {*file.parts}
+    standard = file.is_relative_to(sysconfig.get_path("stdlib"))
+    return A_LIBRARYS if installed or standard or not file.is_file() else THE_USERS
 
 
 def _came_from_a_raise(error: Exception) -> bool:
     """As opposed to a call or an operator that failed, such as `int("x")` or `None + 1`."""
-    last = error.__traceback__
-    assert last is not None
+    last: Any = error.__traceback__
     while last.tb_next:
         last = last.tb_next
     return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
 
 
-def _is_ours(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _PACKAGES
-
-
-def _is_a_librarys(frame: FrameType) -> bool:
-    path, folders = Path(frame.f_code.co_filename), map(sysconfig.get_path, ("stdlib", "purelib"))
-    installed = "site-packages" in path.parts or any(map(path.is_relative_to, folders))
-    return not _is_ours(frame) and (installed or not path.is_file())
+def _is_the_users_signature(error: Exception) -> bool:
+    """Python blames the caller when a function has the wrong parameters, and only names it."""
+    if not (callee := re.match(r"(\w+)\S*\(\) (takes|missing|got) ", str(error))):
+        return False
+    modules = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
+    return any(
+        getattr(module[callee[1]], "__module__", None) == module["__name__"]
+        for module in modules
+        if callee[1] in module and _owner(module) == THE_USERS
+    )
