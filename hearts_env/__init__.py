@@ -6,13 +6,13 @@ from hearts_env import hearts_v0
 from hearts_env.arena import Result, compare, evaluate, round_robin
 from hearts_env.cards import Card
 from hearts_env.encoders import make_encoder
-from hearts_env.envs.collector import Collector
-from hearts_env.envs.tables import Tables
 from hearts_env.errors import IllegalAction
 from hearts_env.game import Game
-from hearts_env.policies import Policy, make_policy
+from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.records import Record, read_records, record_arrays, write_records
 from hearts_env.rules import Rules
+from hearts_env.simulator.collector import Collector
+from hearts_env.simulator.tables import Tables
 from hearts_env.view import View, Views
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Game",
     "IllegalAction",
     "Policy",
+    "Pool",
     "Record",
     "Result",
     "Rules",

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, RANKS, SEATS, SUITS
 from hearts_env.errors import IllegalAction
@@ -81,6 +82,23 @@ def action_card(action: Any) -> Card:
         return Card(action)
     except ValueError as error:
         raise IllegalAction(str(error)) from None
+
+
+def action_array(actions: Any, n: int) -> NDArray[np.int64]:
+    """`n` actions in a new array, as kernels take them. Their values are still to be checked."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError) as error:
+        raise IllegalAction(f"The actions are not an array of cards: {error}") from error
+    if array.shape != (n,):
+        raise IllegalAction(f"Expected actions of shape ({n},), one a table, not {array.shape}.")
+    if array.dtype.kind not in "iuUO" and n:
+        raise IllegalAction(f"Actions must be integers from 0 to {CARDS - 1}, not {array.dtype}.")
+    # NumPy gives the items of a list one type, which would make a card of False.
+    listed = isinstance(actions, Sequence)
+    if array.dtype.kind in "UO" or (listed and not {*map(type, actions)} <= {int, Card, np.int64}):
+        return np.array([*map(action_card, actions if listed else array.tolist())], np.int64)
+    return np.array(array, np.int64)
 
 
 def cards_in(bitboard: SupportsIndex) -> tuple[Card, ...]:

@@ -11,7 +11,15 @@ from hearts_env.cards import SEAT_NAMES, Card, action_card, cards_in, format_dea
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, RESTART_HAND, move_first, seed_tables
-from hearts_env.engine.state import DIRECTIONS, HAND_OVER, RUNNING, TRUNCATED, Records, clone
+from hearts_env.engine.state import (
+    DIRECTIONS,
+    HAND_OVER,
+    RUNNING,
+    TRUNCATED,
+    OwnsArrays,
+    Records,
+    clone,
+)
 from hearts_env.errors import IllegalAction, checks_keywords, one_of, whole_number
 from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules, place_in_cycle, set_totals
 from hearts_env.view import View, objection, views_at
@@ -33,7 +41,7 @@ class Hand:
     totals_before: tuple[int, ...] = (0,) * SEATS
 
 
-class Game:
+class Game(OwnsArrays):
     """A hand or a match of Hearts.
 
     `deal` (PBN) and `direction` fix the first hand, and `seed` decides whatever they leave open.
@@ -132,10 +140,11 @@ def game_at(tables: Records, rules: Rules, hands: Iterable[Hand] = ()) -> Game:
     return game
 
 
-def seed_episodes(tables: Records, seed: int | None) -> None:
+def seed_episodes(tables: Records, seed: int | None, first_number: int = 0) -> None:
     """Point each table at its own endless series of episodes. Table 0's begins with `Game`'s."""
     seed = checked_seed(seed)
-    seed_tables(tables, stream(seed, "deals"), stream(seed, "keys"), np.arange(len(tables)))
+    numbers = np.arange(first_number, first_number + len(tables), dtype=np.int64)
+    seed_tables(tables, stream(seed, "deals"), stream(seed, "keys"), numbers)
 
 
 def start_rigged(tables: Records, rules: Rules, deal: str | None, direction: str | None) -> None:

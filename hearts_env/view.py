@@ -1,6 +1,7 @@
 """What a seat may know, one view at a time or as a batch."""
 
 import json
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -12,7 +13,16 @@ from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.sampling import sample_table
-from hearts_env.engine.state import DIRECTIONS, EPISODES, PASSING, RUNNING, TABLE, VIEW, Records
+from hearts_env.engine.state import (
+    DIRECTIONS,
+    EPISODES,
+    PASSING,
+    RUNNING,
+    TABLE,
+    VIEW,
+    OwnsArrays,
+    Records,
+)
 from hearts_env.engine.views import look_at
 from hearts_env.rules import Rules, describe_rules
 from hearts_env.typed import typed_table
@@ -134,14 +144,14 @@ class View:
         return hash(self._packed.tobytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return View, (self._packed, self._rules)
+        return operator.getitem, (Views(self._packed, self._rules), 0)
 
     def __repr__(self) -> str:
         trick = spell(card for _, card in self.trick)
         return f"<View of {SEAT_NAMES[self.seat]}: hand [{spell(self.hand)}], trick [{trick}]>"
 
 
-class Views(Sequence[View]):
+class Views(OwnsArrays, Sequence[View]):
     """Views under one set of rules, backed by an array. `packed` is for this package's kernels."""
 
     def __init__(self, packed: Records, rules: Rules) -> None:
@@ -187,7 +197,7 @@ class Views(Sequence[View]):
 
 def masks_of(legal: ArrayLike) -> NDArray[np.int8]:
     """52 ones and zeros for each bitboard."""
-    return (np.asarray(legal)[..., None] >> np.arange(CARDS) & 1).astype(np.int8)
+    return (np.asarray(legal, np.int64)[..., None] >> np.arange(CARDS) & 1).astype(np.int8)
 
 
 def views_at(tables: Records, rules: Rules, rows: ArrayLike, seats: ArrayLike) -> Views:

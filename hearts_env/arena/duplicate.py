@@ -11,12 +11,12 @@ from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
 from hearts_env.engine.scoring import win_shares
 from hearts_env.engine.state import EPISODES, NOBODY, RUNNING, Records
-from hearts_env.envs.room import Room
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand, finished_hand
 from hearts_env.machine import MOST_THREADS
 from hearts_env.policies import Policy
 from hearts_env.rules import Rules
+from hearts_env.simulator.simulator import Simulator
 
 # The columns counted for each deal, over all its seatings. MARGIN / MARGIN_UNIT is the edge.
 COLUMNS = (
@@ -94,7 +94,7 @@ class Duplicate:
         self, seated: dict[int, Policy], numbers: range, seating: int
     ) -> Iterator[tuple[Records, NDArray[np.int64]]]:
         """After each hand, the tables and the rows of those that played it."""
-        room = Room(
+        simulator = Simulator(
             len(numbers),
             seated,
             self.rules,
@@ -102,16 +102,17 @@ class Duplicate:
             threads=self.threads,
             pause_between_hands=True,
         )
-        # Keys differ each time a deal is played, so that no policy's memory can carry it over.
-        # Compiled bots have none, and keeping their keys keeps their random draws paired.
-        again = f" {self.meeting}" if self.meeting and room.python_players else ""
-        keys = stream(self.seed, f"arena keys {seating}{again}")
-        seed_tables(room.tables, stream(self.seed, "arena deals"), keys, np.array(numbers))
-        actions = np.full(len(numbers), NEW_EPISODE)
+        # A user's policy is shown new keys whenever a deal is replayed, so that its memory cannot
+        # carry over. Ours have none, and with the same keys their random draws stay paired.
+        keys, tables = stream(self.seed, f"arena keys {seating}"), simulator.tables
+        if self.meeting:
+            simulator.key_salt = abs(stream(self.seed, f"arena meeting {self.meeting}"))
+        seed_tables(tables, stream(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
+        actions = np.full(len(numbers), NEW_EPISODE, np.int64)
         while len(rows := np.flatnonzero(actions != WAIT)):
-            room.advance(actions)
-            yield room.tables, rows
-            actions = np.where(room.tables["ending"] == RUNNING, NEXT_HAND, WAIT)
+            simulator.advance(actions)
+            yield tables, rows
+            actions[:] = np.where(tables["ending"] == RUNNING, NEXT_HAND, WAIT)
 
 
 def other_side(counts: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -26,7 +26,7 @@ from hearts_env.bots.shooting import (
     plan_moon_pass,
     shooting_score,
 )
-from hearts_env.bots.weights import Weights
+from hearts_env.bots.weights import WEIGHTS, Weights
 from hearts_env.engine.cards import (
     CARDS,
     HEARTS,
@@ -42,13 +42,14 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.jit import helper
+from hearts_env.engine.linking import linked
 from hearts_env.engine.sampling import possible_holdings
-from hearts_env.engine.state import PASSING, SeatView
+from hearts_env.engine.state import PASSING, VIEW, SeatView
 from hearts_env.engine.views import unseen_cards
 
 
-@large_helper
+@linked(VIEW, WEIGHTS, np.float64)
 def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
     """`daring` is added to the prospect of a moon, for `search` to try both ways of playing."""
     if view.phase == PASSING:

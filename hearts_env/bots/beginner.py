@@ -3,11 +3,12 @@
 from hearts_env.bots.reading import HIGH_SPADES, is_discarding, is_last, prize
 from hearts_env.engine.cards import HEARTS, QUEEN_OF_SPADES, RANKS, TWOS, above, below
 from hearts_env.engine.intrinsics import highest, lowest
-from hearts_env.engine.jit import helper, large_helper
-from hearts_env.engine.state import PASSING, SeatView
+from hearts_env.engine.jit import helper
+from hearts_env.engine.linking import linked
+from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 
-@large_helper
+@linked(VIEW)
 def choose_as_beginner(view: SeatView) -> int:
     spare = _prefer(view.legal, ~prize(view))
     if view.phase == PASSING:

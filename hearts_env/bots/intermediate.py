@@ -16,7 +16,7 @@ from hearts_env.bots.reading import (
     prize,
     queen_is_out,
 )
-from hearts_env.bots.weights import Weights
+from hearts_env.bots.weights import WEIGHTS, Weights
 from hearts_env.engine.cards import (
     CARDS,
     HEARTS,
@@ -31,13 +31,14 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
-from hearts_env.engine.state import PASSING, SeatView
+from hearts_env.engine.jit import helper
+from hearts_env.engine.linking import linked
+from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 EARLY_PLAYS = 3 * SEATS  # in the first three tricks nearly everyone can follow suit
 
 
-@large_helper
+@linked(VIEW, WEIGHTS)
 def choose_as_intermediate(view: SeatView, w: Weights) -> int:
     if view.phase == PASSING:
         return highest(plan_pass(view, w))

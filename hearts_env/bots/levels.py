@@ -2,9 +2,7 @@
 
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from hearts_env.bots.advanced import choose_as_advanced
@@ -14,7 +12,8 @@ from hearts_env.bots.weights import WEIGHTS, weights_of
 from hearts_env.engine.cards import is_single
 from hearts_env.engine.chance import derive, pick_card, pick_index
 from hearts_env.engine.intrinsics import lowest
-from hearts_env.engine.jit import OPTIONS, helper, kernel
+from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.linking import link
 from hearts_env.engine.state import Records, SeatView
 
 LEVELS = ("random", "beginner", "intermediate", "advanced", "mixed")
@@ -22,12 +21,14 @@ RANDOM, BEGINNER, INTERMEDIATE, ADVANCED, MIXED = range(len(LEVELS))
 NO_BOT = -1
 _LEVEL_DRAW = -2  # moves draw with their own number, from 0
 
-Bot: TypeAlias = Any  # one BOT record, perhaps narrowed
+Bot: TypeAlias = Any  # one BOT record
 BOT = np.dtype([("level", "i8"), ("noise", "i8"), ("intermediate", WEIGHTS), ("advanced", WEIGHTS)])
 
-# A record's type says how far up the ladder it can go, so that only those levels are compiled.
-_RANDOM_BOT = BOT[["level", "noise"]]
-_PLANNING_BOT = BOT[["level", "noise", "intermediate"]]
+_CHOOSERS: dict[int, Any] = {
+    BEGINNER: choose_as_beginner,
+    INTERMEDIATE: choose_as_intermediate,
+    ADVANCED: choose_as_advanced,
+}
 
 
 def new_bot(level: int, noise: int) -> Records:
@@ -37,59 +38,29 @@ def new_bot(level: int, noise: int) -> Records:
     return bot
 
 
-def narrowed(bots: Records) -> Records:
-    """The same records, as the narrowest type that plays all their levels."""
-    strongest = bots["level"].max()
-    if strongest > INTERMEDIATE:
-        return bots
-    return bots.view(_RANDOM_BOT if strongest == RANDOM else _PLANNING_BOT)
+def link_levels(bots: Records) -> None:
+    """Make these bots callable from kernels. Only the levels in use are compiled."""
+    levels = bots["level"].tolist()
+    for level, chooser in _CHOOSERS.items():
+        if level in levels or MIXED in levels:
+            link(chooser)
 
 
 @helper
-def _level(view: SeatView, bot: Bot) -> int:
-    if bot.level != MIXED:
-        return bot.level
-    return BEGINNER + pick_index(derive(bot.noise ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM)
-
-
-@helper
-def _choose_at_random(view: SeatView, bot: Bot) -> int:
-    moment = view.hand_index << 8 | view.pick_count + view.play_count
-    return pick_card(derive(bot.noise ^ view.key, moment), view.legal)
-
-
-@helper
-def _choose_up_to_intermediate(view: SeatView, bot: Bot) -> int:
+def choose(view: SeatView, bot: Bot) -> int:
+    level, noise = bot.level, bot.noise ^ view.key
+    if level == RANDOM:
+        moment = view.hand_index << 8 | view.pick_count + view.play_count
+        return pick_card(derive(noise, moment), view.legal)
     if is_single(view.legal):
         return lowest(view.legal)
-    level = _level(view, bot)
+    if level == MIXED:
+        level = BEGINNER + pick_index(derive(noise, _LEVEL_DRAW), ADVANCED - RANDOM)
+    if level == ADVANCED:
+        return choose_as_advanced(view, bot.advanced, 0.0)
     if level == INTERMEDIATE:
         return choose_as_intermediate(view, bot.intermediate)
-    return choose_as_beginner(view) if level == BEGINNER else _choose_at_random(view, bot)
-
-
-@helper
-def _choose_at_any_level(view: SeatView, bot: Bot) -> int:
-    if _level(view, bot) == ADVANCED and not is_single(view.legal):
-        return choose_as_advanced(view, bot.advanced, 0.0)
-    return _choose_up_to_intermediate(view, bot)
-
-
-_CHOOSERS = {
-    numba.from_dtype(_RANDOM_BOT): _choose_at_random,
-    numba.from_dtype(_PLANNING_BOT): _choose_up_to_intermediate,
-    numba.from_dtype(BOT): _choose_at_any_level,
-}
-
-
-def choose(view: SeatView, bot: Bot) -> int:
-    """The bot's card. For compiled code only."""
-    raise TypeError("choose can only be called from a kernel")
-
-
-@overload(choose, jit_options=OPTIONS, strict=False)
-def _choose(view: Any, bot: Any) -> Any:
-    return _CHOOSERS[bot]
+    return choose_as_beginner(view)
 
 
 @kernel

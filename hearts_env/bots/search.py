@@ -61,10 +61,7 @@ RACE = np.dtype(
 
 @kernel
 def run_race(views: Records, bots: Records, worlds: int, races: Records) -> int:
-    """Start a zeroed race or go on with one. Returns the card, or -1 if there is more to do.
-
-    The loops stay here because Numba compiles `advanced` again for each helper that leads to it.
-    """
+    """Start a zeroed race or go on with one. Returns the card, or -1 if there is more to do."""
     view, w, race = views[0], bots[0].advanced, races[0]
     world, table = scratch_table(), scratch_table()
     if not race.options:

@@ -16,10 +16,10 @@ import numpy as np
 from hearts_env import hearts_v0
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
-from hearts_env.envs.room import Room
-from hearts_env.envs.tables import Tables
 from hearts_env.game import seed_episodes
 from hearts_env.policies import make_policy
+from hearts_env.simulator.simulator import Simulator
+from hearts_env.simulator.tables import Tables
 
 Work = Callable[[], int]
 
@@ -99,12 +99,13 @@ def aec() -> Work:
 
 
 def native_hands(bot: str) -> Work:
-    room = Room(TABLES, dict.fromkeys(range(SEATS), make_policy(bot)), "standard", "hand")
-    seed_episodes(room.tables, 0)
+    bots = dict.fromkeys(range(SEATS), make_policy(bot))
+    simulator = Simulator(TABLES, bots, "standard", "hand")
+    seed_episodes(simulator.tables, 0)
     deal_everywhere = np.full(TABLES, NEW_EPISODE, np.int64)
 
     def work() -> int:
-        room.advance(deal_everywhere)
+        simulator.advance(deal_everywhere)
         return TABLES
 
     return work

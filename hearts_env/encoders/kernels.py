@@ -15,7 +15,7 @@ from hearts_env.encoders.compact import COMPACT, write_compact
 from hearts_env.encoders.history import HISTORY, write_history
 from hearts_env.encoders.tokens import TOKENS, write_tokens
 from hearts_env.engine.intrinsics import overlay
-from hearts_env.engine.jit import OPTIONS, kernel
+from hearts_env.engine.jit import INLINED, kernel
 from hearts_env.engine.state import Records, SeatView
 
 _WRITERS = {
@@ -31,7 +31,7 @@ def encode(view: SeatView, layout: Records, row: NDArray) -> None:
     raise TypeError("encode can only be called from a kernel")
 
 
-@overload(encode, jit_options=OPTIONS | {"forceinline": True}, strict=False)
+@overload(encode, jit_options=INLINED, strict=False)
 def _encode(view: Any, layout: Any, row: Any) -> Any:
     write = _WRITERS[layout.dtype]
 

@@ -7,22 +7,41 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from hearts_env.engine.cache import CACHE_FOLDER, KernelCache, announcing_a_wait
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _config: Any = numba.config  # its settings are made at run time
 
 if _config.DISABLE_JIT:
     raise ImportError("hearts-env cannot run without compiling. Unset NUMBA_DISABLE_JIT.")
 
 
+def _options(**flags: bool) -> Any:
+    """Numba compiles a helper once for each set of options among its callers. Flags that the
+    pipeline sets are hidden from helpers, so that all their callers look alike.
+    """
+
+    class WithFlags(Compiler):
+        def define_pipelines(self) -> Any:
+            for name, value in flags.items():
+                setattr(self.state.flags, name, value)
+            return super().define_pipelines()
+
+    no_wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+    return {"_nrt": False, "error_model": "numpy", "pipeline_class": WithFlags, **no_wrappers}
+
+
+_FROM_PYTHON = _options(release_gil=True, no_cpython_wrapper=False)
+_CALLED, INLINED = _options(), _options(forceinline=True)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache on disk where that is possible."""
-    dispatcher: Any = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher: Any = numba.njit(**_FROM_PYTHON)(function)
     dispatcher._compiler.compile = announcing_a_wait(dispatcher._compiler.compile)
     if CACHE_FOLDER is not None:
         dispatcher._cache = KernelCache(function)
@@ -41,9 +60,9 @@ def specialised(function: Function, *arguments: Any) -> Function:
 
 def helper(function: Function) -> Function:
     """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    return register_jitable(**INLINED)(function)
 
 
 def large_helper(function: Function) -> Function:
     """A helper that is called, not copied into its callers, which would slow their compiling."""
-    return register_jitable(**OPTIONS)(function)
+    return register_jitable(**_CALLED)(function)

@@ -2,6 +2,7 @@
 
 from numpy.typing import NDArray
 
+from hearts_env.engine.cards import CARDS
 from hearts_env.engine.chance import derive
 from hearts_env.engine.dealing import start_episode, start_hand, start_next_hand
 from hearts_env.engine.jit import helper, kernel
@@ -33,6 +34,15 @@ def move(table: Table, action: int) -> None:
 @kernel
 def move_first(tables: Records, action: int) -> None:
     move(tables[0], action)
+
+
+@kernel
+def first_illegal(positions: Records, actions: NDArray) -> int:
+    """The first table or view whose action is not a legal card, or -1."""
+    for row in range(len(positions)):
+        if not (0 <= actions[row] < CARDS and positions[row].legal >> actions[row] & 1):
+            return row
+    return -1
 
 
 @kernel

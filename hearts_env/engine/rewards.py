@@ -2,12 +2,13 @@
 
 from numpy.typing import NDArray
 
-from hearts_env.engine.cards import SEATS
+from hearts_env.engine.cards import SEATS, seat_after
 from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import MOON_POINTS, win_share
-from hearts_env.engine.state import FORFEITED, HAND_OVER, POINTS, RUNNING, WIN, Table
+from hearts_env.engine.state import FORFEITED, HAND_OVER, POINTS, RUNNING, TEAM, WIN, Table
 
 FORFEIT_REWARD = -2.0
+ACROSS = 2  # seats
 
 
 @large_helper
@@ -28,7 +29,9 @@ def forfeit(table: Table) -> None:
     """End the episode because the seat to move chose an illegal card."""
     _settle(table, table.result)  # still zero, so this takes back what `dense` paid for the hand
     worst_total = table.target + MOON_POINTS if table.is_match else MOON_POINTS
-    table.rewards[table.turn] += FORFEIT_REWARD * worst_total / MOON_POINTS
+    penalty = FORFEIT_REWARD * worst_total / MOON_POINTS
+    table.rewards[table.turn] += penalty
+    table.rewards[seat_after(table.turn, ACROSS)] += penalty * (table.reward == TEAM)
     table.ending, table.legal = FORFEITED, 0
 
 
@@ -40,6 +43,12 @@ def _settle(table: Table, points: NDArray) -> None:
         everyone += points[seat] - table.paid[seat]
     for seat in range(SEATS):
         own = points[seat] - table.paid[seat]
-        others = 0.0 if table.reward == POINTS else (everyone - own) / (SEATS - 1)
-        table.rewards[seat] += (others - own) / MOON_POINTS
+        if table.reward == TEAM:
+            partner = seat_after(seat, ACROSS)
+            pair = own + points[partner] - table.paid[partner]
+            gain = (everyone - pair) / 2 - pair / 2
+        else:
+            gain = (0.0 if table.reward == POINTS else (everyone - own) / (SEATS - 1)) - own
+        table.rewards[seat] += gain / MOON_POINTS
+    for seat in range(SEATS):
         table.paid[seat] = points[seat]

@@ -20,11 +20,11 @@ Records: TypeAlias = NDArray[Any]
 # A name's position is its code in a record. A direction's is also how many seats the cards move.
 DIRECTIONS = ("hold", "left", "across", "right")
 MOONS = ("add", "subtract", "off")
-REWARDS = ("relative", "points", "win")
+REWARDS = ("relative", "points", "win", "team")
 EPISODES = ("hand", "match")
 HOLD = 0
 MOON_ADD, MOON_SUBTRACT, MOON_OFF = range(3)
-RELATIVE, POINTS, WIN = range(3)
+RELATIVE, POINTS, WIN, TEAM = range(4)
 
 PASSING, PLAYING, HAND_OVER = range(3)
 RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
@@ -100,6 +100,7 @@ TABLE = np.dtype(
         ("episode_index", "i8"),
         ("rewards", "f8", SEATS),  # earned and not yet handed over
         ("paid", "i4", SEATS),  # this hand's points that rewards already account for
+        ("players", "i4", SEATS),  # each seat's place in the simulator's line-up
         ("reward", "i1"),
         ("dense", "?"),
         ("skip_forced", "?"),
@@ -114,6 +115,14 @@ scratch_table = scratch(TABLE)
 scratch_view = scratch(VIEW)
 
 
-def clone(records: Records) -> Records:
-    """A copy of contiguous records, many times faster than NumPy's field by field."""
-    return np.frombuffer(bytearray(records.tobytes()), records.dtype)
+def clone(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy byte for byte, which for records is many times faster than NumPy's field by field."""
+    return np.ndarray(array.shape, array.dtype, bytearray(array.tobytes()))
+
+
+class OwnsArrays:
+    """Copies its arrays as it is unpickled: pickle may lend it shared or read-only memory."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = clone(value) if isinstance(value, np.ndarray) else value

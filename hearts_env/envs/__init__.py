@@ -1,1 +1,1 @@
-"""The environments: thin shells over `Room`, the one stepping path."""
+"""The PettingZoo and Gymnasium environments: thin shells over the simulator."""

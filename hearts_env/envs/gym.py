@@ -12,13 +12,14 @@ from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import state_space
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.envs.conventions import RENDER_FPS, checked_render_mode, observation_space
-from hearts_env.envs.seating import Opponents, seat_opponents
-from hearts_env.envs.single import SingleTable
-from hearts_env.errors import checks_keywords, true_or_false, whole_number
+from hearts_env.errors import checks_keywords, true_or_false
 from hearts_env.game import Game
 from hearts_env.policies import Policy
 from hearts_env.render import RENDER_MODES, render_game
 from hearts_env.rules import RulesSpec
+from hearts_env.simulator.keywords import FixedKeywords
+from hearts_env.simulator.seating import Opponents, seat_opponents
+from hearts_env.simulator.single import Sight, SingleTable
 
 LEARNER = 0
 
@@ -33,7 +34,7 @@ def seat_around_learner(opponents: Opponents) -> dict[int, Policy]:
     return seated
 
 
-class HeartsEnv(gymnasium.Env):
+class HeartsEnv(FixedKeywords, gymnasium.Env):
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "render_modes": list(RENDER_MODES),
         "render_fps": RENDER_FPS,
@@ -53,10 +54,10 @@ class HeartsEnv(gymnasium.Env):
         flat: bool = False,
         render_mode: str | None = None,
     ) -> None:
+        settings: dict[str, Any] = {"episode": episode, "reward": reward, "dense": dense}
         seated = seat_around_learner(opponents)
-        self._table = SingleTable(
-            seated, encoder, on_illegal, rules=rules, episode=episode, reward=reward, dense=dense
-        )
+        self._table = SingleTable(seated, on_illegal, rules=rules, encoder=encoder, **settings)
+        self._fix_keywords(self._table, on_illegal=on_illegal, flat=flat, **settings)
         self._flat = true_or_false("flat", flat)
         self.render_mode = checked_render_mode(render_mode)
         self.observation_space = observation_space(self._table.encoder.space, flat)
@@ -66,28 +67,28 @@ class HeartsEnv(gymnasium.Env):
     @property
     def game(self) -> Game:
         """A copy of the game being played."""
-        return self._dealt().game()
+        return self._table.dealt(ResetNeeded).game()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._table.reset(seed, options)
-        super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
-        return self._observe()
+        (sight,) = self._table.deal(seed, options, (LEARNER,))
+        super().reset(seed=None if seed is None else int(seed))
+        return self._present(sight)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        table = self._dealt()
+        table = self._table.dealt(ResetNeeded)
         if not table.legal:
             raise ResetNeeded("The episode is over: call reset() to play again.")
-        rewards = table.play(action)
-        observation, info = self._observe()
+        rewards, (sight,) = table.play_and_observe(action, (LEARNER,))
+        observation, info = self._present(sight)
         reward = rewards[LEARNER] if rewards else 0.0
         return observation, reward, table.terminated, table.truncated, info
 
-    def _observe(self) -> tuple[Any, dict[str, Any]]:
+    def _present(self, sight: Sight) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observation, mask = self._table.observe(LEARNER)
+        observation, mask = sight
         info = {
             "action_mask": mask.copy(),
             "score": int(self._table.scores()[LEARNER]),
@@ -98,16 +99,11 @@ class HeartsEnv(gymnasium.Env):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal cards, as Stable-Baselines3's `MaskablePPO` asks for them."""
-        return self._dealt().mask(LEARNER).astype(np.bool_)
+        return self._table.dealt(ResetNeeded).mask(LEARNER).astype(np.bool_)
 
     def state(self) -> NDArray[np.float32]:
         """All four hands, for a central critic. No actor may be shown this."""
-        return self._dealt().state()
+        return self._table.dealt(ResetNeeded).state()
 
     def render(self) -> Any:
         return None if self.render_mode is None else render_game(self.game, self.render_mode)
-
-    def _dealt(self) -> SingleTable:
-        if not self._table.started:
-            raise ResetNeeded("The game has not been dealt yet: call reset() first.")
-        return self._table

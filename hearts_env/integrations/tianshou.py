@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.envs.collector import Transitions
 from hearts_env.errors import missing_extra
 from hearts_env.integrations.learners import Learners
 from hearts_env.integrations.models import ModelPolicy, tensor_for
 from hearts_env.policies import Policy
+from hearts_env.simulator.collector import Transitions
 
 try:
     import tianshou.algorithm.algorithm_base as base

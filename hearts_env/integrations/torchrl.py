@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.engine.moves import NEW_EPISODE, WAIT
-from hearts_env.envs.collector import Transitions
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.errors import missing_extra, whole_number
 from hearts_env.integrations.learners import Learners
 from hearts_env.integrations.models import ModelPolicy, tensor_for
 from hearts_env.policies import Policy
+from hearts_env.simulator.collector import Transitions
 
 try:
     import torch
@@ -57,9 +56,8 @@ class HeartsEnv(EnvBase):
             observation, info = self._tables.reset(seed=self._next_seed, **kwargs)
             self._next_seed = None
             return _observed(observation, info["action_mask"])
-        commands = np.where(chosen.flatten().cpu(), NEW_EPISODE, WAIT)
-        step = self._tables._dealt().step(commands, redeal=False)
-        return _observed(step.observation, step.action_mask)
+        observation, _ = self._tables.reset(options={"reset_mask": chosen.flatten().cpu().numpy()})
+        return _observed(observation, self._tables.action_masks())
 
     def _step(self, tensordict: Any) -> TensorDict:
         observation, reward, ended, truncated, info = self._tables.step(tensordict["action"].cpu())

@@ -1,7 +1,17 @@
 """What a policy is, and the one way to name one."""
 
+from hearts_env.policies.pool import Pool
 from hearts_env.policies.protocol import Policy, name_of, on_turn
 from hearts_env.policies.registry import NAMES, PolicySpec, make_policy
 from hearts_env.policies.scoring import ScoringPolicy
 
-__all__ = ["NAMES", "Policy", "PolicySpec", "ScoringPolicy", "make_policy", "name_of", "on_turn"]
+__all__ = [
+    "NAMES",
+    "Policy",
+    "PolicySpec",
+    "Pool",
+    "ScoringPolicy",
+    "make_policy",
+    "name_of",
+    "on_turn",
+]

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import LEVELS, choose_for_views, narrowed, new_bot
+from hearts_env.bots.levels import LEVELS, choose_for_views, link_levels, new_bot
 from hearts_env.engine.chance import stream
-from hearts_env.policies.protocol import Policy, on_turn
+from hearts_env.engine.state import OwnsArrays
+from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View
 
 
-class CompiledBot(Policy):
+class CompiledBot(OwnsArrays, BuiltIn):
     """A bot that tables can run inside their kernel."""
 
     def __init__(self, level: str, seed: int) -> None:
@@ -21,5 +22,6 @@ class CompiledBot(Policy):
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         packed = on_turn(views).packed
         cards = np.empty(len(packed), np.int64)
-        choose_for_views(packed, narrowed(self.packed), cards)
+        link_levels(self.packed)
+        choose_for_views(packed, self.packed, cards)
         return cards

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.cards import Card, action_card
-from hearts_env.view import View, Views
+from hearts_env.cards import Card, action_array, action_card
+from hearts_env.engine.moves import first_illegal
+from hearts_env.engine.state import clone
+from hearts_env.errors import IllegalAction
+from hearts_env.view import View, Views, objection
 
 
 class Policy:
@@ -34,7 +37,13 @@ class Policy:
         """One card for each view."""
         return np.array([action_card(self.choose(view)) for view in views], np.int64)
 
-    def _act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+
+class BuiltIn(Policy):
+    """A policy of this package's, about which tables may know more."""
+
+    remembers = False  # whether it runs a user's code, which may keep a memory for each key
+
+    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
         """What tables call. A policy that can share its work among their threads overrides it."""
         return self.act(views)
 
@@ -57,12 +66,33 @@ class _UsersPolicy(Policy):
         return action_card(self._choose(view)) if self._choose else super().choose(view)
 
     def act(self, views: Any) -> NDArray[np.int64]:
-        return np.asarray(self._act(Views.of(views))) if self._act else super().act(views)
+        if not self._act:
+            return super().act(views)
+        views = Views.of(views)
+        return action_array(self._act(views), len(views))
 
     def __getattr__(self, name: str) -> Any:
         if name == "probabilities":
             return self._player.probabilities
         raise AttributeError(name)
+
+
+def may_remember(policy: Policy) -> bool:
+    return not isinstance(policy, BuiltIn) or policy.remembers
+
+
+def ask(policy: Policy, views: Views, threads: int = 1) -> NDArray[np.int64]:
+    """A policy's cards, once they are known to be legal."""
+    untouched = clone(views.packed)
+    try:
+        own = isinstance(policy, BuiltIn) and policy.act_on_threads
+        cards = action_array(own(views, threads) if own else policy.act(views), len(untouched))
+        if (row := first_illegal(untouched, cards)) >= 0:
+            view = Views(untouched, views.rules)[row]
+            raise IllegalAction(objection(view, action_card(int(cards[row]))))
+    except IllegalAction as error:
+        raise IllegalAction(f"The policy {policy.name} chose badly. {error}") from error
+    return cards
 
 
 def name_of(thing: object) -> str:

@@ -54,6 +54,10 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
     if not isinstance(policy, str):
         return wrap(policy)
     name, _, options = policy.partition(":")
+    if name == "pool":
+        from hearts_env.policies.pool import parse_pool  # a pool finds its members here
+
+        return parse_pool(options, seed)
     if shipped := POLICIES.get(versioned(name)):
         return shipped.make(seed, **_parse_options(name, options, shipped.options))
     if os.path.exists(policy) or policy.endswith(".safetensors") or os.sep in policy:

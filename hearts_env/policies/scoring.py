@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.encoders import BuiltInEncoder
 from hearts_env.engine.cards import CARDS, without_lowest
 from hearts_env.engine.chance import checked_seed, derive, pick_fraction, stream
 from hearts_env.engine.intrinsics import lowest
 from hearts_env.engine.jit import kernel
 from hearts_env.engine.state import Records
-from hearts_env.policies.protocol import Policy, on_turn
+from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View, Views
 
 CLOSE_CALL = 2e-4  # well above the rounding error of a score in single precision
@@ -21,7 +22,7 @@ HUGE = 1e30  # stands for an infinite score, so that scores can be subtracted
 NOT_A_NUMBER = -1
 
 
-class ScoringPolicy(Policy):
+class ScoringPolicy(BuiltIn):
     """Plays its best legal card, or at a `temperature` above 0 draws one by `probabilities`.
 
     A subclass implements `scores`. A draw is a hash of the seed, the view's key and the move.
@@ -30,6 +31,11 @@ class ScoringPolicy(Policy):
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         self.name, self.temperature = name, temperature
         self._noise = stream(checked_seed(seed), "temperature")
+
+    @property
+    def remembers(self) -> bool:  # type: ignore[override]
+        """Of all that goes into a score, only a user's `encoder` is shown the key."""
+        return not isinstance(getattr(self, "encoder", None), BuiltInEncoder)
 
     @property
     def temperature(self) -> float:

@@ -6,18 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import ADVANCED, new_bot
+from hearts_env.bots.levels import ADVANCED, link_levels, new_bot
 from hearts_env.bots.search import RACE, run_race
 from hearts_env.engine.chance import stream
+from hearts_env.engine.state import OwnsArrays
 from hearts_env.errors import whole_number
 from hearts_env.machine import thread_pool
-from hearts_env.policies.protocol import Policy, on_turn
+from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View, Views
 
 DEFAULT_WORLDS = 384  # about 5 ms for each decision
 
 
-class Search(Policy):
+class Search(OwnsArrays, BuiltIn):
     """Monte Carlo search over at most `worlds` sampled deals for each decision."""
 
     batch_size = 16
@@ -28,10 +29,11 @@ class Search(Policy):
         self._bot = new_bot(ADVANCED, stream(seed, "search"))
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
-        return self._act_on_threads(Views.of(views), threads=1)
+        return self.act_on_threads(Views.of(views), threads=1)
 
-    def _act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
         packed, abandoned = on_turn(views).packed, threading.Event()
+        link_levels(self._bot)
 
         def decide(row: int) -> int:
             race, card = np.zeros(1, RACE), -1

@@ -7,6 +7,7 @@ from scipy import stats
 
 from hearts_env import (
     IllegalAction,
+    Pool,
     Tables,
     compare,
     evaluate,
@@ -121,6 +122,25 @@ def test_a_memory_never_holds_a_card_that_is_still_to_be_played():
     memories.clear()
     round_robin([remembers, "random", "beginner"], deals=3)
     assert len(memories) == 2 * 3 * 2 * 2
+
+
+@pytest.mark.parametrize("against", ["mixed", "random", "pool:beginner=1,random=1"])
+def test_replays_meet_the_same_built_in_opponents(against):
+    assert dataclasses.astuple(compare(lowest, lowest, against, 40))[:2] == (0, (0, 0))
+    paired = compare("random", lowest, against, 40)
+    assert paired.first == evaluate("random", against, 40)
+    assert paired.second == evaluate(lowest, against, 40)
+    table = round_robin(["beginner", against, lowest], 40)
+    assert table.results[2][1] == evaluate(lowest, against, 40, seats=2)
+
+
+def test_a_users_policy_in_a_pool_is_drawn_alike_but_gets_fresh_keys():
+    keys = set()
+    pool = Pool({"random": 1, lambda view: keys.add(view.key) or view.legal[0]: 1})
+    evaluate("beginner", pool, 10)
+    once = len(keys)
+    assert compare("beginner", "beginner", pool, 10).difference == 0
+    assert len(keys) == 2 * once > 0
 
 
 def test_a_result_says_how_it_was_measured():

@@ -50,6 +50,11 @@ def test_a_forfeit_pays_the_offender_minus_two_and_the_others_nothing(payment):
     assert [agent for agent in infos if infos[agent]["illegal_action"]] == [f"player_{offender}"]
 
 
+def test_partners_share_a_forfeit():
+    handed, offender, *_ = forfeit_after(45, reward="team", dense=True)
+    assert handed == pytest.approx(-2.0 * (np.arange(4) % 2 == offender % 2))
+
+
 @pytest.mark.parametrize("dense", [False, True])
 def test_a_forfeit_in_a_match_keeps_the_finished_hands_rewards(dense):
     keywords = {"episode": "match", "rules": {"target": 78}, "reward": "points", "dense": dense}

@@ -24,6 +24,8 @@ PAYMENTS = [
     {"reward": "points"},
     {"reward": "points", "dense": True},
     {"reward": "win"},
+    {"reward": "team"},
+    {"reward": "team", "dense": True},
 ]
 RULES = [
     "standard",
@@ -36,6 +38,9 @@ def implied_rewards(scores, reward):
     scores = np.array(scores)
     if reward == "win":
         return (scores == scores.min()) / (scores == scores.min()).sum()
+    if reward == "team":
+        pairs = (scores + np.roll(scores, 2)) / 2
+        return (np.roll(pairs, 1) - pairs) / 26
     others = (scores.sum() - scores) / 3 if reward == "relative" else 0
     return (others - scores) / 26
 

@@ -83,6 +83,9 @@ def test_one_illegal_action_leaves_every_table_unchanged():
         (None, "shape"),
         ([0.0, 0.0], "must be integers"),
         ([False, False], "must be integers"),
+        ([False, 0], "False is not a card"),
+        ((0, np.False_), "is not a card"),
+        ([0, np.array(False)], "is not a card"),
         ([0, 52], "52 is not a card"),
         ([0, 64], "64 is not a card"),
         ([-1, 0], "-1 is not a card"),
@@ -162,11 +165,14 @@ def play_collector(n, steps):
 
 
 @pytest.mark.parametrize(
-    ("work", "module"), [(play, "batch"), (play_vector, "batch"), (play_collector, "collector")]
+    ("work", "module"),
+    [(play, "simulator"), (play_vector, "simulator"), (play_collector, "collector")],
 )
 def test_the_memory_check_allows_for_the_peak(work, module, monkeypatch):
     budgets = []
-    monkeypatch.setattr(f"hearts_env.envs.{module}.check_memory", lambda _, b: budgets.append(b))
+    monkeypatch.setattr(
+        f"hearts_env.simulator.{module}.check_memory", lambda _, b: budgets.append(b)
+    )
     work(1, 53)
     assert peak_bytes(lambda: work(2000, 53)) <= 2000 * budgets[0]
 

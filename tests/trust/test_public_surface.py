@@ -11,13 +11,15 @@ import hearts_env
 from hearts_baselines import dqn, policy, ppo
 from hearts_env import cli, hearts_v0
 from hearts_env.arena.results import Comparison, RoundRobin
-from hearts_env.envs.batch import Step
-from hearts_env.envs.collector import Transitions
+from hearts_env.envs.agents import AgentsAtATable
 from hearts_env.envs.gym import HeartsEnv
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.game import Hand
 from hearts_env.integrations import as_policy
 from hearts_env.records.arrays import Decisions
+from hearts_env.simulator.collector import Transitions
+from hearts_env.simulator.keywords import FixedKeywords
+from hearts_env.simulator.steps import Step
 
 RETURNED = (Comparison, Decisions, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
 
@@ -37,10 +39,11 @@ def describe(name, thing):
         yield f"{name} = ({', '.join(thing._fields)})"
     else:
         fields = getattr(thing, "__dataclass_fields__", ())  # the signature shows these
-        members = {
-            key: value for key, value in vars(thing).items() if key[0] != "_" and key not in fields
-        }
-        made_by_users = "__init__" in vars(thing) and thing.__name__ not in ("View", "Views")
+        own = dict(vars(AgentsAtATable)) if issubclass(thing, AgentsAtATable) else {}
+        own |= dict.fromkeys(("opponents", "rules") if issubclass(thing, FixedKeywords) else ())
+        own |= vars(thing)
+        members = {key: value for key, value in own.items() if key[0] != "_" and key not in fields}
+        made_by_users = "__init__" in own and thing.__name__ not in ("View", "Views")
         yield f"{name}{signature(thing.__init__)}" if made_by_users else name
         for key, value in members.items():
             yield from describe(f"{name}.{key}", getattr(value, "__func__", value))

@@ -1,16 +1,12 @@
 """Who plays the seats that the caller does not."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from hearts_env.bots.levels import BOT, NO_BOT, narrowed
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.state import Records
 from hearts_env.errors import one_of
 from hearts_env.policies import Policy, PolicySpec, make_policy
-from hearts_env.policies.levels import CompiledBot
 
 AGENTS = tuple(f"player_{seat}" for seat in range(SEATS))
 
@@ -40,7 +36,7 @@ def seat_opponents(opponents: Opponents) -> dict[int, Policy]:
 
 def make_policies(specs: list[PolicySpec], seed: int = 0) -> list[Policy]:
     """One policy for each spec. Seats that name the same one share it, and so share its batches."""
-    labels = [spec if isinstance(spec, str) else id(spec) for spec in specs]
+    labels = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     distinct = dict(zip(labels, specs, strict=True))
     made = {label: make_policy(spec, seed) for label, spec in distinct.items()}
     return [made[label] for label in labels]
@@ -50,23 +46,3 @@ def _seat(name: Any) -> int:
     numbers = [str(seat) for seat in range(SEATS)]  # JSON turns a key into text
     one_of("seat", str(name), [*AGENTS, *numbers])
     return int(str(name)[-1])
-
-
-def compiled_lineup(opponents: Mapping[int, Policy]) -> Records | None:
-    """A bot record for each seat, or None if no seat has a compiled bot."""
-    lineup = np.zeros(SEATS, BOT)
-    lineup["level"] = NO_BOT
-    for seat, policy in opponents.items():
-        if isinstance(policy, CompiledBot):
-            lineup[seat] = policy.packed[0]
-    return narrowed(lineup) if (lineup["level"] != NO_BOT).any() else None
-
-
-def python_players(opponents: Mapping[int, Policy]) -> list[tuple[Policy, Records]]:
-    """Each policy that runs outside the kernel, with a mask of its seats."""
-    distinct = {id(policy): policy for policy in opponents.values()}
-    return [
-        (policy, np.array([opponents.get(seat) is policy for seat in range(SEATS)]))
-        for policy in distinct.values()
-        if not isinstance(policy, CompiledBot)
-    ]

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hearts_env.encoders import make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.envs.batch import BYTES_A_TABLE, Step
-from hearts_env.envs.room import as_actions
-from hearts_env.envs.tables import Tables
+from hearts_env.engine.state import OwnsArrays
 from hearts_env.errors import whole_number
 from hearts_env.machine import check_memory
+from hearts_env.simulator.keywords import FixedKeywords
+from hearts_env.simulator.simulator import BYTES_A_TABLE
+from hearts_env.simulator.steps import Step
+from hearts_env.simulator.tables import Tables
 
 NO_DECISION = -1
 # The peak is when every hand ends at once, and each seat's transition has two observations.
@@ -37,7 +39,7 @@ class Transitions(NamedTuple):
     next_index: NDArray[np.int64]  # the `index` of the seat's next decision; -1 where `done`
 
 
-class Collector:
+class Collector(OwnsArrays, FixedKeywords):
     """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
 
     def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
@@ -46,13 +48,15 @@ class Collector:
         size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + BYTES_BESIDES)
         check_memory(whole_number("The number of tables", n, 1), size)
         self.tables = Tables(n, seed, threads, **keywords)
+        given = ("episode", "reward", "dense", "threads", "skip_forced")
+        self._fix_keywords(self.tables.simulator, **{k: getattr(self.tables, k) for k in given})
         # Each seat's latest decision, waiting for its outcome.
         self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)
         self._mask = np.zeros((n, SEATS, CARDS), np.int8)
         self._action = np.zeros((n, SEATS), np.int64)
         self._reward = np.zeros((n, SEATS), np.float32)
-        self._index = np.full((n, SEATS), NO_DECISION)
-        self._rows = np.arange(n)
+        self._index = np.full((n, SEATS), NO_DECISION, np.int64)
+        self._rows = np.arange(n, dtype=np.int64)
         self._seat = np.zeros(n, np.int64)
         self._steps = 0
 
@@ -65,12 +69,13 @@ class Collector:
 
     def step(self, actions: ArrayLike) -> tuple[Step, Transitions]:
         """Play one card at each table. Returns the next step and the transitions now complete."""
-        cards = as_actions(actions, len(self.tables))
-        step = self.tables.step(cards)
+        simulator = self.tables.simulator.dealt()
+        cards = simulator.legal_cards(actions)
+        step, last_seen = simulator.step_and_look_back(cards)
         self._action[self._rows, self._seat] = cards
         self._reward += step.rewards
         self._steps += 1
-        transitions = self._complete(step)
+        transitions = self._complete(step, last_seen)
         self._remember(step)
         return step, transitions
 
@@ -80,14 +85,14 @@ class Collector:
         self._observation[movers], self._mask[movers] = step.observation, step.action_mask
         self._index[movers] = self._steps * len(self._rows) + self._rows
 
-    def _complete(self, step: Step) -> Transitions:
+    def _complete(self, step: Step, last_seen: NDArray[Any]) -> Transitions:
         due = step.done[:, None] | (step.seat[:, None] == np.arange(SEATS))
         places = table, seat = np.nonzero(due & (self._index != NO_DECISION))
         done = step.done[table]
         next_observation, next_mask = step.observation[table], step.action_mask[table]
         if done.any():
-            next_observation[done] = self.tables._batch.last_seen(table[done], seat[done])
-            next_mask[done] = 0
+            ended = self._index[step.done][:, self.tables.simulator.lineup.callers_seats]
+            next_observation[done], next_mask[done] = last_seen[ended.ravel() != NO_DECISION], 0
         transitions = Transitions(
             observation=self._observation[places],
             action_mask=self._mask[places],

@@ -1,0 +1,166 @@
+"""Stepping tables: the caller's move, then the bots', then what the caller is told.
+
+`bots` has a record for each player in the line-up, and `tickets` a row for each seat.
+"""
+
+from numpy.typing import NDArray
+
+from hearts_env.bots.levels import NO_BOT, choose
+from hearts_env.bots.lottery import draw_player
+from hearts_env.encoders.kernels import encode
+from hearts_env.engine.cards import SEATS, is_single
+from hearts_env.engine.intrinsics import either, lowest, spread
+from hearts_env.engine.jit import helper, kernel, large_helper
+from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, WAIT, move
+from hearts_env.engine.scoring import total
+from hearts_env.engine.state import (
+    FORFEITED,
+    RUNNING,
+    TRUNCATED,
+    Records,
+    Table,
+    copy_table,
+    scratch_view,
+)
+from hearts_env.engine.views import look
+
+CALLER = 0  # its place in the line-up
+TAKE_SEATS = FORFEIT - 1  # a command: draw the players for a table that has been dealt by hand
+
+Outcome = tuple[NDArray, ...]  # rewards, scores, done, truncated
+Sight = tuple[NDArray, ...]  # observation, action mask, seat
+
+
+@helper
+def _advance(table: Table, action: int, bots: Records, tickets: Records) -> None:
+    """Make one move, then every move that needs no Python."""
+    view = scratch_view()
+    while True:
+        move(table, action)
+        if (action == NEW_EPISODE) | (action == TAKE_SEATS):
+            for seat in range(SEATS):
+                table.players[seat] = draw_player(tickets[seat], table.keys[seat])
+        bot = bots[table.players[table.turn]]
+        if bot.level != NO_BOT and table.legal:
+            look(table, table.turn, view)
+            action = choose(view, bot)
+        elif table.skip_forced and is_single(table.legal):
+            action = lowest(table.legal)
+        else:
+            return
+
+
+@large_helper
+def _deal_again(table: Table, bots: Records, tickets: Records) -> None:
+    _advance(table, NEW_EPISODE, bots, tickets)
+
+
+@helper
+def _report(table: Table, action: int, finished: Table, row: int, outcome: Outcome) -> bool:
+    """True if the episode has just ended. A table that sat the step out hands nothing over."""
+    rewards, scores, done, truncated = outcome
+    for seat in range(SEATS):
+        rewards[row, seat], scores[row, seat] = 0.0, total(table, seat)
+    ended = action != WAIT and table.ending != RUNNING
+    done[row], truncated[row] = ended, ended and table.ending == TRUNCATED
+    if action != WAIT:
+        for seat in range(SEATS):
+            rewards[row, seat], table.rewards[seat] = table.rewards[seat], 0.0
+    if ended:
+        copy_table(finished, table)
+    return ended
+
+
+@helper
+def _observe(table: Table, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
+    view = scratch_view()
+    look(table, seat, view)
+    encode(view, layout, row)
+    spread(view.legal, mask)
+
+
+@helper
+def _show(table: Table, row: int, layout: Records, sight: Sight) -> None:
+    """The mover's view. A finished table is shown only to Gymnasium's learner, in seat 0."""
+    observations, masks, seats = sight
+    seats[row] = seat = either(table.ending == RUNNING, table.turn, 0) & SEATS - 1
+    _observe(table, seat, layout, observations[row], masks[row])
+
+
+@kernel
+def step_tables(
+    bots: Records,
+    tickets: Records,
+    layout: Records,
+    redeal: bool,
+    tables: Records,
+    finished: Records,
+    actions: NDArray,
+    *step: NDArray,
+) -> None:
+    """A whole step. A table that ends is copied to `finished`, and with `redeal` dealt again."""
+    sight, outcome = step[:3], step[3:]
+    for row in range(len(tables)):
+        table = tables[row]
+        _advance(table, actions[row], bots, tickets)
+        if _report(table, actions[row], finished[row], row, outcome) and redeal:
+            _deal_again(table, bots, tickets)
+        _show(table, row, layout, sight)
+
+
+@kernel
+def advance_tables(
+    bots: Records, tickets: Records, tables: Records, actions: NDArray, awaited: NDArray
+) -> None:
+    """`awaited` is given the player whose card each table needs next, or else the caller."""
+    for row in range(len(tables)):
+        table = tables[row]
+        _advance(table, actions[row], bots, tickets)
+        awaited[row] = table.players[table.turn] if table.legal else CALLER
+
+
+@kernel
+def show_tables(layout: Records, tables: Records, *sight: NDArray) -> None:
+    for row in range(len(tables)):
+        _show(tables[row], row, layout, sight)
+
+
+@kernel
+def report_tables(tables: Records, finished: Records, actions: NDArray, outcome: Outcome) -> None:
+    for row in range(len(tables)):
+        _report(tables[row], actions[row], finished[row], row, outcome)
+
+
+@kernel
+def tally_players(tables: Records, done: NDArray, unit: int, tallies: NDArray) -> None:
+    """Add each player's episodes, hands and points beyond the mean of the caller's seats."""
+    for row in range(len(tables)):
+        table, callers, their_points = tables[row], 0, 0
+        if not done[row] or table.ending == FORFEITED:
+            continue
+        for seat in range(SEATS):
+            callers += table.players[seat] == CALLER
+            their_points += (table.players[seat] == CALLER) * total(table, seat)
+        for seat in range(SEATS):
+            tally = tallies[table.players[seat]]
+            tally[0] += 1
+            tally[1] += table.hand_index + 1
+            tally[2] += unit * total(table, seat) - unit // callers * their_points
+
+
+@kernel
+def advance_first(
+    bots: Records, tickets: Records, tables: Records, action: int
+) -> tuple[int, int, bool]:
+    """Advance a lone table. Returns the turn, the legal cards and whether rewards are waiting."""
+    table = tables[0]
+    _advance(table, action, bots, tickets)
+    earned = False
+    for seat in range(SEATS):
+        earned |= table.rewards[seat] != 0
+    return table.turn, table.legal, earned
+
+
+@kernel
+def observe_first(tables: Records, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
+    _observe(tables[0], seat, layout, row, mask)

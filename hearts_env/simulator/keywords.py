@@ -1,0 +1,49 @@
+"""An environment's keywords as attributes, which can be read and not set."""
+
+from typing import Any
+
+from hearts_env.simulator.simulator import Simulator
+
+_ADVICE = {
+    "opponents": "To change opponents while it runs, pass opponents=Pool({...}), and then add, "
+    "remove or reweight the pool's members."
+}
+
+
+class _Keyword:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: Any, owner: type) -> Any:
+        if env is None:
+            return self
+        # Only a user's subclass has it in `vars`.
+        for values in (vars(env), vars(env).get("_keywords", {})):
+            if self._name in values:
+                return values[self._name]
+        raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}.")
+
+    def __set__(self, env: Any, value: Any) -> None:
+        if not type(env).__module__.startswith("hearts_env."):
+            vars(env)[self._name] = value  # a subclass may have a use of its own for the name
+            return
+        advice = _ADVICE.get(self._name, f"Make a new one with {self._name}=...")
+        raise AttributeError(f"{self._name} is fixed when {type(env).__name__} is made. {advice}")
+
+
+class FixedKeywords:
+    """Setting one of these would do nothing, so it raises."""
+
+    opponents, rules, episode, encoder, reward = (_Keyword() for _ in range(5))
+    dense, on_illegal, flat, threads, skip_forced = (_Keyword() for _ in range(5))
+
+    def _fix_keywords(self, simulator: Simulator, **given: Any) -> None:
+        """`opponents` reads as the one policy in the other seats, or else as a dict by seat."""
+        seated = simulator.lineup.opponents
+        policies = {id(policy): policy for policy in seated.values()}
+        opponents = policies.popitem()[1] if len(policies) == 1 else dict(seated) or None
+        self._keywords = given | {
+            "opponents": opponents,
+            "rules": simulator.rules,
+            "encoder": simulator.encoder,
+        }
