@@ -21,12 +21,13 @@ from hearts_baselines.files import (
 )
 from hearts_baselines.networks import ACTORS, Actor, Shape
 from hearts_env import Policy, Rules, Views, make_encoder
+from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec
 from hearts_env.engine.state import EPISODES, clone
 from hearts_env.errors import one_of
 from hearts_env.policies import on_turn
 
-EXPERT = Path(__file__).with_name("weights") / "expert-v0.safetensors"
+EXPERT = shipped_weights("expert")
 KIND = "policy"
 USERS_ENCODER = "custom"
 CLOSE_CALL = 2e-4  # well above the rounding error of a score in single precision

@@ -59,17 +59,13 @@ def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
         results.print(table(outcome))
 
 
-@click.command("eval")
+@click.command("eval", epilog=options.policies_help())
 @click.argument("policy")
 @against_option
 @duplicate_options(seats=1)
 @options.record_option
 def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
-    """Measure a policy's edge on duplicate deals.
-
-    A POLICY is random, beginner, intermediate, advanced, mixed, search, expert, a checkpoint's
-    path or module:attribute.
-    """
+    """Measure a policy's edge on duplicate deals."""
     with progress_bar("Deals", settings["deals"]) as progress:
         result = evaluate(policy, progress=progress, **settings)
     _show(result, reports.results_table, as_json)

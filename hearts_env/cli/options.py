@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from hearts_env.names import bare
+from hearts_env.policies.registry import FILE_OPTIONS, POLICIES
 from hearts_env.rules import PRESETS, Rules, make_rules
 
 
@@ -18,6 +20,19 @@ def parse_rules(_context: click.Context, _option: click.Parameter, text: Any) ->
         raise click.BadParameter(f"The rules are not valid JSON: {error}.") from error
     except ValueError as error:
         raise click.BadParameter(str(error)) from error
+
+
+def policies_help() -> str:
+    forms = {bare(name): (each.summary, each.options) for name, each in POLICIES.items()}
+    forms["PATH"] = ("A checkpoint or ONNX file.", FILE_OPTIONS)
+    forms["module:attribute"] = ("Your own function or object.", ())
+    # A backspace on a line of its own tells Click not to wrap the paragraph.
+    lines = ["A POLICY is one of these. Options follow a colon: expert:temperature=1.", "", "\b"]
+    for name, (summary, options) in forms.items():
+        lines.append(f"{name:18}{summary}")
+        if options:
+            lines.append(f"{'':18}Options: {', '.join(options)}.")
+    return "\n".join(lines)
 
 
 rules_option = click.option(

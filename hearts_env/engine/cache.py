@@ -16,7 +16,13 @@ import numba
 import platformdirs
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-KERNEL_SOURCES = ("engine/*.py", "bots/*.py", "encoders/*.py", "simulator/kernels.py")
+KERNEL_SOURCES = (
+    "engine/*.py",
+    "bots/*.py",
+    "encoders/*.py",
+    "agents/linear.py",
+    "simulator/kernels.py",
+)
 QUIET_SECONDS = 2.0  # of compiling, over all kernels, before the wait is explained
 _config: Any = numba.config  # its settings are made at run time
 

@@ -1,7 +1,6 @@
 """Small PyTorch networks that suit the built-in encoders, for any library that takes a module."""
 
-import math
-
+from hearts_env.agents.forward import third_of
 from hearts_env.encoders import make_encoder
 from hearts_env.encoders.cards_layout import (
     CARD_FEATURES,
@@ -21,7 +20,7 @@ except ModuleNotFoundError as error:
 
 __all__ = ["CardNetwork", "ValueNetwork"]
 
-TRAITS, LANES = 8, 16
+TRAITS = 8
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
 
 
@@ -140,11 +139,6 @@ class _CardSummary(nn.Module):
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
     """Illegal cards get a logit that is never sampled, yet finite so that entropies are too."""
     return logits.masked_fill(mask == 0, max(-1e9, torch.finfo(logits.dtype).min))
-
-
-def third_of(width: int) -> int:
-    """A third of a width, rounded up to fill a CPU's vectors."""
-    return LANES * math.ceil(width / 3 / LANES)
 
 
 def _is_cards(encoder: object) -> bool:

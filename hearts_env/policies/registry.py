@@ -1,22 +1,24 @@
 """The shipped policies by name and version, and the one way to name any policy."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.engine.chance import checked_seed
-from hearts_env.errors import checks_keywords, missing_extra, one_of, unknown
+from hearts_env.errors import checks_keywords, unknown
 from hearts_env.names import bare, import_attribute, names_attribute, versioned
 from hearts_env.policies.levels import CompiledBot
+from hearts_env.policies.loading import load_trained
+from hearts_env.policies.options import FILE_SUFFIXES, parse_options, split_path
 from hearts_env.policies.protocol import Policy, wrap
 from hearts_env.policies.search import Search
 
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
 
-PLUG_INS = "hearts_env.policies"
+FILE_OPTIONS = ("temperature", "network", "encoder")
 
 
 class Shipped(NamedTuple):
@@ -25,8 +27,9 @@ class Shipped(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-def _expert(seed: int) -> Policy:
-    return _plug_in("expert", "The policy 'expert'", "expert")
+def _agent(name: str, seed: int, temperature: float = 0) -> Policy:
+    label = f"{name}:temperature={temperature:g}" if temperature else name
+    return load_trained(shipped_weights(name), label, seed, temperature)
 
 
 # From the weakest to the strongest.
@@ -37,7 +40,9 @@ POLICIES = {
     "intermediate-v0": Shipped(partial(CompiledBot, "intermediate"), "Counts cards and plans."),
     "advanced-v0": Shipped(partial(CompiledBot, "advanced"), "Also shoots and guards the moon."),
     "search-v0": Shipped(Search, "Plays out many guesses at the hidden hands.", ("worlds",)),
-    "expert-v0": Shipped(_expert, "A network trained by self-play."),
+    "expert-v0": Shipped(
+        partial(_agent, "expert"), "A network trained by self-play.", ("temperature",)
+    ),
 }
 NAMES = tuple(map(bare, POLICIES))
 
@@ -50,7 +55,7 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
     """
     seed = checked_seed(seed)
     if isinstance(policy, os.PathLike):
-        return _checkpoint(Path(policy))
+        return load_trained(Path(policy), os.fspath(policy), seed)
     if not isinstance(policy, str):
         return wrap(policy)
     name, _, options = policy.partition(":")
@@ -59,40 +64,10 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
 
         return parse_pool(options, seed)
     if shipped := POLICIES.get(versioned(name)):
-        return shipped.make(seed, **_parse_options(name, options, shipped.options))
-    if os.path.exists(policy) or policy.endswith(".safetensors") or os.sep in policy:
-        return _checkpoint(Path(policy))
+        return shipped.make(seed, **parse_options(name, options, shipped.options))
+    path, options = split_path(policy)
+    if os.path.exists(path) or path.endswith(FILE_SUFFIXES) or os.sep in path:
+        return load_trained(Path(path), policy, seed, **parse_options(path, options, FILE_OPTIONS))
     if names_attribute(policy):
         return wrap(import_attribute(policy), policy)
     raise ValueError(unknown("policy", policy, [*NAMES, "a checkpoint's path", "module:attribute"]))
-
-
-def _parse_options(policy: str, options: str, allowed: Iterable[str]) -> dict[str, int]:
-    parsed = {}
-    for option in options.split(",") if options else ():
-        name, _, value = option.partition("=")
-        one_of(f"{policy} option", name, allowed)
-        if not (value.isascii() and value.isdigit() and len(value) < 19):
-            raise ValueError(f"The option {name} needs a whole number, as in {policy}:{name}=64.")
-        parsed[name] = int(value)
-    return parsed
-
-
-def _checkpoint(path: Path) -> Policy:
-    if not os.path.exists(path):
-        raise FileNotFoundError(f"There is no checkpoint at {path}.")
-    if os.path.isdir(path):
-        raise ValueError(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
-    return _plug_in("checkpoint", "A checkpoint", str(path), path)
-
-
-def _plug_in(entry: str, feature: str, name: str, *args: Any) -> Policy:
-    try:
-        load: Callable[..., Policy] = entry_points(group=PLUG_INS)[entry].load()
-        policy = load(*args)
-    except (KeyError, ModuleNotFoundError) as error:
-        if isinstance(error, KeyError) and entry in entry_points(group=PLUG_INS).names:
-            raise
-        raise missing_extra(feature, "train") from error
-    policy.name = name
-    return policy

@@ -70,12 +70,12 @@ def rewrite(source, target, change):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda m, t: m.update(format_version=2), "format version 2.*upgrade"),
+        (lambda m, t: m.update(format_version=3), "format version 3.*upgrade"),
         (lambda m, t: m.update(format_version="1"), "damaged"),
         (lambda m, t: m.pop("rules"), "damaged"),
         (lambda m, t: m.update(encoder="this:s"), "damaged or from a newer version"),
         (lambda m, t: m.update(encoder="compact-v1"), "damaged or from a newer version"),
-        (lambda m, t: m.update(encoder="tokens-v0"), "compact encoder only"),
+        (lambda m, t: m.update(encoder="tokens-v0"), "cards encoder only"),
         (lambda m, t: m["shape"].update(network="resnet"), "Unknown network 'resnet'"),
         (lambda m, t: m["shape"].update(width=8192, depth=64), "has shape"),  # 17 GB
         (lambda m, t: m["shape"].update(width=2**40), "width must be"),

@@ -52,9 +52,7 @@ def test_core_plays_the_golden_trajectories():
     assert {name: case() for name, case in golden.cases().items()} == pinned
 
 
-@pytest.mark.parametrize(
-    ("line", "extra"), [("eval expert", "train"), ("train --out run", "train"), ("play", "play")]
-)
+@pytest.mark.parametrize(("line", "extra"), [("train --out run", "train"), ("play", "play")])
 def test_without_extras_a_command_names_the_one_it_needs(line, extra):
     assert not importlib.util.find_spec("torch")
     run = hearts(line)
@@ -63,7 +61,8 @@ def test_without_extras_a_command_names_the_one_it_needs(line, extra):
     assert "Traceback" not in run.stderr
 
 
-def test_with_train_the_expert_plays():
+def test_without_extras_the_expert_plays():
+    assert not importlib.util.find_spec("torch")
     assert edge("expert --against beginner") > 2
 
 

@@ -1,0 +1,1 @@
+"""Trained play without PyTorch: checkpoints, the `cards` network, ONNX files, shipped weights."""

@@ -1,0 +1,52 @@
+"""From a file of trained weights to the policy that can play it."""
+
+import os
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from hearts_env.agents.checkpoints import CARDS_NETWORK, open_checkpoint
+from hearts_env.agents.forward import read_layers
+from hearts_env.agents.onnx import OnnxModel
+from hearts_env.errors import missing_extra
+from hearts_env.policies.protocol import Policy
+from hearts_env.policies.trained import CardsPolicy, OnnxPolicy
+
+PLUG_INS = "hearts_env.policies"
+
+
+def load_trained(
+    path: Path,
+    name: str,
+    seed: int,
+    temperature: float = 0,
+    network: str | None = None,
+    encoder: str | None = None,
+) -> Policy:
+    check_is_file(path)
+    if path.suffix.lower() == ".onnx":
+        if network is not None:
+            raise ValueError(f"{path} holds its whole network, so it takes no network option.")
+        return OnnxPolicy(OnnxModel(path, encoder), name, temperature, seed)
+    checkpoint = open_checkpoint(path, encoder)
+    if checkpoint.network == CARDS_NETWORK and network is None:
+        return CardsPolicy(read_layers(checkpoint), checkpoint.setting, name, temperature, seed)
+    policy = load_with_pytorch("This checkpoint's network", path, encoder)
+    policy.name = name
+    return policy
+
+
+def check_is_file(path: Path) -> None:
+    if not os.path.exists(path):
+        raise FileNotFoundError(f"There is no checkpoint at {path}.")
+    if os.path.isdir(path):
+        raise ValueError(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
+
+
+def load_with_pytorch(feature: str, *arguments: Any, **keywords: Any) -> Any:
+    """Call `hearts_baselines.policy.load_checkpoint`, which plugs in."""
+    try:
+        load = entry_points(group=PLUG_INS)["checkpoint"].load()
+    except (KeyError, ModuleNotFoundError) as error:
+        raise missing_extra(feature, "train") from error
+    return load(*arguments, **keywords)

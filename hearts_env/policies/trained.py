@@ -1,0 +1,97 @@
+"""Trained networks as policies: what they all share, and the two kinds that need no PyTorch."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.agents.checkpoints import Setting
+from hearts_env.agents.forward import CardLayers, score_cards
+from hearts_env.agents.onnx import OnnxModel
+from hearts_env.engine.state import clone
+from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.rules import Rules
+from hearts_env.view import Views
+
+VIEWS_AT_ONCE = 256  # so that their encodings are still in the CPU's cache when they are read
+
+
+class TrainedPolicy(ScoringPolicy):
+    """Plays a network in the `setting` that it was trained in. A subclass implements `run`."""
+
+    def __init__(
+        self, setting: Setting, name: str, temperature: float = 0, seed: int | None = 0
+    ) -> None:
+        super().__init__(name, temperature, seed)
+        self.encoder, self.rules, self.episode = setting
+        self._rules_met = {self.rules}
+
+    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+        """The network's (n, 52) scores."""
+        raise NotImplementedError
+
+    def scores(self, views: Views) -> NDArray[Any]:
+        return self.run(*self.inputs(views))
+
+    def exact_scores(self, views: Views) -> NDArray[Any] | None:
+        """A view that is scored alone is always rounded alike."""
+        observation, mask = self.inputs(views)
+        return np.concatenate(list(map(self.run, observation[:, None], mask[:, None])))
+
+    def inputs(self, views: Views) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        self._check_rules(views.rules)
+        return self.encoder(self._as_trained(views)), views.action_mask.view(np.bool_)
+
+    def _as_trained(self, views: Views) -> Views:
+        """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
+        in_match = self.episode == "match"
+        if np.count_nonzero(views.packed["is_match"]) == in_match * len(views):
+            return views
+        packed = clone(views.packed)
+        packed["is_match"] = in_match
+        packed["scores"] *= in_match
+        return Views(packed, views.rules)
+
+    def _check_rules(self, rules: Rules) -> None:
+        if rules in self._rules_met:
+            return
+        self._rules_met.add(rules)
+        trained, now = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
+        changes = [f"{k}={v!r} (now {now[k]!r})" for k, v in trained.items() if v != now[k]]
+        warnings.warn(
+            f"{self.name} was trained under other rules, and may play worse: {', '.join(changes)}.",
+            stacklevel=2,
+        )
+
+
+class CardsPolicy(TrainedPolicy):
+    """Plays the `cards` network by its compiled forward pass."""
+
+    def __init__(self, layers: CardLayers, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self._layers = layers
+
+    def scores(self, views: Views) -> NDArray[Any]:
+        self._check_rules(views.rules)
+        if self.episode == "hand":  # `cards` shows any single hand as a match's first
+            views = self._as_trained(views)
+        if len(views) <= VIEWS_AT_ONCE:
+            return score_cards(self._layers, self.encoder(views))
+        parts = np.split(views.packed, range(VIEWS_AT_ONCE, len(views), VIEWS_AT_ONCE))
+        return np.concatenate([self.scores(Views(part, views.rules)) for part in parts])
+
+    def exact_scores(self, views: Views) -> None:
+        """Its scores are the same in any batch."""
+
+
+class OnnxPolicy(TrainedPolicy):
+    """Plays a file that `hearts export` wrote, through ONNX Runtime."""
+
+    def __init__(self, model: OnnxModel, *args: Any, **keywords: Any) -> None:
+        super().__init__(model.setting, *args, **keywords)
+        self._model = model
+
+    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+        return self._model(observation, mask)
