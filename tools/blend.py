@@ -18,7 +18,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--share", type=click.FloatRange(0, 1), required=True)
 def main(start: Path, towards: Path, out: Path, share: float) -> None:
     policy, other = load_checkpoint(start), load_checkpoint(towards)
-    if policy.actor.shape != other.actor.shape:
+    if policy.shape != other.shape:
         raise click.UsageError(f"{start} and {towards} are networks of different shapes.")
     with torch.no_grad():
         for ours, theirs in zip(policy.actor.parameters(), other.actor.parameters(), strict=True):

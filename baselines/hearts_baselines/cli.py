@@ -1,32 +1,35 @@
 """`hearts train`. PyTorch is imported only once the command runs."""
 
+import contextlib
 import dataclasses
 import importlib.util
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 from rich import box
+from rich.console import Console
 from rich.table import Table
 
 from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
-from hearts_env.cli.console import notice, results
-from hearts_env.cli.options import episode_option, rules_option, seed_option
-from hearts_env.errors import missing_extra, one_of
-from hearts_env.names import names_attribute
+from hearts_baselines.training.folder import Folder
+from hearts_env.plugins import POLICY_NAMES, missing_extra, one_of
 
 REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
 METHODS = ("ppo", "dqn")
+MAY_NAME_CODE = ("against", "then", "encoder", "network")
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--against", default=Config.against, help=f"Any policy, {SELF} or {LEAGUE}.")
+@click.option("--against", default=Config.against, help=f"Any policy or pool, {SELF} or {LEAGUE}.")
+@click.option("--then", multiple=True, help="A later opponent. The stages share the budget evenly.")
 @click.option("--minutes", type=float, help="Time budget, not counting compiling.")
 @click.option("--steps", type=int, help="Budget in decisions, which makes a run repeatable.")
-@seed_option
+@click.option("--seed", default=Config.seed)
 @click.option(
     "--out",
     required=True,
@@ -36,12 +39,12 @@ METHODS = ("ppo", "dqn")
 @click.option("--resume", is_flag=True, help="Carry on the run in --out, with its settings.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
-@click.option("--network", default=Config.network, metavar="cards|mlp|sequence")
+@click.option("--network", default=Config.network, metavar="cards|mlp|sequence|module:Class")
 @click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train this network further.")
-@rules_option
-@episode_option
-@click.option("--encoder", help="compact, history, tokens or module:attribute.")
-@click.option("--reward", default=Config.reward, metavar="relative|points|win")
+@click.option("--rules", default=Config.rules, help="A preset, or JSON such as '{\"target\": 50}'.")
+@click.option("--episode", default=Config.episode, metavar="hand|match", help="What one deal is.")
+@click.option("--encoder", help="A built-in one, such as cards, or module:attribute.")
+@click.option("--reward", default=Config.reward, metavar="relative|points|win|team")
 @click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
 @click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
 @click.option("--threads", default=Config.threads, help="PyTorch's threads, for each worker.")
@@ -68,36 +71,54 @@ def train(
     """
     if not all(map(importlib.util.find_spec, REQUIRED)):
         raise missing_extra("hearts train", "train")
-    from hearts_baselines import dqn, ppo
-    from hearts_baselines.folder import Folder
-    from hearts_baselines.logbook import describe_time
+    from hearts_baselines.training.logfile import describe_time, read_log
+    from hearts_baselines.training.metrics import notice
 
     typed = {
         name: value
         for name, value in flags.items()
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
+    if typed.get("rules", "").lstrip().startswith("{"):
+        typed["rules"] = _parse_rules(typed["rules"])
     settings = typed | dict(map(_parse_setting, extras))
-    if resume:
-        settings = _saved_settings(Folder(out).state, settings) | settings
-    elif isinstance(settings.get("start_from"), str):
-        settings = _network_settings(settings["start_from"], settings.get("encoder")) | settings
-    method = one_of("method", settings.pop("method", flags["method"]), METHODS)
+    folder, leads = Folder(out), int(os.environ.get("RANK", "0")) == 0
+    with folder.locked() if leads else contextlib.nullcontext():
+        if resume:
+            settings = _saved_settings(folder.state, settings) | settings
+        elif isinstance(settings.get("start_from"), str):
+            settings = _network_settings(settings) | settings
+        config = _train(settings, out, resume, overwrite)
+        if leads:
+            if rows := read_log(folder.log):
+                notice(describe_time(rows))
+            curve = f", and its learning curve in {folder.curve}" if config.evaluations else ""
+            notice(f"Saved {folder.policy}{curve}.")
+            if deals:
+                _print_edges(folder.policy, config, deals)
+
+
+def _train(settings: dict[str, Any], out: Path, resume: bool, overwrite: bool) -> Config:
+    from hearts_baselines import dqn, ppo
+
     trainers: dict[str, Any] = {
         "ppo": (ppo.PPOConfig, ppo.train),
         "dqn": (dqn.DQNConfig, dqn.train),
     }
+    method = one_of("method", settings.pop("method", METHODS[0]), METHODS)
     config_class, trainer = trainers[method]
     for name in settings:
         one_of(f"{method} setting", name, (f.name for f in dataclasses.fields(config_class)))
     config = config_class(**settings)
-    checkpoint = trainer(config, out, resume=resume, overwrite=overwrite)
-    if int(os.environ.get("RANK", "0")) == 0:
-        notice(describe_time(Folder(out).log))
-        curve = f", and its learning curve in {Folder(out).curve}" if config.evaluations else ""
-        notice(f"Saved {checkpoint}{curve}.")
-        if deals:
-            _print_edges(checkpoint, config, deals)
+    trainer(config, out, resume=resume, overwrite=overwrite)
+    return config
+
+
+def _parse_rules(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise click.BadParameter(f"It is not valid JSON: {error}.", param_hint="--rules") from error
 
 
 def _parse_setting(text: str) -> tuple[str, Any]:
@@ -111,39 +132,54 @@ def _parse_setting(text: str) -> tuple[str, Any]:
 
 
 def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
-    from hearts_baselines.state import read_settings
+    from hearts_baselines.training.state import read_settings
 
     saved = read_settings(state)
-    for name in {"against", "encoder"} - given.keys():
-        value = str(saved.get(name))
-        # A name from a file is never imported.
-        if names_attribute(value) or value.startswith("<"):
-            raise ValueError(f"This run uses your own code, so give --{name} again ({value}).")
+    for name in MAY_NAME_CODE:
+        value = saved.get(name)
+        for spec in map(str, value if isinstance(value, list) else [value]):
+            # A name from a file is never imported.
+            if name not in given and _names_code(spec, is_policy=name in ("against", "then")):
+                raise ValueError(f"This run uses your own code, so give --{name} again ({spec}).")
     dropped = {"workers", *(BUDGETS if given.keys() & BUDGETS else ())}
     return {name: value for name, value in saved.items() if name not in dropped}
 
 
-def _network_settings(source: str, encoder: str | None) -> dict[str, Any]:
-    from hearts_baselines.folder import load_start
-    from hearts_baselines.policy import encoder_name
+def _names_code(spec: str, is_policy: bool) -> bool:
+    """Whether it is an object's label, or has a `module:attribute` anywhere in it."""
+    if not is_policy:
+        return spec.startswith("<") or ":" in spec
+    # Any colon counts, unless it opens a pool, a policy's options or a drive's path.
+    spec = re.sub(r"(?:^|(?<=[,:]))pool:|:(?=[\\/])", "", spec)
+    return spec.startswith("<") or not all(
+        re.sub(r"-v\d+$", "", head) in POLICY_NAMES
+        or (head.endswith((".safetensors", ".onnx")) and os.path.isfile(head))
+        for head in re.findall(r"([^,:]*):", spec)
+    )
 
-    start = load_start(source, encoder)
-    shape = {name: getattr(start.actor.shape, name) for name in ("network", "width", "depth")}
+
+def _network_settings(given: dict[str, Any]) -> dict[str, Any]:
+    from hearts_baselines.policy import encoder_name
+    from hearts_baselines.training.first_weights import load_start
+
+    network, encoder = given.get("network"), given.get("encoder")
+    start = load_start(given["start_from"], encoder, network)
+    shape = {name: getattr(start.shape, name) for name in ("network", "width", "depth")}
     return shape | {"encoder": encoder_name(start.encoder).removesuffix("-v0")}
 
 
 def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
-    from hearts_baselines.levels import against_levels
-    from hearts_baselines.policy import load_checkpoint
+    from hearts_baselines.training.evaluation import against_ladder
+    from hearts_baselines.training.first_weights import load_start
 
-    policy = load_checkpoint(checkpoint, config.chosen_encoder)
+    policy = load_start(checkpoint, config.chosen_encoder, config.network)
     table = Table(box=box.SIMPLE_HEAD)
     table.add_column("against")
     table.add_column("edge", justify="right")
     table.add_column("95% interval", justify="right")
-    for level, result in against_levels(policy, deals, seed=0).items():
+    for level, result in against_ladder(policy, config, deals, seed=0).items():
         low, high = result.ci95
         table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
     played = "matches" if config.episode == "match" else "deals"
     table.caption = f"{result.deals:,} duplicate {played}, seats=2, seed 0"
-    results.print(table)
+    Console(highlight=False).print(table)

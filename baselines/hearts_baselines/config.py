@@ -3,16 +3,13 @@
 import dataclasses
 import math
 import os
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias, cast
 
-from hearts_env.encoders import EncoderSpec
-from hearts_env.engine.state import EPISODES, REWARDS
-from hearts_env.errors import one_of, true_or_false, whole_number
-from hearts_env.machine import MOST_THREADS
-from hearts_env.policies import NAMES, PolicySpec, name_of
-from hearts_env.records.replaying import MOVES
-from hearts_env.rules import RulesSpec, make_rules
+from hearts_env import Pool, Tables
+from hearts_env.plugins import POLICY_NAMES, one_of, whole_number
 
+PolicySpec: TypeAlias = Any  # whatever `make_policy` takes, or one of the next two names
 SELF, LEAGUE = "self", "league"
 OPTIMIZERS = ("soap", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
@@ -24,8 +21,11 @@ ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_
 
 # The whole-number settings, and the least of each.
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
-LEAST = dict.fromkeys((*COUNTS, "curve_deals", "threads"), 1) | {"seed": 0, "evaluations": 0}
+LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads"), 1)
+LEAST |= {"seed": 0, "evaluations": 0}
+MOST_THREADS = 1024
 
+MOVES = 64  # in a hand: 12 cards passed and 52 played
 SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 
@@ -36,22 +36,22 @@ class Config:
     steps: int | None = None
     seed: int = 0
 
-    against: PolicySpec = SELF  # any policy, "self" or "league"
-    rules: RulesSpec = "standard"
+    against: PolicySpec = SELF
+    rules: Any = "standard"
     episode: str = "hand"
-    encoder: EncoderSpec | None = None  # None: tokens for the sequence network, and else compact
+    encoder: Any = None  # None: the usual one for the network
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
     win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
 
-    network: str = "cards"
+    network: Any = "cards"  # a name, "module:Class", or your own class or module
     width: int = 128
     depth: int = 1
     start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or "expert"
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates
-    round_updates: int = 32  # the fewest updates between fresh tables, and league snapshots
+    round_updates: int = 32  # the fewest updates between fresh tables, and between snapshots
     minibatch: int = 2048
     epochs: int = 1
     optimizer: str = "soap"
@@ -64,6 +64,10 @@ class Config:
     device: str = "cpu"
     precision: str = "auto"
     threads: int = 1  # networks this small gain little from more, and stall if a core is busy
+
+    # Each trainer declares these two as its last fields, since a signature grows only at its end.
+    then = cast(Sequence[PolicySpec], ())  # later opponents, each for an equal share of the budget
+    snapshots = 4  # how many of the learner's past selves a league keeps
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
@@ -78,48 +82,68 @@ class Config:
         number("weight_decay", self.weight_decay)
         number("win_bonus", self.win_bonus)
         number("trace", self.trace, most=1)
-        against = self.against
-        if isinstance(against, str) and against.isidentifier() and not os.path.exists(against):
-            one_of("opponent", against, (*NAMES, SELF, LEAGUE))
+        then = self.then if isinstance(self.then, list | tuple) else [self.then]
+        object.__setattr__(self, "then", tuple(then))
+        for against in self.stages:
+            if isinstance(against, str) and against.isidentifier() and not os.path.exists(against):
+                one_of("opponent", against, (*POLICY_NAMES, SELF, LEAGUE))
         if not isinstance(self.start_from, str | os.PathLike | None):
             raise TypeError(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
-        one_of("episode", self.episode, EPISODES)
-        one_of("reward", self.reward, REWARDS)
         one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
-        if self.dense is not None:
-            true_or_false("dense", self.dense)
-        object.__setattr__(self, "rules", make_rules(self.rules))
+        object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
 
     @property
-    def pays_densely(self) -> bool:
-        return self.reward != "win" if self.dense is None else bool(self.dense)
+    def game(self) -> dict[str, Any]:
+        """The keywords of `Tables` that say what is played and what it pays."""
+        dense = self.reward != "win" if self.dense is None else self.dense
+        return {"rules": self.rules, "episode": self.episode, "reward": self.reward, "dense": dense}
 
     @property
-    def chosen_encoder(self) -> EncoderSpec:
-        usual = "tokens" if self.network == "sequence" else "compact"
-        return usual if self.encoder is None else self.encoder
+    def stages(self) -> tuple[PolicySpec, ...]:
+        return (self.against, *self.then)
+
+    @property
+    def chosen_encoder(self) -> Any:
+        return encoder_for(self.network, self.encoder)
 
     @property
     def round_length(self) -> int:
         """In updates. A round outlasts an episode, whose last rewards would else never be paid."""
-        rules, hands = make_rules(self.rules), 1
+        hands = 1
         if self.episode == "match":
-            hands = min(rules.target // SLOWEST_PACE + 1, rules.max_hands)
+            hands = min(self.rules.target // SLOWEST_PACE + 1, self.rules.max_hands)
         return max(self.round_updates, math.ceil(hands * MOVES / self.horizon))
 
     def as_json(self) -> dict[str, Any]:
-        """Plain values only. A policy or an encoder given as an object gets a label."""
+        """Plain values only. A policy, an encoder or a network given as an object gets a label."""
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        plain |= {"dense": self.pays_densely, "encoder": self.chosen_encoder}
-        rules = dataclasses.asdict(make_rules(self.rules))
-        plain["rules"] = rules | {"pass_cycle": list(rules["pass_cycle"])}
-        for name in ("against", "encoder", "start_from"):
-            if isinstance(plain[name], os.PathLike):
-                plain[name] = os.fspath(plain[name])
-            elif not isinstance(plain[name], str | None):
-                plain[name] = f"<{name_of(plain[name])}>"
-        return plain
+        plain |= {"dense": bool(self.game["dense"]), "encoder": self.chosen_encoder}
+        plain["rules"] = dataclasses.asdict(self.rules) | {"pass_cycle": [*self.rules.pass_cycle]}
+        plain["then"] = [_label(stage) for stage in self.then]
+        return plain | {
+            n: _label(plain[n]) for n in ("against", "encoder", "network", "start_from")
+        }
+
+
+def encoder_for(network: Any, encoder: Any) -> Any:
+    # The cards network once counted cards from `compact`, so that name still means its own encoder.
+    if network == "cards" and getattr(encoder, "name", encoder) in (None, "compact", "compact-v0"):
+        return "cards"
+    if encoder is None:
+        return "tokens" if network == "sequence" else "compact"
+    return encoder
+
+
+def _label(thing: Any) -> str | None:
+    if isinstance(thing, str | None):
+        return thing
+    if isinstance(thing, os.PathLike):
+        return os.fspath(thing)
+    name = getattr(thing, "name", None) or getattr(thing, "__name__", None)
+    # A pool's name lists its members, which may change between one leg of a run and the next.
+    named = isinstance(name, str) and not isinstance(thing, Pool)
+    return f"<{name if named else type(thing).__name__}>"
 
 
 def number(name: str, value: object, most: float = math.inf) -> float:

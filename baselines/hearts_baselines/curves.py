@@ -1,43 +1,104 @@
 """Learning curves. `python -m hearts_baselines.curves PICTURE RUN...` draws runs together."""
 
+import json
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import click
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from numpy.typing import NDArray
 
-from hearts_baselines.folder import Folder
-from hearts_baselines.levels import LEVELS
-from hearts_baselines.logbook import read_log
+from hearts_baselines.training.evaluation import LADDER
+from hearts_baselines.training.folder import Folder
+from hearts_baselines.training.logfile import Row, read_log
+
+# Runs that differ in these alone are seeds of one setting.
+INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals")
+
+Log = list[Row]
 
 
 def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
-    """A panel for each level, with a line and its 95% band for each run's folder."""
-    figure = Figure(figsize=(11, 3.8), dpi=100, layout="constrained")
-    panels = figure.subplots(1, len(LEVELS), sharey=True)
-    logs = [read_log(Folder(run).log) for run in runs]
+    """A line for each setting among the folders `runs`."""
+    lines = []
+    for seeds in _by_setting(runs):
+        logs = [read_log(Folder(run).log) for run in seeds]
+        for run, log in zip(seeds, logs, strict=True):
+            if not log:
+                raise ValueError(f"{Folder(run).log} is missing, or has no rows to draw.")
+        name = seeds[0].resolve().name
+        band = f"{name} and {len(seeds) - 1} more: mean and range over seeds"
+        lines.append((band if len(seeds) > 1 else f"{name}: 95% interval", logs))
+    _draw(picture, lines)
+
+
+def draw_run(picture: Path, log: Log) -> None:
+    _draw(picture, [("", [log])])
+
+
+def _by_setting(runs: Sequence[Path]) -> list[list[Path]]:
+    groups: list[tuple[object, dict[object, Path]]] = []
+    for run in runs:
+        try:
+            config = dict(json.loads(Folder(run).config.read_bytes()))
+        except (OSError, TypeError, ValueError):
+            config = {"folder": run}  # a line of its own
+        seed, setting = config.get("seed"), {k: v for k, v in config.items() if k not in INCIDENTAL}
+        # One seed twice is no second opinion: the runs differ in what their settings do not show.
+        for other, seeds in groups:
+            if other == setting and seed not in seeds:
+                seeds[seed] = run
+                break
+        else:
+            groups.append((setting, {seed: run}))
+    return [list(seeds.values()) for _, seeds in groups]
+
+
+def _line(logs: list[Log], opponent: str) -> NDArray[np.float64]:
+    """Four rows: steps, the edge, and the bottom and top of its band."""
+    names = "steps", f"edge_{opponent}", f"margin_{opponent}"
+    runs = [
+        np.reshape([[row.get(n, 0) for n in names] for row in log if names[1] in row], (-1, 3)).T
+        for log in logs
+    ]
+    if not all(run.size for run in runs):
+        return np.zeros((4, 0))
+    steps, edge, margin = min(runs, key=lambda run: run[0, -1])  # only as far as every seed got
+    if len(runs) == 1:
+        return np.array([steps, edge, edge - margin, edge + margin])
+    edges = np.array([np.interp(steps, *run[:2]) for run in runs])
+    return np.array([steps, edges.mean(0), edges.min(0), edges.max(0)])
+
+
+def _draw(picture: Path, lines: list[tuple[str, list[Log]]]) -> None:
+    """A panel for each opponent. A dotted line marks where a curriculum moved on."""
+    figure = Figure(figsize=(12, 4), dpi=100, layout="constrained")
+    panels = figure.subplots(1, len(LADDER), sharex=True, sharey=True)
     lowest = 0.0
-    for panel, level in zip(panels, LEVELS, strict=True):
-        columns = "steps", f"edge_{level}", f"margin_{level}"
-        lines = []
-        for log in logs:
-            points = [[row[name] for name in columns] for row in log if columns[1] in row]
-            steps, edge, margin = np.reshape(points, (-1, 3)).T
-            lines += panel.plot(steps, edge, marker=".")
+    for panel, opponent in zip(panels, LADDER, strict=True):
+        handles = []
+        for _, logs in lines:
+            steps, edge, low, high = _line(logs, opponent)
+            handles += panel.plot(steps, edge, marker=".")
+            colour = handles[-1].get_color()
+            panel.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
             # The first point is close to random play, and would flatten all the others.
-            lowest = min(lowest, *(edge - margin)[len(edge) > 2 :], 0)
-            band = edge - margin, edge + margin
-            panel.fill_between(steps, *band, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
+            lowest = min(lowest, *low[len(low) > 2 :], 0)
+            for row, after in pairwise(logs[0]):
+                if row.get("stage", 1) < after.get("stage", 1):
+                    panel.axvline(row["steps"], color=colour, linestyle=":", linewidth=1)
         panel.axhline(0, color="black", linewidth=0.8)
-        panel.set(title=f"against {level}", xlabel="training steps", xlim=(0, None))
+        panel.set(title=f"against {opponent}", xlabel="training steps")
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.grid(alpha=0.25)
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set(ylabel="edge, points a hand (seats=2)", ylim=(lowest - 0.5, None))
-    if len(runs) > 1:
-        legend = figure.legend(lines, [run.name for run in runs], loc="outside right center")
+    panels[0].set(ylabel="edge, points a hand (seats=2)", xlim=(0, None), ylim=(lowest - 0.5, None))
+    if lines[0][0]:
+        labels = [label for label, _ in lines]
+        legend = figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
         for label in legend.get_texts():
             label.set_parse_math(False)
     figure.savefig(picture)
@@ -47,7 +108,11 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
 @click.argument("picture", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("runs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 def main(picture: Path, runs: tuple[Path, ...]) -> None:
-    """Draw the learning curves of the folders RUNS into PICTURE."""
+    """Draw the learning curves of the folders RUNS into PICTURE.
+
+    Runs that differ only in their seeds become one line: their mean, in a band from the lowest
+    seed to the highest.
+    """
     try:
         draw_curves(picture, runs)
     except (OSError, ValueError) as error:

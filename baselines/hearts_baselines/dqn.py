@@ -4,15 +4,19 @@ With `trace=1` the targets are plain returns as far as the horizon, which is Dee
 """
 
 import dataclasses
-import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from torch import Tensor
-
-from hearts_baselines.config import Config, number
-from hearts_baselines.maths import anneal, dueling_values, epsilon_greedy
-from hearts_baselines.run import Run
+from hearts_baselines.config import Config, PolicySpec, number
+from hearts_baselines.training.maths import (
+    anneal,
+    dueling_values,
+    epsilon_greedy,
+    lambda_returns,
+    sample,
+)
+from hearts_baselines.training.run import open_run
 
 # The actor's scores are in points, and rewards in 26ths. This keeps both near unit size.
 REWARD_PER_SCORE = 1 / 26
@@ -22,6 +26,8 @@ REWARD_PER_SCORE = 1 / 26
 class DQNConfig(Config):
     epsilon_start: float = 0.3
     epsilon_end: float = 0.03
+    then: Sequence[PolicySpec] = Config.then
+    snapshots: int = Config.snapshots
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,16 +41,38 @@ def train(
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, DQNConfig):
         raise TypeError(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
-    with Run("dqn", config, Path(out), resume, overwrite) as run:
-        for progress in run.updates():
-            epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)
-            rollout = run.collect(functools.partial(epsilon_greedy, epsilon=epsilon))
+    with open_run("dqn", config, out, resume, overwrite) as run:
+        model, tables, rollout = run.model, run.tables, run.rollout
+        while (progress := run.progress) < 1:
+            rng = run.seed_update()
 
-            for batch in run.minibatches(rollout):
-                # The critic, which sees all hands, gives the value of the best card. The actor
-                # gives how far each card falls short of it, so it alone decides the play.
-                scores, values = run.model(batch.decisions)
-                predicted = dueling_values(values, scores * REWARD_PER_SCORE, batch.action)
-                error: Tensor = (predicted - batch.returns).square().mean()
-                run.descend(error / REWARD_PER_SCORE, value_error=error)
+            # Collect: play `horizon` cards at every table, most of them the best by their scores.
+            epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)
+            for move in range(config.horizon):
+                decisions = tables.decisions()
+                scores, values = model.assess(decisions)
+                chances = epsilon_greedy(scores, epsilon).numpy()
+                cards = sample(chances, rng)
+                rollout.store(move, decisions, cards, chances, values)
+                rollout.rewards[move], rollout.done[move] = tables.play(cards)
+
+            # Returns, for all four seats. The critic stands in for what is left unplayed.
+            _, last = model.assess(tables.decisions())
+            steps = rollout.steps(
+                lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
+            )
+
+            for batch in steps.minibatches(config, rng):
+                # Loss. The critic, which sees all hands, gives the value of the best card. The
+                # actor gives how far each card falls short of it, so it alone decides the play.
+                scores, best, auxiliary = model(batch.decisions, batch.action)
+                predicted = dueling_values(best, scores * REWARD_PER_SCORE, batch.action)
+                value_error = (predicted - batch.returns).square().mean()
+                loss = value_error / REWARD_PER_SCORE + sum(auxiliary.values())
+
+                # Update.
+                run.optimizer.descend(loss, progress)
+                run.metrics.note(value_error=value_error, **auxiliary)
+
+            run.finish_update()
     return run.folder.policy

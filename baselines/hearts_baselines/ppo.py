@@ -2,14 +2,21 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from torch import Tensor
 
-from hearts_baselines.config import Config, number
-from hearts_baselines.experience import Rollout
-from hearts_baselines.maths import anneal, clipped_objective, entropy
-from hearts_baselines.run import Run
+from hearts_baselines.config import Config, PolicySpec, number
+from hearts_baselines.training.maths import (
+    anneal,
+    clipped_objective,
+    entropy,
+    lambda_returns,
+    sample,
+)
+from hearts_baselines.training.rollouts import Steps
+from hearts_baselines.training.run import open_run
 
 TINY = 1e-6
 VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # of a step's claim to be kept, beside the policy's 1
@@ -22,6 +29,8 @@ class PPOConfig(Config):
     entropy_end: float = 0.01
     value_weight: float = 0.5
     keep: float = 1.0  # the share of steps to learn from; those that teach most are likeliest
+    then: Sequence[PolicySpec] = Config.then
+    snapshots: int = Config.snapshots
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,41 +46,56 @@ def train(
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, PPOConfig):
         raise TypeError(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
-    with Run("ppo", config, Path(out), resume, overwrite) as run:
-        for progress in run.updates():
-            rollout = run.collect(_by_softmax)
-            # Both losses are in units of the advantages' spread, whatever the reward's scale.
-            spread = (rollout.returns - rollout.values)[:, 0].square().mean().sqrt() + TINY
+    with open_run("ppo", config, out, resume, overwrite) as run:
+        model, tables, rollout = run.model, run.tables, run.rollout
+        while (progress := run.progress) < 1:
+            rng = run.seed_update()
+
+            # Collect: play `horizon` cards at every table, each drawn from the policy.
+            for move in range(config.horizon):
+                decisions = tables.decisions()
+                scores, values = model.assess(decisions)
+                chances = scores.softmax(1).numpy()
+                cards = sample(chances, rng)
+                rollout.store(move, decisions, cards, chances, values)
+                rollout.rewards[move], rollout.done[move] = tables.play(cards)
+
+            # Returns, for all four seats. The critic stands in for what is left unplayed.
+            _, last = model.assess(tables.decisions())
+            steps = rollout.steps(
+                lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
+            )
+            # The losses are in units of the advantages' spread, whatever the reward's scale.
+            spread = (steps.returns - steps.values)[:, 0].square().mean().sqrt() + TINY
             entropy_weight = anneal(config.entropy_start, config.entropy_end, progress)
             if config.keep < 1:
-                rollout = run.thin(rollout, _gradient_sizes(rollout), config.keep)
+                steps = steps.thin(_gradient_sizes(steps), config.keep, rng)
 
-            for batch in run.minibatches(rollout):
-                scores, values = run.model(batch.decisions)
+            for batch in steps.minibatches(config, rng):
+                # Loss.
+                scores, predicted, auxiliary = model(batch.decisions, batch.action)
                 log_chances = scores.log_softmax(1)
-                log_ratio = log_chances.gather(1, batch.action)[:, 0] - batch.probability.log()
+                log_chance = log_chances.gather(1, batch.action[:, None])[:, 0]
+                log_ratio = log_chance - batch.probability.log()
                 advantage = (batch.returns - batch.values)[:, 0] / spread
-
                 gain = batch.mean(clipped_objective(log_ratio, advantage, config.clip))
                 mean_entropy = batch.mean(entropy(log_chances))
-                value_error = batch.mean((values - batch.returns).square().mean(1))
-                value_loss = config.value_weight * value_error / spread**2
-                run.descend(
-                    value_loss - gain - entropy_weight * mean_entropy,
-                    value_error=value_error,
-                    entropy=mean_entropy,
-                    kl=batch.mean(log_ratio.detach().square()) / 2,
-                )
+                value_error = batch.mean((predicted - batch.returns).square().mean(1))
+                loss = config.value_weight * value_error / spread**2 - gain
+                loss = loss - entropy_weight * mean_entropy + sum(auxiliary.values())
+
+                # Update.
+                run.optimizer.descend(loss, progress)
+                kl = batch.mean(log_ratio.detach().square()) / 2
+                run.metrics.note(value_error=value_error, entropy=mean_entropy, kl=kl, **auxiliary)
+
+            run.finish_update()
     return run.folder.policy
 
 
-def _gradient_sizes(rollout: Rollout) -> Tensor:
+def _gradient_sizes(steps: Steps) -> Tensor:
     """Roughly. A card that was all but certain, or did as expected, teaches the actor little."""
-    errors = (rollout.returns - rollout.values).square()
-    policy, value = errors[:, 0] * (1 - rollout.probability).square(), errors.mean(1)
+    errors = (steps.returns - steps.values).square()
+    policy, value = errors[:, 0] * (1 - steps.probability).square(), errors.mean(1)
     policy, value = (part / (part.mean() + TINY**2) for part in (policy, value))
     return (policy + VALUE_SHARE * value + EVEN_SHARE).sqrt()
-
-
-def _by_softmax(scores: Tensor) -> Tensor:
-    return scores.softmax(1)

@@ -18,7 +18,7 @@ try:
 except ModuleNotFoundError as error:
     raise missing_extra("CardNetwork", "train") from error
 
-__all__ = ["CardNetwork", "ValueNetwork"]
+__all__ = ["CardNetwork", "Trunk", "ValueNetwork"]
 
 TRAITS = 8
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_baselines import maths
-from hearts_baselines.soap import Soap
+from hearts_baselines.training import maths
+from hearts_baselines.training.soap import Soap
 
 
 def floats(rows):
@@ -13,9 +13,8 @@ def floats(rows):
 
 
 def one_table(rewards, values, done, decay):
-    returns = maths.lambda_returns(
-        floats(rewards)[:, None], floats(values)[:, None], np.array(done)[:, None], decay
-    )
+    rewards, values, done = floats(rewards)[:, None], floats(values)[:, None], np.c_[done]
+    returns = maths.lambda_returns(rewards, values[:-1], values[-1], done, decay)
     return returns[:, 0].tolist()
 
 
@@ -90,7 +89,7 @@ def test_exploration_stays_among_legal_cards():
 
 def test_a_worse_card_lowers_only_the_movers_value():
     values, scores = torch.tensor([[5.0, 6, 7, 8]] * 2), torch.tensor([[1.0, 4.0]] * 2)
-    after = maths.dueling_values(values, scores, torch.tensor([[0], [1]]))
+    after = maths.dueling_values(values, scores, torch.tensor([0, 1]))
     assert after.tolist() == [[2, 6, 7, 8], [5, 6, 7, 8]]
 
 

@@ -6,24 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from hearts_baselines.logbook import read_log
-from hearts_env.cli import main
-
-TINY = [f"--set={s}" for s in ("width=16", "tables=16", "horizon=8", "evaluations=0")]
-
-
-def hearts(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments])
+from hearts_baselines.training.logfile import read_log
+from tests.baselines.trainers import TINY_FLAGS as TINY
+from tests.baselines.trainers import hearts
 
 
 def test_train_then_resume_then_evaluate(tmp_path):
     first = hearts("train", "--minutes", 0.002, "--out", tmp_path, "--deals", 4, *TINY)
     assert first.exit_code == 0, first.output
-    assert all(level in first.stdout for level in ("beginner", "intermediate", "advanced"))
+    assert all(level in first.stdout for level in ("beginner", "advanced", "expert"))
     assert "environment" in first.stderr
     steps = int(read_log(tmp_path / "log.csv")[-1]["steps"]) + 128
     resumed = hearts("train", "--resume", "--steps", steps, "--out", tmp_path, "--deals", 0)
@@ -50,6 +44,16 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--minutes 0", "more than 0"),
         ("--resume", "no run to resume"),
         ("--steps 1 --against leage", "Did you mean 'league'"),
+        ("--steps 1 --then advnced", "Did you mean 'advanced'"),
+        ("--steps 1 --then nowhere.safetensors", "no checkpoint at"),
+        ("--steps 1 --against pool:past=-1", "weight of 'past' must be a number"),
+        ("--steps 1 --against pool:past=1,past=2", "names 'past' twice"),
+        ("--steps 1 --against pool:past=0", "cannot be empty"),
+        ("--steps 1 --against league --set snapshots=0", "snapshots must be a whole number"),
+        ("--steps 1 --network mpl", "Did you mean 'mlp'"),
+        ("--steps 1 --network nowhere:Net", "Cannot load the network"),
+        ("--steps 1 --network builtins:str", "must be a torch.nn.Module"),
+        ("--steps 1 --rules omnibuss", "Did you mean 'omnibus'"),
         ("--steps 1 --set widht=64", "Did you mean 'width'"),
         ("--steps 1 --set width", "NAME=VALUE"),
         ("--steps 1 --set width=20", "multiple of 16"),
@@ -57,7 +61,7 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--steps 1 --set horizon=100000000", "GiB of memory"),
         ("--steps 1 --method dqn --set clip=0.1", "Unknown dqn setting 'clip'"),
         ("--steps 1 --network mlp --encoder token", "Did you mean 'tokens'"),
-        ("--steps 1 --encoder history", "reads the compact encoder only"),
+        ("--steps 1 --encoder history", "reads the cards encoder only"),
         ("--steps 1 --network sequence --encoder compact", "encoder of integers"),
         ("--steps 1 --reward win --dense", "dense"),
         ("--steps 1 --device cuda:99", "Cannot use cuda:99"),
@@ -78,12 +82,22 @@ def test_bad_input_gets_one_message_and_leaves_nothing(arguments, message, tmp_p
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("setting", ["against", "encoder"])
-def test_resuming_never_imports_a_name_from_the_saved_run(setting, trained, tmp_path):
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        *((setting, "this:s") for setting in ("against", "encoder", "network")),
+        ("then", ["beginner", "this:s"]),
+        ("then", {"this:s": 1}),
+        ("against", "pool:advanced=1,this:temperature=1"),
+        ("against", "this.safetensors:s"),
+        ("against", "{trained}:temperature=1,network=this:s"),
+    ],
+)
+def test_resuming_never_imports_a_name_from_the_saved_run(setting, value, trained, tmp_path):
     state = trained.with_name("state.safetensors")
     with safe_open(state, "pt") as file:
         metadata = json.loads(file.metadata()["hearts_env"])
-    metadata["settings"][setting] = "this:s"
+    metadata["settings"][setting] = value.format(trained=trained) if "{" in value else value
     save_file(load_file(state), tmp_path / state.name, {"hearts_env": json.dumps(metadata)})
     result = hearts("train", "--resume", "--out", tmp_path)
     assert f"give --{setting} again" in result.stderr
@@ -96,17 +110,18 @@ def test_two_workers_play_different_tables_and_keep_the_same_weights(trained, tm
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    worker = Path(__file__).with_name("worker.py")
+    worker = "tests.baselines.worker"
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     subprocess.run(
-        [sys.executable, *launch, f"--master-port={port}", worker, tmp_path],
+        [sys.executable, *launch, f"--master-port={port}", "-m", worker, tmp_path],
+        cwd=Path(__file__).parents[2],
         env=os.environ | {"GLOO_SOCKET_IFNAME": loopback},
         check=True,
         timeout=600,
     )
     weights = [(tmp_path / f"worker-{rank}.safetensors").read_bytes() for rank in range(2)]
     assert weights[0] == weights[1]
-    assert [row["steps"] for row in read_log(tmp_path / "resumed/log.csv")] == [256, 512, 768]
+    assert [row["steps"] for row in read_log(tmp_path / "resumed/log.csv")] == [256, 512, 768, 1024]
     played = load_file(tmp_path / "resumed/state.safetensors")["played"]
     assert not played[0].equal(played[1])
     policies = [(tmp_path / run / "policy.safetensors") for run in ("resumed", "unbroken")]

@@ -12,36 +12,14 @@ import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from hearts_baselines import dqn, ppo
-from hearts_baselines.folder import Folder
-from hearts_baselines.logbook import read_log
+from hearts_baselines import ppo
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.run import Diverged, Run
-from hearts_baselines.state import read_spent
+from hearts_baselines.training.folder import Folder
+from hearts_baselines.training.logfile import read_log
+from hearts_baselines.training.run import Diverged
+from hearts_baselines.training.state import read_spent
 from hearts_env import Tables, evaluate
-
-TRAINERS = {"ppo": (ppo.PPOConfig, ppo.train), "dqn": (dqn.DQNConfig, dqn.train)}
-
-
-def train(settings, out, method="ppo", **keywords):
-    config, trainer = TRAINERS[method]
-    return trainer(config(**settings), out, **keywords)
-
-
-def before_update(monkeypatch, number, action):
-    """Call `action(run)` as the run's update of that number starts collecting."""
-    collect, calls = Run.collect, iter(range(1, 1000))
-
-    def patched(run, behaviour):
-        if next(calls) == number:
-            action(run)
-        return collect(run, behaviour)
-
-    monkeypatch.setattr(Run, "collect", patched)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
 
 
 @pytest.mark.parametrize("method", TRAINERS)
@@ -54,7 +32,6 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
-        ("ppo", {"against": "league", "round_updates": 2, "tables": 4, "horizon": 32}),
         ("ppo", {"episode": "match", "reward": "win", "rules": {"jd_bonus": True, "target": 5}}),
         ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
         ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert", "width": 192, "depth": 2}),
@@ -62,19 +39,7 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
     ],
 )
 def test_a_resumed_run_equals_an_unbroken_one(method, settings, tiny, tmp_path, monkeypatch):
-    settings = tiny(steps=8 * 128, **settings)
-    unbroken, broken = Folder(tmp_path / "unbroken"), Folder(tmp_path / "broken")
-    train(settings, unbroken.path, method)
-    before_update(monkeypatch, 5, lambda _: signal.raise_signal(signal.SIGINT))
-    with pytest.raises(KeyboardInterrupt):
-        train(settings, broken.path, method)
-    assert read_spent(broken.state).steps == 5 * 128
-
-    train(settings, broken.path, method, resume=True)
-    assert broken.policy.read_bytes() == unbroken.policy.read_bytes()
-    torch.testing.assert_close(load_file(broken.state), load_file(unbroken.state), rtol=0, atol=0)
-    errors = [[row["value_error"] for row in read_log(run.log)] for run in (broken, unbroken)]
-    assert errors[0] == errors[1]
+    assert_resumes_exactly(tiny(**settings), tmp_path, monkeypatch, method)
 
 
 def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp_path):
@@ -91,11 +56,22 @@ def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp
     assert not (tmp_path / "wider").exists()
 
 
+def test_an_actors_first_step_after_waiting_is_no_larger_than_the_learning_rate(
+    tiny, trained, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hearts_baselines.training.optimizer.CRITIC_FIRST", 0.97)
+    settings = tiny(steps=40 * 128, minibatch=128, optimizer="adam", weight_decay=0)
+    learned = load_file(train(settings | {"start_from": trained}, tmp_path))
+    moved = (learned["suit.weight"] - load_file(trained)["suit.weight"]).abs().max()
+    assert moved == pytest.approx(0.008 / 40, rel=0.01)
+
+
 def test_a_version_1_run_resumes(tiny, tmp_path):
     state = Folder(tmp_path).state
     shutil.copy(Path(__file__).with_name("data") / "state-version-1.safetensors", state)
     before = load_file(state)["model.actor.suit.weight"]
-    after = load_file(train(tiny(steps=384), tmp_path, resume=True))["suit.weight"]
+    settings = tiny(steps=384, network="cards", encoder="compact")
+    after = load_file(train(settings, tmp_path, resume=True))["suit.weight"]
     assert read_spent(state).updates == 3
     assert 0 < (after - before).abs().max() < 0.05
 
@@ -129,30 +105,8 @@ def test_a_run_leaves_its_settings_logs_and_curve(tiny, tmp_path):
     board = EventAccumulator(str(folder.events)).Reload().Scalars("edge_advanced")
     assert [event.value for event in board] == pytest.approx([edges[e.step] for e in board])
     assert len(board) == 3
+    assert read_log(folder.log)[-1]["edge_expert"] < 0
     assert folder.curve.read_bytes().startswith(b"\x89PNG")
-
-
-def test_another_run_is_never_replaced_unasked(tiny, tmp_path):
-    train(tiny(), tmp_path)
-    (tmp_path / "notes.txt").write_text("mine")
-    before = contents(tmp_path)
-    with pytest.raises(FileExistsError, match="already holds a run"):
-        train(tiny(), tmp_path)
-    with pytest.raises(ValueError, match="seed=1: the run has 0"):
-        train(tiny(seed=1), tmp_path, resume=True)
-    with pytest.raises(ValueError, match="Unknown opponent"):
-        train(tiny(against="advnced"), tmp_path, overwrite=True)
-    with pytest.raises(ValueError, match="the run's total, and it has already taken 256 steps"):
-        train(tiny(steps=200), tmp_path, resume=True)
-    with pytest.raises(TypeError, match="needs a DQNConfig"):
-        dqn.train(ppo.PPOConfig(**tiny()), tmp_path, overwrite=True)
-    with Folder(tmp_path).locked(), pytest.raises(FileExistsError, match="is training"):
-        train(tiny(), tmp_path, overwrite=True)
-    assert contents(tmp_path) == before
-
-    train(tiny(steps=128), tmp_path, overwrite=True)
-    assert len(read_log(Folder(tmp_path).log)) == 1
-    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize("where", ["loss", "weights"])

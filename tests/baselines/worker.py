@@ -9,22 +9,25 @@ from pathlib import Path
 import torch.distributed
 from safetensors.torch import save_file
 
-from hearts_baselines import ppo, state
-from hearts_baselines.run import Run
+from hearts_baselines import ppo
+from hearts_baselines.training import state
+from hearts_baselines.training.run import Run
+from tests.baselines.networks import Awkward
 
 torch.distributed.init_process_group("gloo")
 out, rank = Path(sys.argv[1]), torch.distributed.get_rank()
-config = ppo.PPOConfig(steps=768, width=16, tables=16, horizon=8, minibatch=64, evaluations=0)
+small = {"width": 16, "tables": 16, "horizon": 8, "minibatch": 32, "evaluations": 0}
+config = ppo.PPOConfig(steps=1024, network=Awkward, against="random", then=["league"], **small)
 ppo.train(config, out / "unbroken")
 
-collect, runs = Run.collect, []
+seed_update, runs = Run.seed_update, []
 
 
-def collect_and_interrupt_one_worker(run, behaviour):
+def interrupt_one_worker(run):
     runs.append(run)
-    if rank == 1 and len(runs) == 2:
+    if rank == 1 and len(runs) == 3:
         signal.raise_signal(signal.SIGTERM)
-    return collect(run, behaviour)
+    return seed_update(run)
 
 
 def write_state_slowly(*arguments, write=state.write_state):
@@ -32,10 +35,11 @@ def write_state_slowly(*arguments, write=state.write_state):
     write(*arguments)
 
 
-Run.collect, state.write_state = collect_and_interrupt_one_worker, write_state_slowly
+Run.seed_update, state.write_state = interrupt_one_worker, write_state_slowly
 with contextlib.suppress(KeyboardInterrupt):
     ppo.train(config, out / "resumed")
     sys.exit("The interrupt was lost.")
 ppo.train(config, out / "resumed", resume=True)
-save_file(runs[-1].model.state_dict(), out / f"worker-{rank}.safetensors")
+weights = {name: tensor.clone() for name, tensor in runs[-1].model.state_dict().items()}
+save_file(weights, out / f"worker-{rank}.safetensors")
 torch.distributed.destroy_process_group()

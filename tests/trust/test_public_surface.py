@@ -9,7 +9,7 @@ import click
 
 import hearts_env
 from hearts_baselines import dqn, policy, ppo
-from hearts_env import cli, hearts_v0
+from hearts_env import cli, hearts_v0, plugins
 from hearts_env.arena.results import Comparison, RoundRobin
 from hearts_env.envs.agents import AgentsAtATable
 from hearts_env.envs.gym import HeartsEnv
@@ -88,6 +88,8 @@ def surface():
         yield from describe(name, getattr(hearts_env, name))
     for name in hearts_v0.__all__:
         yield from describe(f"hearts_v0.{name}", getattr(hearts_v0, name))
+    for name in plugins.__all__:
+        yield from describe(f"plugins.{name}", getattr(plugins, name))
     for returned in RETURNED:
         yield from describe(returned.__name__, returned)
     yield from describe("integrations.as_policy", as_policy)

@@ -38,7 +38,8 @@ def tuned_for_training(threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
-        yield
+        with torch.random.fork_rng(devices=[]):  # a run seeds PyTorch again at every update
+            yield
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)

@@ -27,12 +27,11 @@ class Soap:
         self._weight_decay = weight_decay
         self._parameters = dict(parameters)
         self._slots = {name: _new_slots(p, rotate) for name, p in self._parameters.items()}
-        self._count = torch.zeros((), dtype=torch.int64)
 
     @property
     def state(self) -> dict[str, Tensor]:
         """The live tensors: copy into them to restore a run."""
-        return {"count": self._count} | {
+        return {
             f"{name}.{slot}": tensor
             for name, slots in self._slots.items()
             for slot, tensor in slots.items()
@@ -41,15 +40,16 @@ class Soap:
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
         """Apply the parameters' gradients, and clear them."""
-        count = int(self._count.add_(1))
-        unbias = (1 - VARIANCE_DECAY**count) ** 0.5 / (1 - MOMENTUM**count)
-        # The covariances move fast at first, so refresh at powers of two as well.
-        refresh = count % REFRESH_STEPS == 0 or count.bit_count() == 1
         for name, parameter in self._parameters.items():
             if parameter.grad is None:
                 continue
             slots, gradient = self._slots[name], parameter.grad
+            # Each has its own count, since one that sat out some steps has seen fewer gradients.
+            count = int(slots["count"].add_(1))
+            unbias = (1 - VARIANCE_DECAY**count) ** 0.5 / (1 - MOMENTUM**count)
             if "rows" in slots:
+                # The covariances move fast at first, so refresh at powers of two as well.
+                refresh = count % REFRESH_STEPS == 0 or count.bit_count() == 1
                 direction = _rotated_adam(slots, gradient, refresh)
             else:
                 direction = _adam(slots, gradient)
@@ -61,6 +61,7 @@ class Soap:
 
 def _new_slots(parameter: Tensor, rotate: bool) -> dict[str, Tensor]:
     slots = {"mean": torch.zeros_like(parameter), "variance": torch.zeros_like(parameter)}
+    slots["count"] = torch.zeros((), dtype=torch.int64)
     if rotate and parameter.ndim == 2 and max(parameter.shape) <= LONGEST_ROTATED_SIDE:
         for side, size in zip(("rows", "columns"), parameter.shape, strict=True):
             slots[side] = torch.eye(size, device=parameter.device)

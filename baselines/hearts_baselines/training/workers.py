@@ -1,12 +1,12 @@
 """The processes that train together under `torchrun`, or the only one without it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import torch
 import torch.distributed as distributed
-from torch import nn
+from torch import Tensor, nn
 
 T = TypeVar("T")
 
@@ -30,20 +30,28 @@ class Workers:
             distributed.all_gather_object(values, value)
         return values
 
-    def average_gradients(self, parameters: Iterable[nn.Parameter]) -> None:
+    def wait(self) -> None:
+        self.gather(None)
+
+    def average_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
+        """A parameter that only some workers used counts as 0 for the others."""
         if self.size == 1:
             return
-        gradients = [p.grad for p in parameters if p.grad is not None]
-        flat = torch.cat([gradient.flatten() for gradient in gradients]) / self.size
+        used = torch.tensor([p.grad is not None for p in parameters], device=self.device)
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+        flat = torch.cat([*(gradient.flatten() for gradient in gradients), used]) / self.size
         distributed.all_reduce(flat)
-        parts = flat.split([gradient.numel() for gradient in gradients])
-        for gradient, part in zip(gradients, parts, strict=True):
-            gradient.copy_(part.view_as(gradient))
+        *means, used = flat.split([*(p.numel() for p in parameters), len(parameters)])
+        for parameter, mean, by_any in zip(parameters, means, used.tolist(), strict=True):
+            parameter.grad = mean.view_as(parameter) if by_any else None
 
-    def align(self, parameters: Iterable[nn.Parameter]) -> None:
-        """Copy the first worker's weights to all, since unlike machines round differently."""
-        for parameter in parameters if self.size > 1 else ():
-            distributed.broadcast(parameter.detach(), src=0)
+    def align(self, tensors: Iterable[Tensor]) -> None:
+        """Give every worker the first one's values."""
+        if self.size > 1 and (ours := [tensor.detach() for tensor in tensors]):
+            firsts = [tensor.cpu() for tensor in ours]
+            distributed.broadcast_object_list(firsts, src=0)
+            for tensor, first in zip(ours, firsts, strict=True):
+                tensor.copy_(first)
 
     def close(self) -> None:
         if self._owns_group:

@@ -14,7 +14,7 @@ CAPPING_ROUNDS = 8
 
 def mask_scores(scores: Tensor, mask: Tensor) -> Tensor:
     """Push illegal cards so low that softmax gives them exactly 0."""
-    return scores.float().masked_fill(mask == 0, ILLEGAL_SCORE)
+    return scores.float().masked_fill(mask.logical_not(), ILLEGAL_SCORE)
 
 
 def entropy(log_probabilities: Tensor) -> Tensor:
@@ -41,20 +41,27 @@ def draw_by_size(
 
 
 def lambda_returns(
-    rewards: Floats, values: Floats, done: NDArray[np.bool_], decay: float
+    rewards: Floats, values: Floats, last_values: Floats, done: NDArray[np.bool_], decay: float
 ) -> Floats:
     """Undiscounted λ-returns of all four seats, at every move of every table.
 
-    `rewards` is (moves, tables, 4) and `done` (moves, tables). `values` has one more move,
-    for the position at which collection stopped. As each seat has a value at each move, a
-    reward reaches a seat's earlier decisions whoever was moving when it was paid.
+    `rewards` and `values` are (moves, tables, 4), and `done` is (moves, tables). `last_values`
+    stand in for what was left unplayed. As each seat has a value at each move, a reward reaches
+    a seat's earlier decisions whoever was moving when it was paid.
     """
     returns = np.empty_like(rewards)
-    later = values[-1]
+    later = next_values = last_values
     for move in reversed(range(len(rewards))):
-        future = decay * later + (1 - decay) * values[move + 1]
+        future = decay * later + (1 - decay) * next_values
         later = returns[move] = rewards[move] + np.where(done[move, :, None], 0, future)
+        next_values = values[move]
     return returns
+
+
+def win_shares(totals: NDArray[np.int32]) -> Floats:
+    """The lowest of each row's totals wins, and a tie shares the win."""
+    won = (totals == totals.min(1, keepdims=True)).astype(np.float32)
+    return won / won.sum(1, keepdims=True)
 
 
 def from_seat(by_seat: Floats, seat: NDArray[np.integer]) -> Floats:
@@ -88,5 +95,5 @@ def epsilon_greedy(scores: Tensor, epsilon: float) -> Tensor:
 
 def dueling_values(values: Tensor, scores: Tensor, action: Tensor) -> Tensor:
     """(n, 4) values after `action`: the mover's drops by how far it scores below the best card."""
-    shortfall = scores.amax(1, keepdim=True) - scores.gather(1, action)
+    shortfall = scores.amax(1, keepdim=True) - scores.gather(1, action[:, None])
     return torch.cat([values[:, :1] - shortfall, values[:, 1:]], 1)

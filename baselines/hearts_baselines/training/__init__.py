@@ -1,0 +1,1 @@
+"""The helpers that the loops in `ppo.py` and `dqn.py` call."""

@@ -1,0 +1,22 @@
+"""Measuring a learner against the three levels of bot, and against `expert`."""
+
+import warnings
+
+from hearts_baselines.config import Config
+from hearts_env import Policy, Result, evaluate
+
+LADDER = ("beginner", "intermediate", "advanced", "expert")
+HANDS_A_MATCH = 10  # roughly
+
+
+def against_ladder(policy: Policy, config: Config, deals: int, seed: int) -> dict[str, Result]:
+    """With `seats=2`, on about `deals` hands of the rules and episode that it is trained on."""
+    deals = max(deals // HANDS_A_MATCH if config.episode == "match" else deals, 2)
+    rules, episode = config.rules, config.episode
+    with warnings.catch_warnings():
+        # Nobody chose `expert` here, so nobody needs to hear it at every evaluation.
+        warnings.filterwarnings("ignore", "expert.* was trained under other rules")
+        return {
+            name: evaluate(policy, name, deals, seats=2, seed=seed, rules=rules, episode=episode)
+            for name in LADDER
+        }

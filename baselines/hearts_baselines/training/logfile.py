@@ -1,0 +1,76 @@
+"""`log.csv`. People edit it and spreadsheets save it again, so reading it never fails."""
+
+import csv
+import io
+import math
+import re
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from hearts_baselines.training.budget import PARTS
+from hearts_baselines.training.evaluation import LADDER
+
+COLUMNS = (
+    *("steps", "seconds", "cpu_seconds", "stage", "learning_rate", "value_error", "entropy", "kl"),
+    *(f"{figure}_{name}" for name in LADDER for figure in ("edge", "margin")),
+    *(f"seconds_{part}" for part in PARTS),
+)
+HEADER = re.compile(r'^.*?\bsteps[" ]*([,;\t|])', re.MULTILINE | re.IGNORECASE)
+
+Row = dict[str, float]
+
+
+def read_log(path: Path) -> list[Row]:
+    """The numbers in each row that has a step count, in the order of the steps."""
+    try:
+        text = str(from_bytes(path.read_bytes()).best() or "").lstrip("\ufeff")
+        text = "\n".join(text.splitlines())
+        if not (header := HEADER.search(text)):
+            return []
+        names, *lines = csv.reader(text[header.start() :].split("\n"), delimiter=header[1])
+    except (OSError, csv.Error):
+        return []
+    names = [name.strip().lower() if name.strip().lower() in COLUMNS else name for name in names]
+    rows = {}
+    for line in lines:
+        cells = zip(names, map(_number, line), strict=False)
+        row = {name: value for name, value in cells if math.isfinite(value)}
+        if row.get("steps", 0) > 0 and len(row) > 1:  # a line cut inside its steps has no more
+            rows[row["steps"]] = row
+    return [rows[steps] for steps in sorted(rows)]
+
+
+def _number(cell: str) -> float:
+    """NaN for anything else. One comma is a decimal comma, as the log never groups digits."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def columns_of(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
+
+
+def as_csv(rows: list[Row], columns: list[str], header: bool) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    if header:
+        writer.writeheader()
+    for row in rows:
+        writer.writerow(
+            {name: f"{v:.0f}" if name == "steps" else f"{v:.6g}" for name, v in row.items()}
+        )
+    return text.getvalue().encode()
+
+
+def describe_time(rows: list[Row]) -> str:
+    """One line on where the time went."""
+    seconds = {part: sum(row.get(f"seconds_{part}", 0) for row in rows) for part in PARTS}
+    total, last = sum(seconds.values()) or 1, rows[-1]
+    shares = ", ".join(f"{part} {spent / total:.0%}" for part, spent in seconds.items())
+    return (
+        f"{last['steps']:,.0f} steps in {last.get('seconds', 0):,.0f} s "
+        f"({last.get('cpu_seconds', 0):,.0f} s of CPU): {shares}."
+    )

@@ -1,0 +1,84 @@
+"""Who plays the seats that the learner does not, in each stage of a run."""
+
+import contextlib
+import copy
+from typing import Any
+
+from torch import Tensor
+
+from hearts_baselines.config import LEAGUE, SELF, Config, PolicySpec, number
+from hearts_baselines.policy import NetworkPolicy
+from hearts_env import Policy, Pool, make_policy
+
+OTHER_PAIR, OTHER_THREE = (1, 3), (1, 2, 3)
+PAST = "past"  # in a pool's name, the learner's own snapshots
+
+
+class Opponents:
+    """Makes every stage's policy at once, so that a bad one fails before training begins."""
+
+    def __init__(self, config: Config, learner: NetworkPolicy) -> None:
+        self._config, self._learner = config, learner
+        self._snapshots: list[NetworkPolicy] = []
+        specs, self._past_weights = zip(*map(_split_past, config.stages), strict=True)
+        self._policies: list[Any] = [
+            None if spec == SELF else make_policy(spec, config.seed) for spec in specs
+        ]
+
+    def seats(self, stage: int) -> dict[int, Policy]:
+        """The opponents for tables that are about to be dealt afresh."""
+        policy, in_league = self._policies[stage], self._config.stages[stage] == LEAGUE
+        if weight := self._past_weights[stage]:
+            each = weight if in_league else weight / len(self._snapshots)
+            policy = self._with_snapshots(policy, each)
+        in_pairs = in_league or self._config.reward == "team"
+        return (
+            {} if policy is None else dict.fromkeys(OTHER_PAIR if in_pairs else OTHER_THREE, policy)
+        )
+
+    def add_snapshot(self) -> None:
+        """Freeze the learner as it is now, in place of the oldest snapshot if there is no room."""
+        if any(self._past_weights):
+            snapshot = copy.copy(self._learner)
+            snapshot.actor = copy.deepcopy(self._learner.actor)
+            self._snapshots = [*self._snapshots, snapshot][-self._config.snapshots :]
+
+    @property
+    def state(self) -> dict[str, Tensor]:
+        """The snapshots' live tensors: copy into them to restore a run."""
+        return {
+            f"{index}.{name}": tensor
+            for index, snapshot in enumerate(self._snapshots)
+            for name, tensor in snapshot.actor.state_dict().items()
+        }
+
+    def _with_snapshots(self, pool: Pool | None, weight: float) -> Pool:
+        for index, snapshot in enumerate(self._snapshots):
+            snapshot.name = f"{PAST}, {index}"  # no name in a pool's text can hold a comma
+        if pool is None:
+            return Pool(dict.fromkeys(self._snapshots, weight), self._config.seed)
+        for snapshot in self._snapshots:
+            if snapshot.name in pool.weights:
+                pool.remove(snapshot.name)
+            pool.add(snapshot, weight)
+        return pool
+
+
+def _split_past(spec: PolicySpec) -> tuple[PolicySpec, float]:
+    """The opponents other than snapshots, or `SELF` if there are none, and the past's weight."""
+    if spec == LEAGUE:
+        return "pool:mixed=1", 1
+    if not (isinstance(spec, str) and spec.startswith("pool:")):
+        return spec, 0
+    parts = [part.strip() for part in spec.removeprefix("pool:").split(",")]
+    past = [part for part in parts if part.partition("=")[0].strip() == PAST]
+    if not past:
+        return spec, 0
+    if len(past) > 1:
+        raise ValueError(f"The pool names {PAST!r} twice.")
+    weight: Any = "1" if past[0] == PAST else past[0].partition("=")[2]
+    with contextlib.suppress(ValueError):
+        weight = float(weight)
+    number(f"The weight of {PAST!r}", weight)
+    others = ",".join(p for p in parts if p and p not in past and not (weight and p.endswith("=0")))
+    return f"pool:{others}" if others or not weight else SELF, weight

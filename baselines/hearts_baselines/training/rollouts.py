@@ -1,0 +1,155 @@
+"""The tables that a run plays at, and its record of what was played since the last update."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hearts_baselines.config import Config
+from hearts_baselines.networks.critic import SEATS
+from hearts_baselines.training.budget import Stopwatch
+from hearts_baselines.training.maths import Floats, draw_by_size, from_seat, win_shares
+from hearts_env import Policy, Tables
+from hearts_env.plugins import check_memory
+
+BYTES_BESIDES = 200  # what an update holds for each step, besides its `Decisions`
+TRIAL_MOVES = 37  # enough to reach the play of a hand, and unlike any of a network's sizes
+
+
+class Decisions(NamedTuple):
+    """Moments at which a seat must choose. A network's `forward` sees the first two fields only."""
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    seat: NDArray[np.int64]
+    seat_features: Floats
+    hands: NDArray[np.int64]  # bitboards, from the mover round
+
+
+class TrainingTables:
+    """A seed and the cards `played` since are all it takes to restore these tables."""
+
+    def __init__(self, n: int, config: Config, encoder: Any, watch: Stopwatch) -> None:
+        self._n, self._config, self._encoder, self._watch = n, config, encoder, watch
+
+    def deal(
+        self, opponents: dict[int, Policy], seed: int, played: Iterable[NDArray[np.int8]] = ()
+    ) -> None:
+        """Start every table afresh, then replay `played`."""
+        config = self._config
+        self._tables = Tables(
+            self._n, opponents=opponents, encoder=self._encoder, skip_forced=True, **config.game
+        )
+        # λ for one move, since `trace` is for each time round the table.
+        self.decay = config.trace ** (1 / (SEATS - len(opponents)))
+        self._step = self._tables.reset(seed)
+        self._played: list[NDArray[np.int8]] = []
+        for cards in played:
+            self.play(cards)
+
+    @property
+    def played(self) -> NDArray[np.int8]:
+        """(moves, tables)."""
+        return np.array(self._played, np.int8).reshape(-1, self._n)
+
+    def decisions(self) -> Decisions:
+        """The one now due at each table."""
+        step, tables = self._step, self._tables
+        return Decisions(
+            step.observation,
+            step.action_mask,
+            step.seat,
+            tables.seat_features(),
+            tables.bitboards(),
+        )
+
+    def play(self, cards: NDArray[Any]) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each seat's reward, and whether the episode has ended."""
+        self._watch.charge("acting")
+        step = self._step = self._tables.step(cards)
+        self._watch.charge("environment")
+        self._played.append(cards.astype(np.int8))
+        if not self._config.win_bonus:
+            return step.rewards, step.done
+        partners = np.roll(step.scores, 2, axis=1) if self._config.reward == "team" else 0
+        # Less the even share, so that values stay centred on 0.
+        bonus = self._config.win_bonus * (win_shares(step.scores + partners) - 1 / SEATS)
+        return step.rewards + bonus * step.done[:, None], step.done
+
+
+def trial_decisions(config: Config, encoder: Any) -> Decisions:
+    """A small batch from both the pass and the play, to try a network on."""
+    table, seen = TrainingTables(1, config, encoder, Stopwatch()), []
+    table.deal({}, seed=0)
+    for _ in range(TRIAL_MOVES):
+        seen.append(table.decisions())
+        table.play(seen[-1].action_mask.argmax(1))
+    return Decisions._make(map(np.concatenate, zip(*seen, strict=True)))
+
+
+class Steps(NamedTuple):
+    """One row a decision. Values and returns are for the mover, left, across and right."""
+
+    decisions: Decisions
+    action: Tensor  # (n,)
+    probability: Tensor  # (n,), with which the action was drawn
+    values: Tensor  # (n, 4)
+    returns: Tensor  # (n, 4)
+    weight: Tensor  # (n,), in a mean over the rows; 1 unless they have been thinned
+
+    def mean(self, by_row: Tensor) -> Tensor:
+        return (by_row * self.weight).mean()
+
+    def take(self, rows: NDArray[np.int64]) -> "Steps":
+        index = torch.from_numpy(rows).to(self.action.device)
+        return Steps(
+            Decisions._make(field.take(rows, axis=0) for field in self.decisions),
+            *(tensor.index_select(0, index) for tensor in self[1:]),
+        )
+
+    def thin(self, sizes: Tensor, share: float, rng: np.random.Generator) -> "Steps":
+        """A share of the rows, drawn by `sizes` and weighted to stand for them all."""
+        rows, weights = draw_by_size(sizes.cpu().numpy(), math.ceil(share * len(sizes)), rng)
+        return self.take(rows)._replace(weight=torch.from_numpy(weights).to(sizes))
+
+    def minibatches(self, config: Config, rng: np.random.Generator) -> Iterator["Steps"]:
+        size = len(self.action)
+        for _ in range(config.epochs):
+            parts = np.array_split(rng.permutation(size), math.ceil(size / config.minibatch))
+            yield from map(self.take, parts)
+
+
+class Rollout:
+    """Arrays of (horizon, tables, ...) that every update fills again. Seats count from North."""
+
+    def __init__(self, config: Config, example: Decisions, device: torch.device) -> None:
+        step_bytes = sum(field[:1].nbytes for field in example) + BYTES_BESIDES
+        check_memory(config.tables, math.ceil(config.horizon * step_bytes * 1.5))
+        shape, self._device = (config.horizon, config.tables), device
+        self._decisions = [np.empty(shape + field.shape[1:], field.dtype) for field in example]
+        self._cards, self._chances = np.empty(shape, np.int64), np.empty(shape, np.float32)
+        self.values = np.empty((*shape, SEATS), np.float32)
+        self.rewards, self.done = np.empty_like(self.values), np.empty(shape, np.bool_)
+
+    def store(
+        self, move: int, decisions: Decisions, cards: NDArray[Any], chances: Floats, values: Floats
+    ) -> None:
+        for stored, field in zip(self._decisions, decisions, strict=True):
+            stored[move] = field
+        self._cards[move], self.values[move] = cards, values
+        self._chances[move] = chances[np.arange(len(cards)), cards]
+
+    def steps(self, returns: Floats) -> Steps:
+        seat = Decisions._make(self._decisions).seat
+        values, returns = from_seat(self.values, seat), from_seat(returns, seat)
+        columns = self._cards, self._chances, values, returns, np.ones_like(self._chances)
+        return Steps(
+            Decisions._make(
+                field.reshape(seat.size, *field.shape[2:]) for field in self._decisions
+            ),
+            *(torch.from_numpy(column).flatten(0, 1).to(self._device) for column in columns),
+        )

@@ -1,0 +1,252 @@
+"""What a training loop is handed, and the chores that it calls for between updates."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from hearts_baselines.config import Config
+from hearts_baselines.curves import draw_run
+from hearts_baselines.files import write_atomically
+from hearts_baselines.networks import make_network, shape_for
+from hearts_baselines.policy import NetworkPolicy
+from hearts_baselines.training import state
+from hearts_baselines.training.budget import Spent, Stopwatch
+from hearts_baselines.training.evaluation import against_ladder
+from hearts_baselines.training.first_weights import copy_first_weights
+from hearts_baselines.training.folder import Folder
+from hearts_baselines.training.logfile import Row
+from hearts_baselines.training.metrics import Metrics, notice
+from hearts_baselines.training.opponents import Opponents
+from hearts_baselines.training.optimizer import Optimizer
+from hearts_baselines.training.process import deferring_interrupts, tuned_for_training
+from hearts_baselines.training.rollouts import Rollout, TrainingTables, trial_decisions
+from hearts_baselines.training.trial import checked_model
+from hearts_baselines.training.workers import Workers
+from hearts_env import IllegalAction, make_encoder
+
+SAVE_SECONDS = 60
+CURVE_SEED = 1_000_000  # far from the seeds that people report results on
+
+
+class Diverged(ValueError):
+    """Training produced NaN or infinity."""
+
+
+@contextlib.contextmanager
+def open_run(
+    method: str, config: Config, out: str | os.PathLike[str], resume: bool, overwrite: bool
+) -> Iterator["Run"]:
+    """Lock the folder, then build a run or restore one. Bad input changes no file."""
+    folder = Folder(Path(out))
+    with contextlib.ExitStack() as stack:
+        workers = stack.enter_context(contextlib.closing(Workers(config.device)))
+        settings = {"method": method, "workers": workers.size, **config.as_json()}
+        if workers.leads:
+            stack.enter_context(folder.locked())
+        workers.wait()
+        _check_folder(folder, resume, overwrite)
+        if resume:
+            state.check_resumable(folder.state, config, settings)
+        stack.enter_context(tuned_for_training(config.threads))
+        run = Run(config, settings, folder, workers, resume)
+        workers.wait()  # no file changes until every worker has made its checks
+        if workers.leads:
+            folder.path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(folder.locked())
+            _check_folder(folder, resume, overwrite)  # another run may have made it meanwhile
+        stack.enter_context(contextlib.closing(run.metrics))
+        try:
+            run.start(stack.enter_context(deferring_interrupts()))
+            yield run
+        except FloatingPointError as error:
+            whose = "" if run.owns_folder else "still the earlier run's, "
+            raise Diverged(
+                f"Training stopped after {run.spent.steps:,} steps: {error}. The last good "
+                f"checkpoint is {whose}{folder.policy}. Try a lower learning_rate."
+            ) from None
+
+
+def _check_folder(folder: Folder, resume: bool, overwrite: bool) -> None:
+    if resume and overwrite:
+        raise ValueError("Give --resume or --overwrite, not both.")
+    if not (resume or overwrite) and folder.holds_run():
+        raise FileExistsError(
+            f"{folder.path} already holds a run. Continue it with --resume, replace it with "
+            "--overwrite, or choose another --out."
+        )
+
+
+class Run:
+    """Every random draw follows from the seed and the update's number, so none is saved."""
+
+    def __init__(
+        self,
+        config: Config,
+        settings: dict[str, Any],
+        folder: Folder,
+        workers: Workers,
+        resume: bool,
+    ) -> None:
+        self._config, self._settings, self._workers = config, settings, workers
+        self.folder, self.owns_folder = folder, resume
+        self.spent, self.metrics, self._watch = Spent(), Metrics(folder), Stopwatch()
+
+        encoder = make_encoder(config.chosen_encoder)
+        shape = shape_for(config.network, config.width, config.depth, encoder)
+        trial = trial_decisions(config, encoder)
+        self.rollout = Rollout(config, trial, workers.device)
+        torch.manual_seed(self._seed("weights"))
+        actor = make_network(config.network, encoder.space, config.width, config.depth)
+        self.model = checked_model(actor, config, workers.device, trial)
+        self.optimizer = Optimizer(self.model, config, workers, self._watch)
+        self.tables = TrainingTables(config.tables, config, encoder, self._watch)
+        self._policy = NetworkPolicy(actor, shape, encoder, config.rules, config.episode)
+        self._opponents = Opponents(config, self._policy)
+
+        if resume:
+            self._restore()
+        else:
+            copy_first_weights(self.model, shape, config)
+            self._start_round()
+        if config.evaluations and workers.leads:
+            self._evaluate(deals=2)  # compiles the kernels before the clock starts
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that has been spent."""
+        return self.spent.share_of(self._config)
+
+    def start(self, interrupted: threading.Event) -> None:
+        self._interrupted, self._saved_at = interrupted, self.spent.seconds
+        if self.owns_folder and self._workers.leads:
+            self.metrics.carry_on_from(self.spent.steps)
+        # An earlier run is not given up for a network that has learned nothing yet.
+        if self._workers.gather(self.owns_folder or not self.folder.holds_run())[0]:
+            self._save()
+        self._watch.read()  # setting up is not counted
+
+    def seed_update(self) -> np.random.Generator:
+        """The next update's random numbers. PyTorch's are seeded too, for dropout."""
+        seed = self._seed(f"worker {self._workers.rank} update {self.spent.updates}")
+        torch.manual_seed(seed)
+        self._watch.charge("chores")
+        return np.random.default_rng(seed)
+
+    def finish_update(self) -> None:
+        """Count and log the update. Deal afresh, evaluate and save when each is due."""
+        began, stage = self.progress, self._stage()
+        seconds, cpu_seconds = self._watch.read()
+        stop = self._count(sum(seconds.values()), cpu_seconds)
+        self._workers.align(self.model.buffers())  # batch norm's follow each worker's own tables
+        if self.spent.updates % self._config.round_length == 0:
+            self._check_network()
+            self._start_round()
+        elif self._stage() != stage:
+            self._deal()
+        row = self.metrics.take_means() | seconds | {"stage": stage + 1}
+        if self._workers.leads:
+            self._log(row, began)
+        if stop or self.progress == 1 or self.spent.seconds - self._saved_at > SAVE_SECONDS:
+            self._save()
+        if stop:
+            if self._workers.leads:
+                notice(f"Saved {self.folder.policy}. Carry on with --resume.")
+            raise KeyboardInterrupt
+
+    def _count(self, seconds: float, cpu_seconds: float) -> bool:
+        """Charge an update to the budget, by the first worker's clock. True if asked to stop."""
+        reports = self._workers.gather((seconds, cpu_seconds, self._interrupted.is_set()))
+        all_seconds, all_cpu_seconds, interrupted = zip(*reports, strict=True)
+        self.spent.updates += 1
+        self.spent.steps += self._config.tables * self._config.horizon * self._workers.size
+        self.spent.seconds += all_seconds[0]
+        self.spent.cpu_seconds += sum(all_cpu_seconds)
+        return any(interrupted)
+
+    def _seed(self, purpose: str) -> int:
+        digest = hashlib.blake2b(f"{purpose} {self._config.seed}".encode(), digest_size=8).digest()
+        return abs(int.from_bytes(digest, "little", signed=True))
+
+    def _round(self) -> int:
+        return self.spent.updates // self._config.round_length
+
+    def _stage(self) -> int:
+        stages = len(self._config.stages)
+        return min(int(self.progress * stages), stages - 1)
+
+    def _start_round(self) -> None:
+        """Fresh tables bound what a resumed run must replay, and let the snapshots change."""
+        self._workers.align(self.model.state_dict().values())  # unlike machines round differently
+        self._opponents.add_snapshot()
+        self._deal()
+
+    def _deal(self, played: Any = ()) -> None:
+        stage = self._stage()
+        purpose = f"worker {self._workers.rank} round {self._round()}" + "+" * stage
+        self.tables.deal(self._opponents.seats(stage), self._seed(purpose), played)
+
+    def _check_network(self) -> None:
+        """Raise if the last gradient step broke it, before it is copied, measured or saved."""
+        self.model.assess(self.tables.decisions())
+
+    def _log(self, row: Row, began: float) -> None:
+        spent, points = dataclasses.asdict(self.spent), self._config.evaluations
+        row |= {name: spent[name] for name in ("steps", "seconds", "cpu_seconds")}
+        row["learning_rate"] = self.optimizer.learning_rate(began)
+        if points and (spent["updates"] == 1 or int(self.progress * points) > int(began * points)):
+            self._check_network()
+            row |= self._evaluate(self._config.curve_deals)
+        self.metrics.record(row, self.progress)
+
+    def _evaluate(self, deals: int) -> Row:
+        row = {}
+        for name, result in against_ladder(self._policy, self._config, deals, CURVE_SEED).items():
+            row[f"edge_{name}"], row[f"margin_{name}"] = result.edge, result.ci95[1] - result.edge
+        return row
+
+    def _tensors(self) -> dict[str, torch.Tensor]:
+        parts = {
+            "model": self.model.state_dict(),
+            "optimizer": self.optimizer.soap.state,
+            "league": self._opponents.state,
+        }
+        return {f"{part}.{name}": t for part, named in parts.items() for name, t in named.items()}
+
+    def _save(self) -> None:
+        self._check_network()
+        played = np.stack(self._workers.gather(self.tables.played))
+        if self._workers.leads:
+            in_place = contextlib.nullcontext(self.folder)
+            with in_place if self.owns_folder else self.folder.replacing() as folder:
+                write_atomically(
+                    folder.config, f"{json.dumps(self._settings, indent=2)}\n".encode()
+                )
+                # No timings here, so that equal runs give equal files.
+                self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
+                state.write_state(folder.state, self._settings, self.spent, self._tensors(), played)
+            self.metrics.write()
+            if self._config.evaluations and self.spent.updates:
+                draw_run(self.folder.curve, self.metrics.rows)
+        self.owns_folder, self._saved_at = True, self.spent.seconds
+        self._workers.wait()  # no worker may go on to read the files before they are written
+
+    def _restore(self) -> None:
+        self.spent = state.read_spent(self.folder.state)
+        for _ in range(min(self._round() + 1, self._config.snapshots)):
+            self._opponents.add_snapshot()
+        size, tables = self._workers.size, self._config.tables
+        played = state.restore(self.folder.state, self._tensors(), size, tables)
+        try:
+            self._deal(played[self._workers.rank])
+        except IllegalAction:
+            notice("The opponents do not repeat their play, so the run resumes at fresh tables.")
+            self._deal()

@@ -1,0 +1,124 @@
+"""Trying a network on one batch, so that a faulty one fails before a run has written anything."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Mapping
+
+import torch
+from torch import Tensor, nn
+
+from hearts_baselines.config import Config
+from hearts_baselines.networks.critic import Critic
+from hearts_baselines.training.logfile import COLUMNS
+from hearts_baselines.training.model import ActorCritic
+from hearts_baselines.training.rollouts import Decisions
+from hearts_baselines.training.workers import has_fast_bf16
+
+
+def checked_model(
+    actor: nn.Module, config: Config, device: torch.device, decisions: Decisions
+) -> ActorCritic:
+    """`actor` with a new critic. Its weights and buffers are left as they were."""
+    model = ActorCritic(actor, device, bf16=False)
+    shared = _try(model, decisions)
+    if config.precision == "bf16" or (config.precision == "auto" and has_fast_bf16(device)):
+        model.bf16 = True
+        try:
+            _try(model, decisions)
+        except ValueError as error:
+            if config.precision == "bf16":
+                raise ValueError(f"{error} It does work with precision=fp32.") from error
+            model.bf16 = False
+    model.critic = Critic(decisions.seat_features.shape[-1], shared, config.width).to(device)
+    return model
+
+
+def _try(model: ActorCritic, decisions: Decisions) -> int:
+    """Play and learn once. Returns how many numbers the actor shares with the critic."""
+    actor, name = model.actor, type(model.actor).__name__
+    with torch.no_grad():
+        _scores(model, decisions)  # lazy layers make their weights now
+        noise = _random_state(model.device)
+        played, shared = _scores(model, decisions)
+    if noise != (noise := _random_state(model.device)):
+        warnings.warn(f"{name} is random even in evaluation mode, so runs are noisy.", stacklevel=1)
+    if not all(isinstance(entry, Tensor) for entry in actor.state_dict().values()):
+        raise TypeError(f"{name} cannot be saved: its state_dict() must hold tensors only.")
+    if broken := [key for key, tensor in actor.state_dict().items() if tensor.isnan().any()]:
+        raise ValueError(f"{name}.{broken[0]} holds NaN. Expected finite weights.")
+
+    before = {key: tensor.clone() for key, tensor in actor.state_dict().items()}
+    with model.in_training_mode():
+        learned, _ = _scores(model, decisions)
+        loss = learned.mean() + sum(_auxiliary_losses(model, decisions).values())
+    if not learned.requires_grad:
+        raise ValueError(f"{name}'s scores carry no gradient. Expected some weight to train.")
+    with _expecting(f"{name}'s gradient", "a loss that backward() can follow"):
+        loss.backward()
+    if not all(
+        p.grad.to_dense().isfinite().all() for p in actor.parameters() if p.grad is not None
+    ):
+        raise ValueError(f"{name}'s gradient holds NaN or infinity. Expected finite numbers.")
+    model.trains_differently |= (
+        noise != _random_state(model.device)
+        or not all(torch.equal(tensor, before[key]) for key, tensor in actor.state_dict().items())
+        or not torch.allclose(played, learned, atol=1e-4)
+    )
+    actor.zero_grad()
+    actor.load_state_dict(before)
+    with torch.no_grad():
+        _scores(model, decisions)  # a layer's output that it keeps can now be copied
+    return 0 if shared is None else shared.shape[1]
+
+
+def _scores(model: ActorCritic, decisions: Decisions) -> tuple[Tensor, Tensor | None]:
+    """The legal cards' scores, and what the actor shares with the critic."""
+    observation, mask = model.inputs(decisions)
+    given, what = observation.clone(), f"{type(model.actor).__name__}.forward"
+    expected = (
+        f"forward(self, observation, action_mask) to turn {given.dtype} {tuple(given.shape)} and "
+        f"torch.bool {tuple(mask.shape)} into float scores of shape {tuple(mask.shape)}"
+    )
+    with _expecting(what, expected), model.autocast():
+        scores, shared = model.run_actor(given, mask.clone())
+    if not isinstance(scores, Tensor):
+        raise TypeError(f"{what} returned a {type(scores).__name__}. Expected {expected}.")
+    if scores.shape != mask.shape or not scores.is_floating_point():
+        found = f"{scores.dtype} of shape {tuple(scores.shape)}"
+        raise ValueError(f"{what} returned {found}. Expected {expected}.")
+    if not scores[mask].isfinite().all():
+        raise ValueError(f"{what} scored a legal card as NaN or infinity. Expected finite scores.")
+    if not torch.equal(given, observation):
+        raise ValueError(f"{what} changed the observation in place. Expected it to work on a copy.")
+    return scores[mask].float(), shared
+
+
+def _auxiliary_losses(model: ActorCritic, decisions: Decisions) -> dict[str, Tensor]:
+    what = f"{type(model.actor).__name__}.auxiliary_loss"
+    expected = "auxiliary_loss(self, batch) to return a dict from names to finite scalar tensors"
+    action = torch.from_numpy(decisions.action_mask.argmax(1)).to(model.device)
+    with _expecting(what, expected), model.autocast():
+        losses = model.auxiliary_losses(decisions, action)
+    if not isinstance(losses, Mapping):
+        raise TypeError(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
+    for name, loss in losses.items():
+        if not isinstance(name, str) or name in COLUMNS:
+            raise ValueError(f"{what} needs a name that the log does not use, not {name!r}.")
+        if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.isfinite()):
+            found = "NaN" if isinstance(loss, Tensor) and loss.isnan().any() else f"{loss!r:.40}"
+            raise ValueError(f"{what} gave {name!r} as {found}. Expected {expected}.")
+    return losses
+
+
+@contextlib.contextmanager
+def _expecting(what: str, expected: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        raise ValueError(f"{what} failed ({reason}). Expected {expected}.") from error
+
+
+def _random_state(device: torch.device) -> bytes:
+    state = torch.cuda.get_rng_state(device) if device.type == "cuda" else torch.get_rng_state()
+    return state.numpy().tobytes()

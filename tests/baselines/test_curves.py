@@ -1,0 +1,47 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+
+from hearts_baselines import curves
+
+
+def run(folder, edges, **settings):
+    folder.mkdir()
+    (folder / "config.json").write_text(json.dumps(settings))
+    rows = [f"{steps},{edge},0.5" for steps, edge in edges.items()]
+    (folder / "log.csv").write_text("\n".join(["steps,edge_expert,margin_expert", *rows]))
+    return folder
+
+
+def test_seeds_of_one_setting_become_a_mean_and_a_band(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, _: figures.append(figure))
+    runs = [
+        run(tmp_path / "ppo-0", {100: -4, 200: -2}, seed=0, method="ppo"),
+        run(tmp_path / "dqn", {100: -6, 200: -5}, seed=0, method="dqn"),
+        run(tmp_path / "ppo-1", {50: -3, 150: -1, 250: -1}, seed=1, method="ppo"),
+        run(tmp_path / "again", {100: -1}, seed=0, method="dqn"),
+    ]
+    curves.draw_curves(tmp_path / "curves.png", runs)
+    labels = [text.get_text() for text in figures[0].legends[0].get_texts()]
+    assert labels == [
+        "ppo-0 and 1 more: mean and range over seeds",
+        "dqn: 95% interval",
+        "again: 95% interval",
+    ]
+    panel = figures[0].axes[-1]
+    assert panel.get_title() == "against expert"
+    assert panel.lines[0].get_xydata().tolist() == [[100, -3], [200, -1.5]]
+    bands = [{*map(tuple, band.get_paths()[0].vertices)} for band in panel.collections[:2]]
+    assert bands[0] == {(100, -4), (100, -2), (200, -2), (200, -1)}
+    assert bands[1] == {(100, -6.5), (100, -5.5), (200, -5.5), (200, -4.5)}
+
+
+@pytest.mark.parametrize(("edges", "status"), [({100: -4}, 0), ({}, 1)])
+def test_the_command_draws_a_run_or_says_that_it_has_no_log(edges, status, tmp_path):
+    picture = tmp_path / "curves.png"
+    result = CliRunner().invoke(curves.main, [str(picture), str(run(tmp_path / "a", edges))])
+    assert (result.exit_code, picture.exists()) == (status, not status)
+    assert ("no rows to draw" in result.output) == bool(status)

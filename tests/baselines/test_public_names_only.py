@@ -1,0 +1,41 @@
+"""The trainers prove that the library's public names are enough to write one."""
+
+import ast
+import importlib
+from pathlib import Path
+
+import pytest
+
+from tests.programs import ROOT
+
+PUBLIC_MODULES = ("hearts_env", "hearts_env.plugins", "hearts_env.integrations.networks")
+PACKAGE = ROOT / "baselines/hearts_baselines"
+# These two train nothing: they are the library's own reader and writer of checkpoints.
+CHECKPOINTS = (PACKAGE / "policy.py", PACKAGE / "files.py")
+EXAMPLES = [path for path in ROOT.glob("examples/*.py") if "hearts_baselines" in path.read_text()]
+
+
+def private_uses(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.name.startswith("hearts_env"))
+        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("hearts_env"):
+            is_public = node.module in PUBLIC_MODULES
+            public = importlib.import_module(node.module).__all__ if is_public else ()
+            yield from (each.name for each in node.names if each.name not in public)
+        elif isinstance(node, ast.Attribute) and node.attr == "packed":
+            yield node.attr
+
+
+@pytest.mark.parametrize(
+    "path", sorted({*PACKAGE.rglob("*.py"), *EXAMPLES} - {*CHECKPOINTS}), ids=lambda p: Path(p).name
+)
+def test_only_public_names_are_used(path):
+    assert list(private_uses(path.read_text("utf-8"))) == []
+
+
+def test_a_private_name_would_be_noticed():
+    source = (
+        "from hearts_env import Tables, engine\nfrom hearts_env.errors import unknown\nv.packed"
+    )
+    assert list(private_uses(source)) == ["engine", "unknown", "packed"]
