@@ -12,6 +12,7 @@ from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.records import Record, read_records, record_arrays, write_records
 from hearts_env.rules import Rules
 from hearts_env.simulator.collector import Collector
+from hearts_env.simulator.games import Games
 from hearts_env.simulator.tables import Tables
 from hearts_env.view import View, Views
 
@@ -19,6 +20,7 @@ __all__ = [
     "Card",
     "Collector",
     "Game",
+    "Games",
     "IllegalAction",
     "Policy",
     "Pool",

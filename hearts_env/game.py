@@ -15,6 +15,7 @@ from hearts_env.engine.state import (
     DIRECTIONS,
     HAND_OVER,
     RUNNING,
+    TABLE,
     TRUNCATED,
     OwnsArrays,
     Records,
@@ -138,6 +139,17 @@ def game_at(tables: Records, rules: Rules, hands: Iterable[Hand] = ()) -> Game:
     game._tables, game._rules, game._hands = clone(tables), rules, tuple(hands)
     game._tables["pause_between_hands"] = True
     return game
+
+
+def tables_of(games: Iterable[Game]) -> tuple[Records, Rules]:
+    """Copies of the games' tables, and the rules that they share."""
+    games = list(games)
+    if not all(isinstance(game, Game) for game in games):
+        raise TypeError("Expected a list of games, such as [Game(), view.sample()].")
+    if len({game.rules for game in games}) > 1:
+        raise ValueError("The games in one batch must share their rules.")
+    tables = np.frombuffer(bytearray().join(game._tables.tobytes() for game in games), TABLE)
+    return tables, games[0].rules if games else Rules()
 
 
 def seed_episodes(tables: Records, seed: int | None, first_number: int = 0) -> None:

@@ -12,7 +12,7 @@ from hearts_env.cards import SEAT_NAMES, Card, cards_in, spell
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.chance import checked_seed, stream
-from hearts_env.engine.sampling import sample_table
+from hearts_env.engine.sampling import noises_for, sample_tables
 from hearts_env.engine.state import (
     DIRECTIONS,
     EPISODES,
@@ -24,12 +24,14 @@ from hearts_env.engine.state import (
     Records,
 )
 from hearts_env.engine.views import look_at
+from hearts_env.errors import whole_number
+from hearts_env.machine import check_memory
 from hearts_env.rules import Rules, describe_rules
 from hearts_env.typed import typed_table
 from hearts_env.wording import Play, binding_rule, describe_view, plays_at
 
 if TYPE_CHECKING:
-    from hearts_env.game import Game
+    from hearts_env.simulator.games import Game, Games
 
 
 class View:
@@ -131,11 +133,8 @@ class View:
 
     def sample(self, seed: int | None = None) -> "Game":
         """A game drawn evenly from all those that this seat cannot tell from the true one."""
-        from hearts_env.game import game_at  # a game has views, so it imports this module
-
-        tables = np.zeros(1, TABLE)
-        sample_table(self._packed, stream(checked_seed(seed), "sample"), tables)
-        return game_at(tables, self._rules)
+        noise = np.array([stream(checked_seed(seed), "sample")], np.int64)
+        return _sampled(self._packed, self._rules, noise, 1)[0]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and self._packed.tobytes() == other._packed.tobytes()
@@ -181,6 +180,13 @@ class Views(OwnsArrays, Sequence[View]):
         """(n, *encoder.space.shape), in a fresh array."""
         return make_encoder(encoder)(self)
 
+    def sample(self, n: int, seed: int | None = None) -> "Games":
+        """`n` games for each view, that view's together, each drawn as `view.sample()` draws."""
+        n = whole_number("n", n, 1)
+        check_memory(n * max(len(self), 1), TABLE.itemsize, "sampled games")
+        noises = noises_for(self.packed, stream(checked_seed(seed), "sample"), n)
+        return _sampled(self.packed, self.rules, noises, n)
+
     def __len__(self) -> int:
         return len(self.packed)
 
@@ -195,9 +201,18 @@ class Views(OwnsArrays, Sequence[View]):
         return type(self)(self.packed.take(np.arange(len(self))[index]), self.rules)
 
 
+def _sampled(views: Records, rules: Rules, noises: NDArray[np.int64], n: int) -> "Games":
+    from hearts_env.simulator.games import Games  # games have views, so they import this module
+
+    tables = np.zeros(n * len(views), TABLE)
+    sample_tables(views, noises, tables)
+    return Games(tables, rules)
+
+
 def masks_of(legal: ArrayLike) -> NDArray[np.int8]:
     """52 ones and zeros for each bitboard."""
-    return (np.asarray(legal, np.int64)[..., None] >> np.arange(CARDS) & 1).astype(np.int8)
+    octets = np.array(legal, "<i8", order="C")[..., None].view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=CARDS, bitorder="little").view(np.int8)
 
 
 def views_at(tables: Records, rules: Rules, rows: ArrayLike, seats: ArrayLike) -> Views:

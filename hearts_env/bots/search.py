@@ -47,6 +47,8 @@ _MOST_OPTIONS = HAND_SIZE + 3
 _WHOLE_HAND = SEATS * (PASS_SIZE + HAND_SIZE)  # moves
 RACE = np.dtype(
     [
+        ("measuring", "i8"),  # if set, no option drops out and only this hand's points count
+        ("distinct", "i8"),  # each other legal card is as good as the nearest of these below it
         ("options", "i8"),  # option 0 is `advanced`'s
         ("running", "i8"),  # a bit for each option that is still in the race
         ("worlds", "i8"),
@@ -83,10 +85,11 @@ def run_race(views: Records, bots: Records, worlds: int, races: Records) -> int:
                 copy_table(table, world)
                 apply_card(table, race.card[option])
                 _play_as_advanced(table, _WHOLE_HAND, w, view.seat, race.daring[option])
-                usual = _edge(table, view.seat) if option == 0 else usual
-                _add_gain(race, option, _edge(table, view.seat) - usual)
+                edge = _edge(table, view.seat, 0 if race.measuring else MATCH_STAKE)
+                usual = edge if option == 0 else usual
+                _add_gain(race, option, edge - usual)
         race.worlds += 1
-        if race.worlds % WORLDS_A_LAP == 0 or race.worlds == worlds:
+        if not race.measuring and (race.worlds % WORLDS_A_LAP == 0 or race.worlds == worlds):
             _drop_stragglers(race)
     return -1
 
@@ -101,6 +104,7 @@ def _enter(race: Race, card: int, daring: float) -> None:
 @helper
 def _enter_options(view: SeatView, w: Weights, race: Race) -> None:
     usual, cards = choose_as_advanced(view, w, 0.0), distinct_cards(view)
+    race.distinct = cards
     _enter(race, usual, 0.0)
     if is_single(cards):
         return
@@ -129,12 +133,12 @@ def _play_as_advanced(table: Table, moves: int, w: Weights, seat: int, daring: f
 
 
 @helper
-def _edge(table: Table, seat: int) -> float:
+def _edge(table: Table, seat: int, stake: int) -> float:
     edge = 0.0
     for other in range(SEATS):
         edge += (table.result[other] - table.result[seat]) / (SEATS - 1)
     if table.is_match and table.ending != RUNNING:
-        edge += MATCH_STAKE * (win_share(table, seat) - 1 / SEATS)
+        edge += stake * (win_share(table, seat) - 1 / SEATS)
     return edge
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hearts_env.cli.advise import advise_command
 from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import notice
@@ -67,6 +68,7 @@ for command in (
     eval_command,
     compare_command,
     round_robin_command,
+    advise_command,
     check_command,
     play_command,
     replay_command,

@@ -55,6 +55,19 @@ ROWS = {
     "advanced": Benchmark(
         Workload("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
     ),
+    "games": Benchmark(
+        Workload("1,024 Games", workloads.games_step), Workload("1,024 tables", workloads.tables)
+    ),
+    "playout": Benchmark(
+        Workload("playouts by advanced", workloads.playouts),
+        Workload("the arena, four advanced", workloads.arena),
+        "cards",
+    ),
+    "sample": Benchmark(
+        Workload("sampled deals, played at random", workloads.sampled_playouts),
+        Workload("OpenSpiel resample and rollout", workloads.openspiel_sampled_playouts),
+        "deals",
+    ),
 }
 
 

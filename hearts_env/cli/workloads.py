@@ -14,16 +14,20 @@ import gymnasium
 import numpy as np
 
 from hearts_env import hearts_v0
-from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.arena import evaluate
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
-from hearts_env.game import seed_episodes
+from hearts_env.game import Game, seed_episodes
 from hearts_env.policies import make_policy
+from hearts_env.simulator.games import Games
 from hearts_env.simulator.simulator import Simulator
 from hearts_env.simulator.tables import Tables
+from hearts_env.view import Views
 
 Work = Callable[[], int]
 
 TABLES = 1024
+WORLDS = 256  # sampled for each position
 REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
 
 
@@ -111,6 +115,69 @@ def native_hands(bot: str) -> Work:
     return work
 
 
+def _fresh_games(direction: str | None = None) -> Games:
+    batch = Tables(TABLES, seed=0)
+    batch.reset(options={"direction": direction})
+    return batch.games()
+
+
+def games_step() -> Work:
+    """Every hand has a pass, so that all are as long and no row sits finished."""
+    start = _fresh_games("left")
+    games = start
+
+    def restart() -> Any:
+        nonlocal games
+        games = start[:]
+        return games.views().action_mask
+
+    def step(cards: Any) -> Any:
+        games.play(cards)
+        (views := games.views()).encode("compact")
+        return views.action_mask
+
+    return _replay(restart, step, SEATS * PASS_SIZE + CARDS)
+
+
+def playouts() -> Work:
+    start = _fresh_games()
+
+    def work() -> int:
+        start[:].playout("advanced")
+        return TABLES * CARDS
+
+    return work
+
+
+def arena() -> Work:
+    def work() -> int:
+        evaluate("advanced", against="advanced", deals=TABLES, seats=1)
+        return SEATS * TABLES * CARDS
+
+    return work
+
+
+def _positions() -> list[Game]:
+    """From random play in hands without a pass, one in each trick."""
+    generator, games = random.Random(0), []
+    for trick in range(HAND_SIZE):
+        games.append(game := Game(seed=trick, direction="hold"))
+        for _ in range(SEATS * trick + trick % SEATS):
+            game.play(generator.choice(game.legal_cards()))
+    return games
+
+
+def sampled_playouts() -> Work:
+    views, seeds = Views.of(game.view() for game in _positions()), itertools.count()
+
+    def work() -> int:
+        games = views.sample(WORLDS, next(seeds))
+        games.playout("random")
+        return len(games)
+
+    return work
+
+
 def texas_holdem() -> Work:
     from pettingzoo.classic.rlcard_envs import texas_holdem
 
@@ -166,5 +233,24 @@ def openspiel_random_bots() -> Work:
     def work() -> int:
         pyspiel.evaluate_bots(game.new_initial_state(), bots, next(seeds))
         return 1
+
+    return work
+
+
+def openspiel_sampled_playouts() -> Work:
+    """From the same positions, with the whole rollout in OpenSpiel's own native loop."""
+    import pyspiel
+
+    from hearts_env.integrations.openspiel import to_openspiel
+
+    states, seeds = [to_openspiel(game) for game in _positions()], itertools.count()
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(SEATS)]
+    sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
+
+    def work() -> int:
+        for state in states:
+            world = state.resample_from_infostate(state.current_player(), sampler)
+            pyspiel.evaluate_bots(world, bots, next(seeds))
+        return len(states)
 
     return work

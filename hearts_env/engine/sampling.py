@@ -8,6 +8,7 @@ sampling never rejects and always ends.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, SEATS, seat_after
 from hearts_env.engine.chance import derive, pick_cards, pick_fraction, split
@@ -139,10 +140,30 @@ def _imagine_past(view: SeatView, noise: int, table: Table) -> None:
 
 
 @kernel
-def sample_table(views: Records, noise: int, tables: Records) -> None:
-    view, table = views[0], tables[0]
-    imagine(view, noise, table)
-    table.deal_stream = derive(noise, 2)
-    for seat in range(SEATS):
-        table.keys[seat] = derive(derive(noise, 3), seat) & (1 << 63) - 1
-    table.keys[view.seat] = view.key
+def sample_tables(views: Records, noises: NDArray, tables: Records) -> None:
+    """Fill zeroed tables, the same number for each view. A view's noise counts up with each."""
+    for row in range(len(tables)):
+        which, draw = divmod(row, len(tables) // len(views))
+        view, table, noise = views[which], tables[row], noises[which] + draw
+        imagine(view, noise, table)
+        table.deal_stream = derive(noise, 2)
+        for seat in range(SEATS):
+            table.keys[seat] = derive(derive(noise, 3), seat) & (1 << 63) - 1
+        table.keys[view.seat] = view.key
+
+
+@kernel
+def _hash_cards(views: Records, noise: int, hashes: NDArray) -> None:
+    for row in range(len(views)):
+        view = views[row]
+        hashes[row] = derive(derive(derive(noise, view.hand), view.gone), view.passed)
+
+
+def noises_for(views: Records, noise: int, draws: int) -> NDArray[np.int64]:
+    """Each view's own noise, whatever its place. A repeated view goes on to further draws."""
+    noises = np.empty(len(views), np.int64)
+    _hash_cards(views, noise, noises)
+    order = np.argsort(noises, kind="stable")
+    repeats = np.arange(len(views)) - np.searchsorted(noises[order], noises[order])
+    noises[order] += draws * repeats
+    return noises

@@ -72,8 +72,8 @@ class _UsersPolicy(Policy):
         return action_array(self._act(views), len(views))
 
     def __getattr__(self, name: str) -> Any:
-        if name == "probabilities":
-            return self._player.probabilities
+        if name in ("probabilities", "values"):
+            return getattr(self._player, name)
         raise AttributeError(name)
 
 

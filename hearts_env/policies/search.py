@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from hearts_env.bots.levels import ADVANCED, link_levels, new_bot
 from hearts_env.bots.search import RACE, run_race
+from hearts_env.engine.cards import CARDS
 from hearts_env.engine.chance import stream
-from hearts_env.engine.state import OwnsArrays
+from hearts_env.engine.state import OwnsArrays, Records
 from hearts_env.errors import whole_number
 from hearts_env.machine import thread_pool
 from hearts_env.policies.protocol import BuiltIn, on_turn
-from hearts_env.view import View, Views
+from hearts_env.view import View, Views, masks_of
 
 DEFAULT_WORLDS = 384  # about 5 ms for each decision
 
@@ -32,17 +33,37 @@ class Search(OwnsArrays, BuiltIn):
         return self.act_on_threads(Views.of(views), threads=1)
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+        races = self._races(views, threads, measuring=False)
+        return races["card"][np.arange(len(races)), races["leader"]]
+
+    def values(self, views: Iterable[View]) -> NDArray[np.float64]:
+        """(n, 52): each legal card's mean edge in this hand less the best card's, and else NaN.
+
+        Every card is tried in all the worlds, so this takes longer than choosing one.
+        """
+        views = Views.of(views)
+        values = np.full((len(views), CARDS), -np.inf)
+        for row, race in zip(values, self._races(views, 1, measuring=True), strict=True):
+            equals = np.maximum.accumulate(masks_of(race["distinct"]) * np.arange(CARDS))
+            options = slice(race["options"])
+            np.maximum.at(row, equals[race["card"][options]], race["gains"][options])
+            row[:] = (row[equals] - row.max()) / self._worlds
+        return np.where(views.action_mask, values, np.nan)
+
+    def _races(self, views: Views, threads: int, measuring: bool) -> Records:
         packed, abandoned = on_turn(views).packed, threading.Event()
+        races = np.zeros(len(packed), RACE)
+        races["measuring"] = measuring
         link_levels(self._bot)
 
-        def decide(row: int) -> int:
-            race, card = np.zeros(1, RACE), -1
+        def run(row: int) -> None:
+            one, card = slice(row, row + 1), -1
             while card < 0 and not abandoned.is_set():
-                card = run_race(packed[row : row + 1], self._bot, self._worlds, race)
-            return card
+                card = run_race(packed[one], self._bot, self._worlds, races[one])
 
         each = map if threads == 1 else thread_pool(threads).map
         try:
-            return np.fromiter(each(decide, range(len(packed))), np.int64)
+            list(each(run, range(len(packed))))
         finally:
             abandoned.set()  # after Ctrl-C, other threads may still be searching
+        return races

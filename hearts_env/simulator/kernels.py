@@ -9,9 +9,10 @@ from hearts_env.bots.levels import NO_BOT, choose
 from hearts_env.bots.lottery import draw_player
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import SEATS, is_single
+from hearts_env.engine.chance import derive
 from hearts_env.engine.intrinsics import either, lowest, spread
 from hearts_env.engine.jit import helper, kernel, large_helper
-from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, WAIT, move
+from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import (
     FORFEITED,
@@ -19,6 +20,7 @@ from hearts_env.engine.state import (
     TRUNCATED,
     Records,
     Table,
+    copy_public,
     copy_table,
     scratch_view,
 )
@@ -146,6 +148,44 @@ def tally_players(tables: Records, done: NDArray, unit: int, tallies: NDArray) -
             tally[0] += 1
             tally[1] += table.hand_index + 1
             tally[2] += unit * total(table, seat) - unit // callers * their_points
+
+
+@kernel
+def start_from_games(tables: Records, rows: NDArray, games: Records) -> None:
+    """Begin new episodes at the games' positions, or all at one. Keys and later deals are fresh."""
+    for row in rows:
+        table, game = tables[row], games[int(row) % len(games)]
+        move(table, NEW_EPISODE)
+        copy_public(table, game)
+        table.legal = game.legal
+        for seat in range(SEATS):
+            table.hands[seat], table.passed[seat] = game.hands[seat], game.passed[seat]
+            table.dealt[seat] = game.dealt[seat]
+
+
+@kernel
+def begin_playouts(tables: Records, noise: int, keys: NDArray) -> None:
+    """Put the tables' keys aside for new ones, which like them tell nothing of a hidden card."""
+    for row in range(len(tables)):
+        table = tables[row]
+        table.pause_between_hands = table.legal != 0
+        moment = table.hand_index << 8 | table.pick_count + table.play_count
+        salt = derive(derive(noise, row), moment)
+        for seat in range(SEATS):
+            keys[row, seat] = table.keys[seat]
+            table.keys[seat] = derive(salt, table.keys[seat]) & (1 << 63) - 1
+
+
+@kernel
+def end_playouts(tables: Records, keys: NDArray) -> None:
+    """Give the keys and the seats back, and deal the next hand where a match goes on."""
+    for row in range(len(tables)):
+        table = tables[row]
+        for seat in range(SEATS):
+            table.keys[seat], table.players[seat] = keys[row, seat], CALLER
+        if table.pause_between_hands and table.ending == RUNNING and not table.legal:
+            move(table, NEXT_HAND)
+        table.pause_between_hands = False
 
 
 @kernel

@@ -18,7 +18,7 @@ from hearts_env.machine import MOST_THREADS, check_memory, in_shards
 from hearts_env.policies import Policy
 from hearts_env.policies.pool import MARGIN_UNIT
 from hearts_env.policies.protocol import ask, may_remember
-from hearts_env.rules import RulesSpec, blank_tables, make_rules
+from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules
 from hearts_env.simulator import resets
 from hearts_env.simulator.kernels import (
     advance_tables,
@@ -80,6 +80,15 @@ class Simulator(OwnsArrays):
         self.started = False
         self._guarded = False
 
+    @classmethod
+    def over(
+        cls, tables: Records, opponents: Mapping[int, Policy], rules: Rules, threads: int = 1
+    ) -> Self:
+        """A simulator that advances these very tables, from wherever they stand."""
+        simulator = cls(0, opponents, rules, "hand", threads=threads)
+        simulator.tables = tables
+        return simulator
+
     def dealt(self, error: type[Exception] = RuntimeError) -> Self:
         """This simulator, or `error` if it has never been reset."""
         if not self.started:
@@ -97,9 +106,16 @@ class Simulator(OwnsArrays):
             actions = self._ask_players(awaited)
 
     def reset(
-        self, seed: resets.Seeds, options: resets.Options, rows: NDArray[np.int64] | None = None
+        self,
+        seed: resets.Seeds,
+        options: resets.Options,
+        rows: NDArray[np.int64] | None = None,
+        redeal: bool = False,
     ) -> Step:
-        """Begin new episodes, at some rows or at all. What they earn waits for the first step."""
+        """Begin new episodes, at some rows or at all. What they earn waits for the first step.
+
+        One that ends before the caller's turn is reported and dealt again, or else refused.
+        """
         self.lineup.follow_pools(self.tables)
         with self.all_or_nothing():
             actions = np.full(len(self.tables), WAIT, np.int64)
@@ -108,6 +124,10 @@ class Simulator(OwnsArrays):
             self.advance(actions)
             step = self._format.zeros()
             step.scores[:] = self.tables["scores"] + self.tables["result"]
+            if (ended := (actions != WAIT) & (self.tables["legal"] == 0)).any():
+                if not redeal:
+                    raise ValueError(f"Table {ended.argmax()}: {resets.NO_TURN}")
+                self._report(np.where(ended, actions, WAIT), redeal, step)
             self._show(step)
         self.started = True
         return step
@@ -124,11 +144,7 @@ class Simulator(OwnsArrays):
             return step
         with self.all_or_nothing():  # the same step, with pauses for Python
             self.advance(actions)
-            report_tables(self.tables, self._finished, actions, step[3:])
-            if step.done.any():
-                self.count_results(self._finished, step.done)
-                if redeal:
-                    self.advance(np.where(step.done, NEW_EPISODE, WAIT).astype(np.int64))
+            self._report(actions, redeal, step)
             self._show(step)
         return step
 
@@ -200,6 +216,13 @@ class Simulator(OwnsArrays):
                     views.packed["key"] ^= self.key_salt
                 actions[rows] = ask(member.policy, views, self.threads)
         return actions
+
+    def _report(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
+        report_tables(self.tables, self._finished, actions, step[3:])
+        if step.done.any():
+            self.count_results(self._finished, step.done)
+            if redeal:
+                self.advance(np.where(step.done, NEW_EPISODE, WAIT).astype(np.int64))
 
     def _show(self, step: Step) -> None:
         if self.layout is not None:

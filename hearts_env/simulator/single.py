@@ -61,6 +61,10 @@ class SingleTable(Simulator):
         with self.all_or_nothing():
             self._advance(resets.prepare(self.tables, self.rules, seed, options, None))
             self._hands, self._unread_hands, self.started, self.ending = (), (), True, RUNNING
+            if not self.legal:  # the opponents have finished the hand of a game that was given
+                self._close_hand()
+                if not self.legal:
+                    raise ValueError(resets.NO_TURN)
             return [self.observe(seat) for seat in seats]
 
     def play(self, action: Any) -> list[float] | None:
@@ -93,16 +97,20 @@ class SingleTable(Simulator):
         """Hand over the waiting rewards, and go on to the next hand if one is due."""
         table = self.tables[0]
         if not self.legal:
-            if table["ending"] != FORFEITED:
-                self._unread_hands += (self.tables.tobytes(),)
-            if table["ending"] == RUNNING:
-                self._advance(NEXT_HAND)
-            elif self.lineup.pools:
-                self.count_results(self.tables, np.ones(1, np.bool_))
+            self._close_hand()
         self.ending = int(table["ending"])
         rewards: list[float] = table["rewards"].tolist()
         table["rewards"] = 0
         return rewards
+
+    def _close_hand(self) -> None:
+        ending = self.tables[0]["ending"]
+        if ending != FORFEITED:
+            self._unread_hands += (self.tables.tobytes(),)
+        if ending == RUNNING:
+            self._advance(NEXT_HAND)
+        elif self.lineup.pools:
+            self.count_results(self.tables, np.ones(1, np.bool_))
 
     def _advance(self, action: int) -> bool:
         if not self.lineup.all_compiled:

@@ -11,10 +11,11 @@ from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import encode_states
 from hearts_env.encoders.seats import seat_features
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.state import PASSING
+from hearts_env.engine.state import PASSING, clone
 from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.game import seed_episodes
 from hearts_env.rules import RulesSpec
+from hearts_env.simulator.games import Games, games_at
 from hearts_env.simulator.keywords import FixedKeywords
 from hearts_env.simulator.seating import Opponents, seat_opponents
 from hearts_env.simulator.simulator import Simulator
@@ -66,9 +67,13 @@ class Tables(FixedKeywords):
         return self.simulator.encoder.space
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
-        """Begin a new episode everywhere. `options` may give all a `deal` and a `direction`."""
+        """Begin a new episode everywhere.
+
+        `options` may give all a `deal` and a `direction`, or a `game` to play on from, or give
+        `games`, one for each table.
+        """
         seed = None if seed is None else whole_number("seed", seed, 0)
-        return self.simulator.reset(seed, options)
+        return self.simulator.reset(seed, options, redeal=True)
 
     def step(self, actions: ArrayLike, *, out: Step | None = None) -> Step:
         """Play one card at each table, or raise `IllegalAction` and change none of them.
@@ -81,6 +86,10 @@ class Tables(FixedKeywords):
     def views(self) -> Views:
         """What the seat to move knows at each table."""
         return self.simulator.dealt().views()
+
+    def games(self) -> Games:
+        """A copy of each table's game. It holds all four hands, so no actor may be given it."""
+        return games_at(clone(self.simulator.dealt().tables), self.rules)
 
     def state(self) -> NDArray[np.float32]:
         """Each table with all four hands, as the AEC env's `state()`. For critics only."""

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from hearts_env import Game, IllegalAction, Views, hearts_v0, make_policy
+from hearts_env import Game, Games, IllegalAction, Views, hearts_v0, make_policy
 from hearts_env.cards import format_deal
 from tests.helpers import BOTS, ENCODERS, PRESETS, play_randomly
 
@@ -85,6 +85,36 @@ def test_views_and_samples(twins):
             play_randomly(game.view().sample(7), random.Random(0)).hands for game in (one, two)
         )
         assert first == second
+
+
+def test_data_words_samples_in_bulk_and_values(twins):
+    told = []
+    for games in zip(*twin_games(twins), strict=True):
+        views = Views.of(game.view() for game in games)
+        worlds = views.sample(3, seed=7)
+        worlds.playout("random")
+        told.append(
+            (
+                [(view.to_dict(), view.describe()) for view in views],
+                [world.hands for world in worlds],
+                make_policy("search:worlds=4").values(views),
+            )
+        )
+    np.testing.assert_equal(*told)
+
+
+def test_what_a_playout_shows_a_policy_first(twins):
+    shown = []
+
+    class Spy:
+        def act(self, views):
+            shown[-1].append(list(views))
+            return views.action_mask.argmax(axis=1)
+
+    for games in zip(*twin_games(twins), strict=True):
+        shown.append([])
+        Games.of(games).playout(Spy())
+    assert shown[0][0] == shown[1][0]
 
 
 @pytest.mark.parametrize("name", [*BOTS, "search:worlds=8"])

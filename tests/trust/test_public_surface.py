@@ -43,7 +43,7 @@ def describe(name, thing):
         own |= dict.fromkeys(("opponents", "rules") if issubclass(thing, FixedKeywords) else ())
         own |= vars(thing)
         members = {key: value for key, value in own.items() if key[0] != "_" and key not in fields}
-        made_by_users = "__init__" in own and thing.__name__ not in ("View", "Views")
+        made_by_users = "__init__" in own and thing.__name__ not in ("Games", "View", "Views")
         yield f"{name}{signature(thing.__init__)}" if made_by_users else name
         for key, value in members.items():
             yield from describe(f"{name}.{key}", getattr(value, "__func__", value))

@@ -1,0 +1,105 @@
+"""`hearts advise`: what a policy makes of a position that one seat has typed."""
+
+import json
+import re
+from typing import Any
+
+import click
+from rich import box
+from rich.table import Table
+
+from hearts_env.arena.reports import plain
+from hearts_env.cards import SEAT_NAMES, Card
+from hearts_env.cli import options
+from hearts_env.cli.console import results
+from hearts_env.engine.cards import PASS_SIZE
+from hearts_env.policies import Policy, make_policy
+from hearts_env.policies.protocol import ask
+from hearts_env.view import View, Views
+
+# A policy's optional methods, each with the name of one of its figures and their format.
+_MEASURES = {"values": ("value", "{:+.2f}"), "probabilities": ("probability", "{:.1%}")}
+
+
+def _totals(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    try:
+        return None if text is None else [int(word) for word in re.findall(r"[^\s,]+", text)]
+    except ValueError:
+        raise click.BadParameter("Give four whole numbers, such as 90,60,72,14.") from None
+
+
+def _choose(policy: Policy, view: View) -> Card:
+    return Card(ask(policy, Views.of([view]))[0])
+
+
+def _whole_pass(policy: Policy, view: View, card: Card) -> list[str]:
+    """The cards already picked, then `card`, then the policy's further picks."""
+    picks, position = [*view.passed, card], view.to_dict()
+    while len(picks) < PASS_SIZE:
+        hand = [held for held in view.hand if held not in picks]
+        picks.append(_choose(policy, View.from_dict(position | {"hand": hand, "passed": picks})))
+    return [*map(str, picks)]
+
+
+def _advice(policy: Policy, view: View) -> dict[str, Any]:
+    choice = _choose(policy, view)
+    figures = {
+        name: getattr(policy, method)(Views.of([view]))[0]
+        for method, (name, _) in _MEASURES.items()
+        if hasattr(policy, method)
+    }
+    ranked = sorted(
+        view.legal, key=lambda card: [*(-row[card] for row in figures.values()), card != choice]
+    )
+    return {
+        "policy": policy.name,
+        "view": view.to_dict(),
+        "choice": str(choice),
+        "pass": _whole_pass(policy, view, choice) if view.passing else None,
+        "cards": [
+            {"card": str(card), **{name: float(row[card]) for name, row in figures.items()}}
+            for card in ranked
+        ],
+    }
+
+
+def _show(advice: dict[str, Any]) -> None:
+    formats = {name: form for name, form in _MEASURES.values() if name in advice["cards"][0]}
+    table = Table("Card", box=box.SIMPLE_HEAD)
+    for name in formats:
+        table.add_column(name.title(), justify="right")
+    table.add_column()
+    for row in advice["cards"]:
+        figures = (form.format(row[name]) for name, form in formats.items())
+        table.add_row(row["card"], *figures, "chosen" if row["card"] == advice["choice"] else "")
+    move = f"passes {' '.join(advice['pass'])}" if advice["pass"] else f"plays {advice['choice']}"
+    results.print(plain(f"As {SEAT_NAMES[advice['view']['seat']]}, {advice['policy']} {move}."))
+    results.print(table)
+    if "value" in formats:
+        results.print("A value is an estimate, in points this hand against the best card's.")
+
+
+@click.command("advise")
+@click.option("--hand", required=True, help="The cards held now: 'QS 10h ...' or AK2.T98.7654.43.")
+@click.option("--plays", help="Every card played in this hand, in order.")
+@click.option("--seat", default="N", show_default=True, help="Whose hand it is: N, E, S or W.")
+@click.option("--leader", help="Who led the first trick. By default it is worked out.")
+@click.option("--direction", default="hold", show_default=True, metavar="hold|left|across|right")
+@click.option("--passed", help="The cards that the seat passed, or has picked so far.")
+@click.option("--received", help="The cards that it received.")
+@click.option("--scores", callback=_totals, help="The match totals so far, North's first.")
+@options.rules_option
+@click.option("--policy", default="search", show_default=True, help="Named as in hearts eval.")
+@options.seed_option
+@options.json_option
+def advise_command(policy: str, seed: int, as_json: bool, **position: Any) -> None:
+    """Show each legal card with a policy's value or probability for it."""
+    view = View.from_dict(position)
+    if not view.legal:
+        standing = view.describe().splitlines()[-1]
+        raise ValueError(f"{SEAT_NAMES[view.seat]} has no card to choose. {standing}")
+    advice = _advice(make_policy(policy, seed), view)
+    if as_json:
+        click.echo(json.dumps(advice))
+    else:
+        _show(advice)
