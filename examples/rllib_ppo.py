@@ -1,5 +1,11 @@
 """RLlib's PPO in self-play, with two env runners. On a cluster, only their number changes."""
 
+import os
+
+# Left alone, Ray listens on the machine's network address. It reads this when it is imported.
+if "RAY_ADDRESS" not in os.environ:
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # loopback only, on Linux too
+
 from ray.rllib.algorithms.ppo import PPOConfig
 
 from hearts_env import evaluate

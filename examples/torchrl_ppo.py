@@ -3,14 +3,13 @@
 import argparse
 
 import torch
-from torchrl.collectors import Collector
 from torchrl.modules import ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from hearts_env import evaluate
 from hearts_env.integrations.networks import CardNetwork, ValueNetwork
-from hearts_env.integrations.torchrl import HeartsEnv, SelfPlayCollector, as_policy, masked_actor
+from hearts_env.integrations.torchrl import SelfPlayCollector, as_policy, masked_actor
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--self-play", action="store_true")
@@ -18,11 +17,8 @@ parser.add_argument("--self-play", action="store_true")
 torch.manual_seed(0)
 actor, critic = masked_actor(CardNetwork()), ValueOperator(ValueNetwork())
 frames = {"frames_per_batch": 4096, "total_frames": 102_400}
-if parser.parse_args().self_play:
-    batches = SelfPlayCollector(actor, 128, seed=0, dense=True, **frames)
-else:
-    env = HeartsEnv(128, seed=0, opponents="random", dense=True)
-    batches = Collector(env, actor, auto_register_policy_transforms=True, **frames)
+opponents = None if parser.parse_args().self_play else "random"
+batches = SelfPlayCollector(actor, 128, seed=0, opponents=opponents, dense=True, **frames)
 
 add_advantages = GAE(gamma=0.99, lmbda=0.95, value_network=critic, average_gae=True)
 ppo = ClipPPOLoss(actor, critic)

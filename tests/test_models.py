@@ -1,5 +1,7 @@
 """The way back from a network to a policy."""
 
+import functools
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,9 @@ from torch import nn
 from hearts_env import Game, Tables, evaluate
 from hearts_env.integrations import as_policy
 from hearts_env.integrations.networks import CardNetwork
+from tests.integrations.audit import check_temperature
+
+pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit")
 
 
 def constant(scores):
@@ -33,6 +38,46 @@ def test_a_module_plays_without_dropout_and_goes_back_to_training():
     expected = np.where(step.action_mask, scores, -np.inf).argmax(axis=1)
     assert np.array_equal(as_policy(network).act(tables.views()), expected)
     assert network[1].training
+
+
+def exported(network, *example, **options):
+    return torch.export.export(network, example, **options)
+
+
+ANY_BATCH = {"dynamic_shapes": [{0: torch.export.Dim("batch")}]}
+FORMS = {
+    "function": lambda network: lambda observations: network(torch.as_tensor(observations)),
+    "exported": lambda network: exported(network, torch.zeros(2, 512), **ANY_BATCH).module(),
+    "fixed batch": lambda network: exported(network, torch.zeros(5, 512)).module(),
+    "program": lambda network: exported(network, torch.zeros(1, 512)),
+    "frozen": lambda network: torch.jit.freeze(torch.jit.script(network.eval())),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_network_plays_the_same_in_any_form(form):
+    torch.manual_seed(0)
+    network, tables = nn.Linear(512, 52), Tables(64, seed=0)
+    tables.reset()
+    cards = as_policy(FORMS[form](network)).act(tables.views())
+    assert np.array_equal(cards, as_policy(network).act(tables.views()))
+
+
+def test_a_network_draws_at_a_temperature():
+    torch.manual_seed(0)
+    network = nn.Linear(512, 52)
+    check_temperature(functools.partial(as_policy, network), lambda x: network(torch.tensor(x)))
+
+
+class SecondLegal(nn.Module):
+    def forward(self, observation, action_mask):
+        return (action_mask.cumsum(1) == 2).float()
+
+
+@pytest.mark.parametrize("form", [lambda network: network, torch.jit.script])
+def test_a_network_that_asks_for_masks_is_given_them(form):
+    view = Game(seed=0, direction="left").view()
+    assert as_policy(form(SecondLegal())).choose(view) == view.legal[1]
 
 
 @pytest.mark.parametrize("encoder", ["compact", "history"])

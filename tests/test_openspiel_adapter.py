@@ -13,6 +13,7 @@ from hearts_env.integrations.openspiel import (
     to_action,
     to_openspiel,
 )
+from tests.helpers import play_randomly
 
 RULES = [
     "standard",
@@ -89,23 +90,60 @@ def test_a_bot_sees_its_true_information_and_nothing_else():
 
 
 class Follower(pyspiel.Bot):
-    """Plays from its own copy of the state, which it keeps from what it is told."""
+    """Keeps its own copy of the state, from its own moves and those that it is told of."""
+
+    def __init__(self, seat):
+        super().__init__()
+        self.seat, self.state = seat, None
+        self.chance = random.Random(seat)
 
     def restart(self):
         self.state = load_game().new_initial_state()
 
     def inform_action(self, state, player, action):
+        assert player != self.seat
         self.state.apply_action(action)
 
     def step(self, state):
         assert self.state.history() == state.history()
-        return self.state.legal_actions()[0]
+        self.state.apply_action(action := self.chance.choice(state.legal_actions()))
+        return action
 
 
-def test_bots_tied_to_a_seat_or_keeping_their_own_state_can_play():
-    tied = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
-    for bots in (tied, [Follower()] * 4):
-        assert evaluate(as_policy(bots), "random", deals=3).hands == 12
+class Forced(Follower):
+    def provides_force_action(self):
+        return True
+
+    def force_action(self, state, action):
+        self.state.apply_action(action)
+
+
+class Restarted(Follower):
+    def restart_at(self, state):
+        self.state = state.clone()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "make", [Forced, Restarted, lambda seat: pyspiel.make_uniform_random_bot(seat, seat)]
+)
+def test_a_bot_that_plays_in_evaluate_bots_plays_here(make):
+    bots = [make(seat) for seat in range(4)]
+    pyspiel.evaluate_bots(load_game().new_initial_state(), bots, 0)
+    assert evaluate(as_policy(bots), "random", deals=2).hands == 8
+
+
+def test_a_bot_is_informed_of_every_move_but_its_own():
+    class Listener(Spy):
+        def inform_action(self, state, player, action):
+            heard.append((player, action))
+
+    heard, bot = [], Listener()
+    game = play_randomly(Game(seed=0, direction="left"), random.Random(0), 30)
+    with pytest.warns(UserWarning, match="force_action or restart_at"):
+        as_policy([bot] * 4).choose(game.view())
+    moves = [(move.player, move.action) for move in bot.states[-1].full_history()]
+    assert heard == [move for move in moves if move[0] != game.turn]
 
 
 def test_a_policy_plays_as_it_does_in_openspiel():
@@ -121,6 +159,20 @@ def test_a_random_policy_is_sampled_repeatably():
     assert as_policy(uniform, 7).choose(view) == cards[7]
 
 
+def test_a_temperature_sharpens_a_policy():
+    class Leaning:
+        def action_probabilities(self, state):
+            return dict(zip(state.legal_actions(), (0.25, 0.75), strict=False))
+
+    view = Game(seed=0, direction="left").view()
+    likelier = sorted(view.legal, key=to_action)[1]
+    for temperature, share in ((0, 1), (0.5, 0.9), (1, 0.75)):
+        seated = [as_policy(Leaning(), seed, temperature=temperature) for seed in range(300)]
+        chosen = [policy.choose(view) for policy in seated]
+        assert chosen.count(likelier) / 300 == pytest.approx(share, abs=0.06 * bool(temperature))
+    assert as_policy(Leaning(), name="mine").name == "mine"
+
+
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
@@ -133,6 +185,8 @@ def test_a_random_policy_is_sampled_repeatably():
             "'hearts'",
         ),
         (lambda: as_policy(pyspiel.make_uniform_random_bot(0, 0)), TypeError, "four bots"),
+        (lambda: as_policy([Spy()] * 4, temperature=2), ValueError, "temperature"),
+        (lambda: as_policy(FirstActionPolicy(load_game()), temperature=-1), ValueError, "at least"),
         (lambda: from_action(52), ValueError, "not a card"),
     ],
 )

@@ -1,8 +1,11 @@
 """The way back from a trained model to a policy, shared by every adapter."""
 
 import contextlib
+import functools
+import inspect
+import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,31 +13,81 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from hearts_env.encoders import EncoderSpec, make_encoder
-from hearts_env.engine.cards import CARDS
 from hearts_env.game import Game
-from hearts_env.policies import Policy, on_turn
-from hearts_env.view import View, Views
+from hearts_env.policies import Policy
+from hearts_env.policies.protocol import name_of
+from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.view import Views
 
-# From observations and their boolean masks to (n, 52) scores.
-Scorer = Callable[[NDArray[Any], NDArray[np.bool_]], Any]
+# From a model, observations and their boolean masks to (n, 52) scores. A closure would not pickle.
+Scorer = Callable[[Any, NDArray[Any], NDArray[np.bool_]], Any]
 
 
-def as_policy(network: Callable[[Any], Any], encoder: EncoderSpec = "compact") -> Policy:
-    """A policy that plays the legal card that `network` scores highest.
+def as_policy(
+    network: Callable[..., Any],
+    encoder: EncoderSpec = "compact",
+    *,
+    temperature: float = 0,
+    seed: int | None = 0,
+    name: str | None = None,
+) -> Policy:
+    """A policy that plays the legal card that `network` scores highest, or draws at a temperature.
 
-    `network` maps a batch of observations to (n, 52) scores. A PyTorch module is given a tensor
-    on its own device, and anything else a NumPy array.
+    `network` maps a batch of observations, and of masks if it asks for them, to (n, 52) scores.
+    A PyTorch module is given tensors on its own device, and anything else NumPy arrays.
     """
+    if _is_torch(network, "export.ExportedProgram"):
+        network = network.module()  # type: ignore[attr-defined]
     if not callable(network):
         raise TypeError(f"{network!r:.60} is not a network: it cannot be called.")
+    score = functools.partial(_call, inputs=1 + _takes_masks(network))
+    if rows := _fixed_batch_size(network):
+        score = functools.partial(_call_in_batches, score, rows)
+    return ModelPolicy(network, score, encoder, name or name_of(network), temperature, seed)
 
-    def score(observation: NDArray[Any], mask: NDArray[np.bool_]) -> Any:
-        return network(tensor_for(network, observation) if _is_torch(network) else observation)
 
-    return ModelPolicy(network, score, encoder)
+def _call(network: Any, *arrays: NDArray[Any], inputs: int) -> Any:
+    given = arrays[:inputs]
+    return network(*([tensor_for(network, x) for x in given] if _is_torch(network) else given))
 
 
-class ModelPolicy(Policy):
+def _call_in_batches(score: Scorer, rows: int, network: Any, observation: Any, mask: Any) -> Any:
+    n = len(mask)
+    batches = np.resize(np.arange(n), (-(-n // rows), rows))  # the last is filled with repeats
+    parts = [score(network, observation[batch], mask[batch]) for batch in batches]
+    return sys.modules["torch"].cat(parts)[:n]
+
+
+def _takes_masks(network: Any) -> bool:
+    """Whether it needs a second argument, or has an optional one named `action_mask`."""
+    call = network.forward if _is_torch(network) else network
+    if hasattr(call, "schema"):  # TorchScript, whose arguments begin with `self`
+        seconds = [(each.name, each.has_default_value()) for each in call.schema.arguments[2:3]]
+    else:
+        try:
+            rest = list(inspect.signature(call).parameters.values())[1:2]
+        except ValueError:  # a compiled function
+            return False
+        positional = [each for each in rest if each.kind <= each.POSITIONAL_OR_KEYWORD]
+        seconds = [(each.name, each.default is not each.empty) for each in positional]
+    return any(name == "action_mask" or not optional for name, optional in seconds)
+
+
+def _fixed_batch_size(network: Any) -> int | None:
+    """Unless told otherwise, `torch.export` fixes the batch size at that of its example."""
+    if not _is_torch(network, "fx.GraphModule"):
+        return None
+    example = next(iter(network.graph.find_nodes(op="placeholder"))).meta.get("val")
+    return example.shape[0] if example is not None and isinstance(example.shape[0], int) else None
+
+
+def not_a_model(wanted: str, given: object) -> TypeError:
+    """What an adapter's `as_policy` says of something from outside its library."""
+    advice = " For a plain module or function, use hearts_env.integrations.as_policy."
+    return TypeError(f"Expected {wanted}, not {type(given).__name__}.{advice * callable(given)}")
+
+
+class ModelPolicy(ScoringPolicy):
     """Plays `model` as it is now, so one policy can follow a model through its training.
 
     `space` is the observation space that the model was built for, if its library records one.
@@ -45,59 +98,40 @@ class ModelPolicy(Policy):
         model: Any,
         score: Scorer,
         encoder: EncoderSpec,
+        name: str,
+        temperature: float,
+        seed: int | None,
         space: spaces.Space | None = None,
-        name: str | None = None,
     ) -> None:
-        self.name = name or str(getattr(model, "__name__", type(model).__name__))
-        self._model, self._score, self._encoder = model, score, make_encoder(encoder)
+        super().__init__(name, temperature, seed)
+        self._model, self._score, self.encoder = model, score, make_encoder(encoder)
         self._check_fit(space["observation"] if isinstance(space, spaces.Dict) else space)
 
-    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
-        batch = on_turn(views)
-        if not batch:
-            return np.zeros(0, np.int64)
-        legal = batch.action_mask.astype(np.bool_)
-        scores = self._checked(self._run(self._encoder(batch), legal), legal)
-        # The floor keeps a legal card that scores -inf ahead of the illegal ones.
-        return np.where(legal, np.maximum(scores, np.finfo(float).min), -np.inf).argmax(axis=1)
-
-    def _run(self, observation: NDArray[Any], legal: NDArray[np.bool_]) -> Any:
+    def scores(self, views: Views) -> NDArray[Any]:
+        observation, legal = self.encoder(views), views.action_mask.astype(np.bool_)
         with _evaluating(self._model):
-            return self._score(observation, legal)
-
-    def _checked(self, scores: Any, legal: NDArray[np.bool_]) -> NDArray[np.float64]:
-        if isinstance(scores, tuple | dict):
-            raise ValueError(f"{self.name} must return the cards' scores alone, in one array.")
-        scores = np.asarray(scores.cpu().double() if hasattr(scores, "cpu") else scores, float)
-        if scores.shape != legal.shape:
-            raise ValueError(
-                f"{self.name} returned shape {scores.shape} where {legal.shape} was expected: "
-                f"a score for each of the {CARDS} cards."
-            )
-        if np.isnan(scores[legal]).any():
-            raise ValueError(f"{self.name} scored a legal card as NaN. Has training diverged?")
-        return scores
+            scores = self._score(self._model, observation, legal)
+        return scores.detach().cpu().double().numpy() if _is_torch(scores, "Tensor") else scores
 
     def _check_fit(self, space: spaces.Space | None) -> None:
-        given = self._encoder.space.shape
+        given = self.encoder.space.shape
         if space is not None and space.shape != given:
             raise self._misfit(space.shape)
         views = Views.of([Game(seed=0).view()])
-        observation, legal = self._encoder(views), views.action_mask.astype(np.bool_)
         try:
-            scores = self._run(observation, legal)
-        except (RuntimeError, ValueError, IndexError) as error:
+            scores = self.scores(views)
+        except (RuntimeError, ValueError, IndexError, AssertionError) as error:
             if (wanted := _first_layer_shape(self._model)) not in (None, given):
                 raise self._misfit(wanted) from error
             raise ValueError(
                 f"{self.name} failed on observations of shape {given}: {error}"
             ) from error
-        self._checked(scores, legal)
+        self._pick(views, scores)
 
     def _misfit(self, wanted: tuple[int, ...] | None) -> ValueError:
         return ValueError(
             f"{self.name} takes observations of shape {wanted}, but the encoder gives "
-            f"{self._encoder.space.shape}. Pass the encoder that it was trained with, as encoder=."
+            f"{self.encoder.space.shape}. Pass the encoder that it was trained with, as encoder=."
         )
 
 
@@ -109,9 +143,9 @@ def tensor_for(module: Any, array: Any) -> Any:
     return tensor.to(weight) if tensor.is_floating_point() else tensor.to(weight.device)
 
 
-def _is_torch(model: Any) -> bool:
-    torch = sys.modules.get("torch")  # whoever has a module has imported it
-    return torch is not None and isinstance(model, torch.nn.Module)
+def _is_torch(thing: Any, kind: str = "nn.Module") -> bool:
+    torch = sys.modules.get("torch")  # whoever has such a thing has imported it
+    return torch is not None and isinstance(thing, operator.attrgetter(kind)(torch))
 
 
 def _first_layer_shape(model: Any) -> tuple[int, ...] | None:
@@ -125,11 +159,13 @@ def _evaluating(model: Any) -> Iterator[None]:
     if not _is_torch(model):
         yield
         return
-    modes = [(layer, layer.training) for layer in model.modules()]
-    model.eval()
+    # An exported module refuses `eval()`, and a frozen one has no mode.
+    training = [layer for layer in model.modules() if getattr(layer, "training", False)]
+    for layer in training:
+        layer.training = False
     try:
         with sys.modules["torch"].no_grad():
             yield
     finally:
-        for layer, training in modes:
-            layer.training = training
+        for layer in training:
+            layer.training = True

@@ -1,17 +1,19 @@
 """OpenSpiel: a game converted either way, and its bots and policies seated at our tables."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import Card, cards_in, parse_deal
+from hearts_env.cards import Card
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.chance import checked_seed
 from hearts_env.engine.state import DIRECTIONS, RULE_FLAGS
 from hearts_env.errors import missing_extra
-from hearts_env.game import Game, finished_hand
+from hearts_env.game import Game
 from hearts_env.policies import Policy, on_turn
+from hearts_env.policies.scoring import checked_temperature
 from hearts_env.records.histories import FROM_OPENSPIEL, deal_and_moves
 from hearts_env.rules import Rules, RulesSpec, make_rules
 from hearts_env.view import View
@@ -49,18 +51,19 @@ def to_openspiel(game: Game) -> Any:
     """The hand being played, or the last one, as a state. OpenSpiel has no match scores."""
     if not isinstance(game, Game):
         raise TypeError(f"Expected a hearts_env.Game, not {game!r:.60}.")
-    hand = finished_hand(game._tables[0], game.rules)
-    dealt = [
-        card
-        for round_ in zip(*map(cards_in, parse_deal(hand.deal)), strict=True)
-        for card in round_
-    ]
-    passed = [card for picks in hand.passes for card in picks]
+    views = [game.view(seat) for seat in range(SEATS)]
+    dealt = [card for round_ in zip(*map(_dealt, views), strict=True) for card in round_]
+    passed = [card for view in views for card in view.passed]
     state = load_game(game.rules).new_initial_state()
-    state.apply_action(DIRECTIONS.index(hand.direction))
-    for card in (*dealt, *passed, *(card for _, card in hand.plays)):
+    state.apply_action(DIRECTIONS.index(views[0].direction))
+    for card in (*dealt, *passed, *(card for _, card in views[0].plays)):
         state.apply_action(to_action(card))
     return state
+
+
+def _dealt(view: View) -> list[Card]:
+    played = (card for seat, card in view.plays if seat == view.seat)
+    return sorted({*view.hand, *view.passed, *played} - {*view.received})
 
 
 def from_openspiel(state: Any) -> Game:
@@ -80,21 +83,26 @@ def from_openspiel(state: Any) -> Game:
     return game
 
 
-def as_policy(player: Any, seed: int = 0) -> Policy:
+def as_policy(
+    player: Any, seed: int = 0, *, temperature: float = 1, name: str | None = None
+) -> Policy:
     """Seat an OpenSpiel policy, or a list of four bots as `pyspiel.evaluate_bots` takes.
 
     An OpenSpiel state holds all four hands. So that nothing can peek, the player is shown a state
-    that is drawn at random from those its seat cannot tell from the true one.
+    that is drawn at random from those its seat cannot tell from the true one. A policy's
+    probabilities are sampled as they stand, unless `temperature` sharpens or flattens them.
     """
     if hasattr(player, "action_probabilities"):
-        return _SeatedPolicy(player, seed)
+        return _SeatedPolicy(player, name or type(player).__name__, seed, temperature)
     bots = player if isinstance(player, Sequence) else ()
     if len(bots) != SEATS or not all(isinstance(bot, pyspiel.Bot) for bot in bots):
         raise TypeError(
             f"Expected an OpenSpiel policy or a list of four bots, not {player!r:.60}. "
             "A bot may be tied to its seat; if yours is not, pass [bot] * 4."
         )
-    return _SeatedBots(bots, seed)
+    if temperature != 1:
+        raise ValueError("Bots give no probabilities, so they cannot take a temperature.")
+    return _SeatedBots(bots, name or type(bots[0]).__name__, seed)
 
 
 class _Seated(Policy):
@@ -114,18 +122,21 @@ class _Seated(Policy):
 
 
 class _SeatedPolicy(_Seated):
-    def __init__(self, policy: Any, seed: int) -> None:
-        super().__init__(type(policy).__name__, seed)
-        self._policy = policy
+    def __init__(self, policy: Any, name: str, seed: int, temperature: float) -> None:
+        super().__init__(name, seed)
+        self._policy, self._temperature = policy, checked_temperature(temperature)
 
     def _action(self, state: Any, chance: np.random.Generator) -> int:
-        actions, weights = zip(*self._policy.action_probabilities(state).items(), strict=True)
-        return int(chance.choice(actions, p=np.divide(weights, sum(weights), dtype=float)))
+        actions, given = zip(*self._policy.action_probabilities(state).items(), strict=True)
+        if not self._temperature:
+            return actions[np.argmax(given)]
+        weights = np.divide(given, max(given)) ** (1 / self._temperature)
+        return int(chance.choice(actions, p=weights / weights.sum()))
 
 
 class _SeatedBots(_Seated):
-    def __init__(self, bots: Sequence[Any], seed: int) -> None:
-        super().__init__(type(bots[0]).__name__, seed)
+    def __init__(self, bots: Sequence[Any], name: str, seed: int) -> None:
+        super().__init__(name, seed)
         self._bots = bots
 
     def _action(self, state: Any, chance: np.random.Generator) -> int:
@@ -133,9 +144,28 @@ class _SeatedBots(_Seated):
         bot, past = self._bots[seat], state.get_game().new_initial_state()
         bot.restart()  # one bot serves many tables, so it is told each hand from the start
         for action in state.history():
-            if past.current_player() == seat and bot.provides_force_action():
-                bot.force_action(past, action)
+            if past.current_player() == seat:
+                _recall(bot, past, action)
             else:
                 bot.inform_action(past, past.current_player(), action)
             past.apply_action(action)
         return bot.step(state)
+
+
+def _recall(bot: Any, state: Any, action: int) -> None:
+    """Let a bot know of its own earlier move, of which `evaluate_bots` would never inform it."""
+    if bot.provides_force_action():
+        bot.force_action(state, action)
+    elif _defines(bot, "restart_at"):
+        bot.restart_at(state.child(action))
+    elif _defines(bot, "inform_action"):
+        warnings.warn(
+            f"{type(bot).__name__} follows the others' moves, but cannot be reminded of its own. "
+            "If it needs them, give it force_action or restart_at.",
+            stacklevel=1,
+        )
+
+
+def _defines(bot: Any, method: str) -> bool:
+    compiled = type(bot).__module__.startswith("pyspiel")  # whose overrides Python cannot see
+    return compiled or getattr(type(bot), method) is not getattr(pyspiel.Bot, method)

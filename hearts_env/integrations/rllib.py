@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.chance import checked_seed, stream
-from hearts_env.envs.aec import HeartsAECEnv
 from hearts_env.errors import missing_extra, one_of
-from hearts_env.integrations.models import ModelPolicy, tensor_for
+from hearts_env.hearts_v0 import parallel_env
+from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
+from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 
 try:
@@ -36,19 +37,19 @@ SHARED_MODULE = "hearts"
 CHECK_SEED = 42  # RLlib tries out every environment with this seed and empty options
 
 
-class HeartsMultiAgentEnv(MultiAgentEnv):
+class HeartsMultiAgentEnv(Shell, MultiAgentEnv):
     """`config` holds the keywords of `hearts_v0.env`. Until the end, only the mover observes."""
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
-        self._env = env = HeartsAECEnv(**config or {}, flat=False)
+        # Unlike the AEC env, it moves and observes in one call, which succeeds or fails whole.
+        self._hold(env := parallel_env(**config or {}, flat=False))
         self._runner = getattr(config, "worker_index", 0)
         self._made_by_rllib = isinstance(config, EnvContext)
         self._being_checked = False
         self.possible_agents, self.agents = env.possible_agents[:], env.possible_agents[:]
         self.observation_spaces = {agent: self._space(agent) for agent in self.agents}
         self.action_spaces = env.action_spaces
-        self.render_mode = env.render_mode
 
     def _space(self, agent: str) -> spaces.Dict:
         encoded: Any = self._env.observation_space(agent)
@@ -62,30 +63,33 @@ class HeartsMultiAgentEnv(MultiAgentEnv):
         if seed is not None or self._being_checked:
             seed = checked_seed(seed)
             seed = abs(stream(seed, f"runner {self._runner}")) if self._runner else seed
-        self._env.reset(seed, options)
+        reports = self._reports(*self._env.reset(seed, options))
         self._being_checked = checking
-        return self._reports([self._env.agent_selection])
+        return reports
 
     def step(self, action_dict: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        env, mover = self._env, self._env.agent_selection
         if self._being_checked:  # the check ignores masks, and must not use up the one warning
-            action_dict = {mover: env.observe(mover)["action_mask"].argmax()}
-        env.step(action_dict[mover])
-        terminated, truncated = env.terminations[mover], env.truncations[mover]
-        told = self.agents if terminated or truncated else [env.agent_selection]
-        observations, infos = self._reports(told)
+            game = self._env.game
+            action_dict = {f"player_{game.turn}": game.legal_cards()[0]}
+        seen, earned, terminated, truncated, infos = self._env.step(action_dict)
+        observations, infos = self._reports(seen, infos)
         # RLlib keeps what a waiting seat earns until that seat's next observation.
         rewards = {
             agent: reward
-            for agent, reward in env.rewards.items()
-            if reward or agent in (mover, *told)
+            for agent, reward in earned.items()
+            if reward or agent in (*action_dict, *observations)
         }
-        ends = (dict.fromkeys([*told, "__all__"], flag) for flag in (terminated, truncated))
+        ends = (
+            dict.fromkeys([*observations, "__all__"], any(flags.values()))
+            for flags in (terminated, truncated)
+        )
         return observations, rewards, next(ends), next(ends), infos
 
-    def _reports(self, agents: list[str]) -> tuple[ByAgent, ByAgent]:
-        observations = {agent: _observed(**self._env.observe(agent)) for agent in agents}
-        return observations, {agent: dict(self._env.infos[agent]) for agent in agents}
+    def _reports(self, seen: ByAgent, infos: ByAgent) -> tuple[ByAgent, ByAgent]:
+        """For the mover, or at the end for every agent."""
+        told = [agent for agent, info in infos.items() if info.pop("to_move")] or self.agents
+        observations = {agent: _observed(**seen[agent]) for agent in told}
+        return observations, {agent: infos[agent] for agent in told}
 
     def render(self) -> Any:
         return self._env.render()
@@ -135,9 +139,15 @@ def _shared_module(agent: str, episode: Any, **kwargs: Any) -> str:
 
 
 def as_policy(
-    model: Algorithm | RLModule, encoder: EncoderSpec = "compact", module_id: str = SHARED_MODULE
+    model: Algorithm | RLModule,
+    encoder: EncoderSpec = "compact",
+    module_id: str = SHARED_MODULE,
+    *,
+    temperature: float = 0,
+    seed: int | None = 0,
+    name: str | None = None,
 ) -> Policy:
-    """A policy that plays the best legal card of an algorithm's module, or of a module."""
+    """A policy that plays the best legal card of a module or an algorithm, or draws one."""
     module = model
     if isinstance(model, Algorithm):
         if model.config._env_to_module_connector is not None:
@@ -149,12 +159,13 @@ def as_policy(
     elif isinstance(model, MultiRLModule):
         module = model[one_of("module_id", module_id, model.keys())]
     if not isinstance(module, TorchRLModule):
-        raise TypeError(f"Expected an RLlib algorithm or PyTorch RLModule, not {model!r:.60}.")
-
-    def score(observation: NDArray[Any], mask: NDArray[np.bool_]) -> Tensor:
-        seen = {key: tensor_for(module, x) for key, x in _observed(observation, mask).items()}
-        return module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
-
+        raise not_a_model("an RLlib algorithm or PyTorch RLModule", model)
     space = module.observation_space
     space = space["observations"] if isinstance(space, spaces.Dict) else space
-    return ModelPolicy(module, score, encoder, space, type(model).__name__)
+    name = name or type(model).__name__
+    return ModelPolicy(module, _card_scores, encoder, name, temperature, seed, space)
+
+
+def _card_scores(module: Any, observation: NDArray[Any], mask: NDArray[np.bool_]) -> Tensor:
+    seen = {key: tensor_for(module, x) for key, x in _observed(observation, mask).items()}
+    return module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]

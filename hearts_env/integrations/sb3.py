@@ -1,6 +1,8 @@
 """Stable-Baselines3: a native `VecEnv`, and the way back from a model."""
 
+import functools
 import time
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,17 @@ from numpy.typing import NDArray
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.errors import missing_extra
-from hearts_env.integrations.models import ModelPolicy
+from hearts_env.integrations.models import ModelPolicy, not_a_model
+from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 
 try:
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+    from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
     from stable_baselines3.common.base_class import BaseAlgorithm
+    from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
     from stable_baselines3.common.policies import BasePolicy
-    from stable_baselines3.common.vec_env import VecEnv
+    from stable_baselines3.common.vec_env import VecEnv, VecNormalize
     from torch import Tensor, nn
 except ModuleNotFoundError as error:
     raise missing_extra("Stable-Baselines3", "sb3") from error
@@ -29,16 +34,15 @@ __all__ = ["CardPolicy", "HeartsVecEnv", "as_policy"]
 _ONE_A_TABLE = ("action_masks", "state", "render")  # methods whose answer has a row for each table
 
 
-class HeartsVecEnv(VecEnv):
+class HeartsVecEnv(Shell, VecEnv):
     """`num_envs` tables stepped in one native call, with the keywords of `Hearts-v0`.
 
     Observations are flat unless `flat=False`, so `"MlpPolicy"` reads them.
     """
 
     def __init__(self, num_envs: int, *, flat: bool = True, **keywords: Any) -> None:
-        self._env = env = HeartsVectorEnv(
-            num_envs, flat=flat, autoreset_mode="SameStep", **keywords
-        )
+        env = HeartsVectorEnv(num_envs, flat=flat, autoreset_mode="SameStep", **keywords)
+        self._hold(env)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata["render_fps"] = env.metadata["render_fps"]
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -90,7 +94,10 @@ class HeartsVecEnv(VecEnv):
         return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        raise AttributeError(f"{attr_name} cannot be set: make a new HeartsVecEnv with keywords.")
+        raise AttributeError(
+            f"{attr_name} cannot be set: make a new HeartsVecEnv with keywords. To change "
+            "opponents while it runs, pass opponents=Pool({...}) and change the pool."
+        )
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
@@ -147,24 +154,62 @@ class _PassThrough(nn.Module):
     forward_critic = forward_actor
 
 
-def as_policy(model: BaseAlgorithm | BasePolicy, encoder: EncoderSpec = "compact") -> Policy:
-    """A policy that plays the model's best legal card, through its `VecNormalize` if it has one."""
+def as_policy(
+    model: BaseAlgorithm | BasePolicy,
+    encoder: EncoderSpec = "compact",
+    *,
+    normalizer: VecNormalize | None = None,
+    temperature: float = 0,
+    seed: int | None = 0,
+    name: str | None = None,
+) -> Policy:
+    """A policy that plays the model's best legal card, or draws one at a temperature.
+
+    Observations go through `normalizer`, or else through the model's own `VecNormalize`.
+    """
     network: Any = model.policy if isinstance(model, BaseAlgorithm) else model
     if not isinstance(network, BasePolicy):
-        raise TypeError(f"Expected a Stable-Baselines3 model, not {model!r:.60}.")
-    normalizer = model.get_vec_normalize_env() if isinstance(model, BaseAlgorithm) else None
+        raise not_a_model("a Stable-Baselines3 model", model)
+    if isinstance(network, RecurrentActorCriticPolicy):
+        raise TypeError(
+            "RecurrentPPO needs a hidden state carried from move to move, and a policy is given "
+            "each view alone. Train without recurrence on encoder='history' or 'tokens', which "
+            "hold all that a seat has seen in the hand."
+        )
+    if not isinstance(normalizer, VecNormalize | None):
+        raise TypeError(
+            f"normalizer must be a VecNormalize, not {normalizer!r:.60}. "
+            "Open a saved one with VecNormalize.load(path, env)."
+        )
+    if normalizer is None and isinstance(model, BaseAlgorithm):
+        normalizer = model.get_vec_normalize_env()
+        if normalizer is None and _was_normalized(model):
+            warnings.warn(
+                "This model was trained through a VecNormalize, and will be shown raw "
+                "observations. Pass normalizer=VecNormalize.load(path, env).",
+                stacklevel=2,
+            )
+    score, name = functools.partial(_card_scores, normalizer), name or type(model).__name__
+    return ModelPolicy(network, score, encoder, name, temperature, seed, network.observation_space)
 
-    def score(observation: Any, mask: NDArray[np.bool_]) -> Tensor:
-        if isinstance(network.observation_space, spaces.Dict):
-            observation = {"observation": observation, "action_mask": mask.astype(np.int8)}
-        if normalizer is not None:
-            observation = normalizer.normalize_obs(observation)
-        return _card_scores(network, network.obs_to_tensor(observation)[0])
 
-    return ModelPolicy(network, score, encoder, network.observation_space, type(model).__name__)
+def _was_normalized(model: BaseAlgorithm) -> bool:
+    """A saved model has no record of its `VecNormalize`, beyond the last observations it saw."""
+    seen: Any = model._last_obs
+    if seen is None:  # loading with an environment drops those
+        return isinstance(model, OnPolicyAlgorithm) and model._last_original_obs is not None
+    space: Any = model.observation_space
+    if isinstance(space, spaces.Dict):
+        seen, space = seen["observation"], space["observation"]
+    return bool((seen < space.low).any())
 
 
-def _card_scores(network: Any, observation: Any) -> Tensor:
+def _card_scores(normalizer: Any, network: Any, seen: Any, mask: NDArray[np.bool_]) -> Tensor:
+    if isinstance(network.observation_space, spaces.Dict):
+        seen = {"observation": seen, "action_mask": mask.astype(np.int8)}
+    seen, _ = network.obs_to_tensor(seen if normalizer is None else normalizer.normalize_obs(seen))
     if hasattr(network, "q_net"):
-        return network.q_net(observation)
-    return network.get_distribution(observation).distribution.logits
+        return network.q_net(seen)
+    if hasattr(network, "quantile_net"):
+        return network.quantile_net(seen).mean(dim=1)
+    return network.get_distribution(seen).distribution.logits

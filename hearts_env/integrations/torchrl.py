@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
+from hearts_env.engine.chance import checked_seed
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.errors import missing_extra, whole_number
 from hearts_env.integrations.learners import Learners
-from hearts_env.integrations.models import ModelPolicy, tensor_for
+from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
+from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 from hearts_env.simulator.collector import Transitions
 
@@ -28,13 +30,15 @@ except ModuleNotFoundError as error:
 __all__ = ["HeartsEnv", "SelfPlayCollector", "as_policy", "masked_actor"]
 
 
-class HeartsEnv(EnvBase):
-    """`n` tables stepped in one native call, with the keywords of `Hearts-v0`."""
+class HeartsEnv(Shell, EnvBase):
+    """`n` tables stepped in one native call, with `device` and the keywords of `Hearts-v0`."""
 
     def __init__(self, n: int, seed: int | None = None, **keywords: Any) -> None:
+        device = keywords.pop("device", None) or "cpu"
         env = HeartsVectorEnv(n, flat=True, autoreset_mode="NextStep", **keywords)
-        super().__init__(device="cpu", batch_size=(n,))
-        self._tables, self._next_seed = env, seed
+        super().__init__(device=device, batch_size=(n,))
+        self._hold(env)
+        self._set_seed(seed)
         space: Any = env.observation_space
         low, high = torch.as_tensor(space.low), torch.as_tensor(space.high)
         self.observation_spec = Composite(
@@ -48,20 +52,34 @@ class HeartsEnv(EnvBase):
         self.done_spec = Composite(done=flag, terminated=flag, truncated=flag, shape=(n,))
 
     def _set_seed(self, seed: int | None) -> None:
-        self._next_seed = seed
+        """Each table takes the seed at its own next reset."""
+        self._next_seed = seed if seed is None else checked_seed(seed)
+        self._awaits_seed = np.full(self._env.num_envs, seed is not None)
 
-    def _reset(self, tensordict: Any = None, **kwargs: Any) -> TensorDict:
-        chosen = None if tensordict is None else tensordict.get("_reset", None)
-        if chosen is None or chosen.all():
-            observation, info = self._tables.reset(seed=self._next_seed, **kwargs)
-            self._next_seed = None
-            return _observed(observation, info["action_mask"])
-        observation, _ = self._tables.reset(options={"reset_mask": chosen.flatten().cpu().numpy()})
-        return _observed(observation, self._tables.action_masks())
+    def _reset(self, tensordict: Any = None, options: Any = None, **kwargs: Any) -> TensorDict:
+        chosen = self._chosen(tensordict, "_reset")
+        seeded = chosen & self._awaits_seed
+        for seed, mask in ((self._next_seed, seeded), (None, chosen & ~seeded)):
+            if mask.any() or not chosen.any():
+                with_mask = {**(options or {}), "reset_mask": mask}
+                observation, _ = self._env.reset(seed=seed, options=with_mask, **kwargs)
+                self._awaits_seed &= ~mask
+        return _observed(observation, self._env.action_masks()).to(self.device)
 
     def _step(self, tensordict: Any) -> TensorDict:
-        observation, reward, ended, truncated, info = self._tables.step(tensordict["action"].cpu())
-        return _outcome(observation, info["action_mask"], reward, ended | truncated, truncated)
+        moving = self._chosen(tensordict, "_step")
+        seen, reward, ended, cut, info = self._env.step(tensordict["action"].cpu(), mask=moving)
+        outcome = _outcome(seen, info["action_mask"], reward, ended | cut, cut).to(self.device)
+        if not moving.all():  # as in TorchRL's batched environments, the others keep their flags
+            for key in self.done_keys:
+                outcome[key][~moving] = tensordict.get(key, outcome[key])[~moving]
+        return outcome
+
+    def _chosen(self, tensordict: Any, key: str) -> NDArray[np.bool_]:
+        mask = None if tensordict is None else tensordict.get(key, None)
+        return (
+            np.ones(self._env.num_envs, np.bool_) if mask is None else mask.flatten().cpu().numpy()
+        )
 
 
 def _observed(observation: NDArray[Any], mask: NDArray[Any]) -> TensorDict:
@@ -84,7 +102,7 @@ class _Tables(Learners):
     mask_advice = "Have the actor read 'action_mask', as masked_actor(network) does."
 
 
-class SelfPlayCollector:
+class SelfPlayCollector(Shell):
     """Plays `actor` in every seat of `n` tables, or in those that `opponents` leave.
 
     Takes the keywords of `Tables`. A batch is (seats, time), and each row is one seat's own
@@ -104,40 +122,45 @@ class SelfPlayCollector:
     ) -> None:
         if keywords.get("skip_forced"):
             raise ValueError("skip_forced would let some seats' rows fall ever further behind.")
-        self._actor, self._tables = actor, _Tables(n, seed, **keywords)
-        rows = self._tables.count
+        self._actor = actor
+        self._hold(_Tables(n, seed, **keywords))
+        rows = self._env.count
         self._length, spare = divmod(whole_number("frames_per_batch", frames_per_batch, 1), rows)
         if spare:
             raise ValueError(f"frames_per_batch must be a multiple of the {rows} learning seats.")
         endless = whole_number("total_frames", total_frames, -1) == -1
         self._frames_left = np.inf if endless else total_frames
-        self._step = self._tables.reset()
+        self._step = self._env.reset()
         self._steps = 0
         self._decisions: list[TensorDict] = []  # what the actor wrote, and is yet to be handed out
         self._outcomes: list[TensorDict] = []
         self._waiting = np.zeros(rows, np.int64)  # outcomes, by row
 
     def __iter__(self) -> Iterator[TensorDict]:
-        while self._frames_left > 0:
-            while self._waiting.min() < self._length:
-                self._play()
-            self._frames_left -= self._length * len(self._waiting)
-            yield self._take_batch()
+        return self  # a generator would end for good if an opponent or the encoder raised
+
+    def __next__(self) -> TensorDict:
+        if self._frames_left <= 0:
+            raise StopIteration
+        while self._waiting.min() < self._length:
+            self._play()
+        self._frames_left -= self._length * len(self._waiting)
+        return self._take_batch()
 
     def _play(self) -> None:
         seen = _observed(self._step.observation, self._step.action_mask)
         with torch.no_grad(), set_exploration_type(ExplorationType.RANDOM):
             decision = self._actor(seen.apply(lambda value: tensor_for(self._actor, value))).cpu()
-        self._step, made = self._tables.step(decision["action"])
+        self._step, made = self._env.step(decision["action"])
         decision["index"] = self._steps * len(decision) + torch.arange(len(decision))
         self._steps += 1
         self._decisions.append(decision)
         self._outcomes.append(self._labelled(made))
-        self._waiting[self._tables.numbers(made)] += 1
+        self._waiting[self._env.numbers(made)] += 1
 
     def _labelled(self, made: Transitions) -> TensorDict:
         after = made.next_observation, made.next_action_mask, made.reward, made.done, made.truncated
-        labels = {"row": self._tables.numbers(made), "index": made.index, "seat": made.seat}
+        labels = {"row": self._env.numbers(made), "index": made.index, "seat": made.seat}
         return TensorDict({"next": _outcome(*after), **labels}, len(made.seat))
 
     def _take_batch(self) -> TensorDict:
@@ -166,18 +189,27 @@ def masked_actor(network: torch.nn.Module) -> ProbabilisticActor:
     )
 
 
-def as_policy(actor: TensorDictModuleBase, encoder: EncoderSpec = "compact") -> Policy:
-    """A policy that plays the best legal card of a probabilistic or Q-value actor."""
+def as_policy(
+    actor: TensorDictModuleBase,
+    encoder: EncoderSpec = "compact",
+    *,
+    temperature: float = 0,
+    seed: int | None = 0,
+    name: str | None = None,
+) -> Policy:
+    """A policy that plays the best legal card of a probabilistic or Q-value actor, or draws one."""
     if not isinstance(actor, TensorDictModuleBase):
-        raise TypeError(f"Expected a TorchRL actor, not {actor!r:.60}.")
+        raise not_a_model("a TorchRL actor", actor)
+    return ModelPolicy(
+        actor, _card_scores, encoder, name or type(actor).__name__, temperature, seed
+    )
 
-    def score(observation: NDArray[Any], mask: NDArray[np.bool_]) -> torch.Tensor:
-        seen = _observed(observation, mask).apply(lambda value: tensor_for(actor, value))
-        with set_exploration_type(ExplorationType.DETERMINISTIC):
-            written = actor(seen)
-        for key in ("action_value", "logits", "probs"):
-            if key in written:
-                return written[key]
-        raise TypeError("The actor must write 'action_value', 'logits' or 'probs' for the cards.")
 
-    return ModelPolicy(actor, score, encoder)
+def _card_scores(actor: Any, observation: NDArray[Any], mask: NDArray[np.bool_]) -> torch.Tensor:
+    seen = _observed(observation, mask).apply(lambda value: tensor_for(actor, value))
+    with set_exploration_type(ExplorationType.DETERMINISTIC):
+        written = actor(seen)
+    for key in ("action_value", "logits", "probs"):
+        if key in written:
+            return written[key].log() if key == "probs" else written[key]
+    raise TypeError("The actor must write 'action_value', 'logits' or 'probs' for the cards.")

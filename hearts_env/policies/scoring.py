@@ -22,6 +22,13 @@ HUGE = 1e30  # stands for an infinite score, so that scores can be subtracted
 NOT_A_NUMBER = -1
 
 
+def checked_temperature(value: float) -> float:
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (number and 0 <= value < HUGE):
+        raise ValueError(f"temperature must be a finite number of at least 0, not {value!r}.")
+    return float(value)
+
+
 class ScoringPolicy(BuiltIn):
     """Plays its best legal card, or at a `temperature` above 0 draws one by `probabilities`.
 
@@ -43,10 +50,7 @@ class ScoringPolicy(BuiltIn):
 
     @temperature.setter
     def temperature(self, value: float) -> None:
-        number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        if not (number and 0 <= value < HUGE):
-            raise ValueError(f"temperature must be a finite number of at least 0, not {value!r}.")
-        self._temperature = float(value)
+        self._temperature = checked_temperature(value)
 
     def scores(self, views: Views) -> NDArray[Any]:
         """(n, 52), for one or more views that are on turn. Illegal cards' scores are ignored."""

@@ -1,10 +1,12 @@
 """Checks what a library stored against the rules, using nothing but the stored rows."""
 
+import pickle
 from typing import Any, NamedTuple
 
 import numpy as np
+import pytest
 
-from hearts_env import Card, Game, make_encoder
+from hearts_env import Card, Game, Tables, make_encoder
 from hearts_env.cards import format_deal
 
 PART = make_encoder("compact").slices
@@ -74,3 +76,20 @@ def check_table(seats):
         np.testing.assert_allclose(earned, game.scores, atol=1e-3)
     assert min(map(check_seat, seats)) == len(hands)
     return len(hands)
+
+
+def check_temperature(as_policy, logits):
+    """`as_policy` takes the keywords alone, and `logits` maps observations to the true scores."""
+    tables = Tables(256, seed=0)
+    step, views = tables.reset(), tables.views()
+    policy = as_policy(temperature=0.5, seed=1, name="mine")
+    weights = np.exp(logits(step.observation).detach().numpy() / 0.5) * step.action_mask
+    expected = weights / weights.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(policy.probabilities(views), expected, atol=1e-5)
+    drawn = policy.act(views)
+    assert policy.name == "mine"
+    assert np.array_equal(pickle.loads(pickle.dumps(policy)).act(views[:9]), drawn[:9])
+    assert not np.array_equal(as_policy(temperature=0.5, seed=2).act(views), drawn)
+    assert np.array_equal(as_policy().act(views), expected.argmax(axis=1))
+    with pytest.raises(ValueError, match="temperature"):
+        as_policy(temperature=-1)

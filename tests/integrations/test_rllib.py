@@ -1,4 +1,8 @@
 import collections
+import functools
+import os
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -9,8 +13,9 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from hearts_env import Game, Tables
 from hearts_env.integrations.rllib import HeartsMultiAgentEnv, as_policy, self_play
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table
-from tests.programs import programs, run_briefly
+from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.mishaps import check_pool, check_retries, retried
+from tests.programs import ROOT, programs, run_briefly
 
 pytestmark = pytest.mark.usefixtures("local_ray")
 
@@ -71,6 +76,11 @@ class TestWithTwoRunners:
             policy.act(tables.views()), np.where(step.action_mask, logits, -9).argmax(1)
         )
 
+    def test_an_algorithm_draws_at_a_temperature(self, ppo):
+        ppo.train()
+        network = ppo.get_module("hearts").actor
+        check_temperature(functools.partial(as_policy, ppo), lambda x: network(torch.tensor(x)))
+
     def test_a_model_that_does_not_fit_is_named(self, ppo):
         with pytest.raises(ValueError, match=r"shape \(512,\), but the encoder gives \(76,\)"):
             as_policy(ppo, "tokens")
@@ -122,6 +132,45 @@ def test_your_own_networks_can_read_another_encoder():
 def test_a_bad_keyword_fails_before_any_runner_starts():
     with pytest.raises(TypeError, match="Did you mean 'dense'"):
         self_play(PPOConfig(), dens=True)
+
+
+def play_an_episode(env, seed=None, arm=lambda: None):
+    observations, steps = env.reset(seed=seed)[0], []
+    arm()
+    while not (steps and steps[-1][2]["__all__"]):
+        cards = {agent: seen["action_mask"].argmax() for agent, seen in observations.items()}
+        steps.append(retried(env.step, cards))
+        observations = steps[-1][0]
+    return steps
+
+
+def test_a_step_that_raises_loses_nothing():
+    def play(arm, **keywords):
+        return play_an_episode(HeartsMultiAgentEnv({**keywords, "episode": "match"}), 0, arm)
+
+    check_retries(play)
+
+
+def test_a_pool_is_followed():
+    check_pool(lambda **keywords: HeartsMultiAgentEnv(keywords), play_an_episode)
+
+
+def test_a_bare_module_is_sent_to_the_general_as_policy():
+    with pytest.raises(TypeError, match=r"use hearts_env\.integrations\.as_policy"):
+        as_policy(torch.nn.Linear(512, 52))
+
+
+@pytest.mark.parametrize(
+    ("address", "on_the_network"), [({}, False), ({"RAY_ADDRESS": "auto"}, True)]
+)
+def test_the_example_keeps_ray_on_loopback_unless_given_a_cluster(address, on_the_network):
+    """Runs the example only as far as its first import of Ray, which starts nothing."""
+    opening, found, _ = (ROOT / "examples/rllib_ppo.py").read_text("utf-8").partition("from ray")
+    assert found
+    ask = "from ray._private import ray_constants; print(ray_constants.ENABLE_RAY_CLUSTER)"
+    bare = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    said = subprocess.check_output([sys.executable, "-c", opening + ask], env=bare | address)
+    assert said.decode().strip() == str(on_the_network)
 
 
 @pytest.mark.parametrize("source", list(programs("rllib")))

@@ -5,7 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -15,7 +15,8 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from hearts_env import Tables
 from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
-from tests.integrations.audit import KEYWORDS, Rows, check_seat
+from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_temperature
+from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
 
 ID = "hearts_env:Hearts-v0"
@@ -96,12 +97,90 @@ def test_sb3s_evaluation_sees_whole_episodes():
     assert set(np.round(np.multiply(returns, -26), 3)) <= set(range(27))
 
 
-def test_a_q_learner_becomes_a_policy():
-    model, tables = DQN("MlpPolicy", HeartsVecEnv(1), buffer_size=9, seed=0), Tables(64, seed=0)
+@pytest.mark.parametrize("method", [DQN, QRDQN])
+def test_a_q_learner_becomes_a_policy(method):
+    model, tables = method("MlpPolicy", HeartsVecEnv(1), buffer_size=9, seed=0), Tables(64, seed=0)
     step = tables.reset()
-    values = model.q_net(torch.as_tensor(step.observation)).detach().numpy()
-    expected = np.where(step.action_mask, values, -np.inf).argmax(axis=1)
+    seen = torch.as_tensor(step.observation)
+    values = model.q_net(seen) if method is DQN else model.quantile_net(seen).mean(dim=1)
+    expected = np.where(step.action_mask, values.detach(), -np.inf).argmax(axis=1)
     assert np.array_equal(as_policy(model).act(tables.views()), expected)
+
+
+@pytest.mark.parametrize("env", [lambda: None, lambda: HeartsVecEnv(2)])
+def test_a_model_loaded_without_its_normalizer_warns_until_it_is_given(env, tmp_path):
+    trained = MaskablePPO("MlpPolicy", VecNormalize(HeartsVecEnv(2)), **SMALL).learn(1)
+    trained.save(tmp_path / "model")
+    trained.env.save(tmp_path / "normalizer")
+    model, tables = MaskablePPO.load(tmp_path / "model", env()), Tables(64, seed=0)
+    tables.reset()
+    expected = as_policy(trained).act(tables.views())
+    with pytest.warns(UserWarning, match="normalizer="):
+        assert not np.array_equal(as_policy(model).act(tables.views()), expected)
+    normalizer = VecNormalize.load(tmp_path / "normalizer", HeartsVecEnv(1))
+    with warnings.catch_warnings(action="error"):
+        assert np.array_equal(as_policy(model, normalizer=normalizer).act(tables.views()), expected)
+
+
+def test_a_model_that_saw_raw_observations_does_not_warn(tmp_path):
+    env = VecNormalize(HeartsVecEnv(2), norm_obs=False)
+    MaskablePPO("MlpPolicy", env, **SMALL).learn(1).save(tmp_path / "model")
+    model = MaskablePPO.load(tmp_path / "model")
+    with warnings.catch_warnings(action="error"):
+        assert as_policy(model).name == "MaskablePPO"
+
+
+def test_a_model_draws_at_a_temperature():
+    model = MaskablePPO(CardPolicy, HeartsVecEnv(2), **SMALL).learn(1)
+    network = model.policy.action_net
+    check_temperature(functools.partial(as_policy, model), lambda x: network(torch.tensor(x)))
+
+
+def test_what_cannot_play_is_refused_with_the_reason():
+    with pytest.raises(TypeError, match="hidden state"):
+        as_policy(RecurrentPPO("MlpLstmPolicy", HeartsVecEnv(1)))
+    with pytest.raises(TypeError, match=r"use hearts_env\.integrations\.as_policy"):
+        as_policy(torch.nn.Linear(512, 52))
+    with pytest.raises(TypeError, match=r"VecNormalize\.load"):
+        as_policy(MaskablePPO("MlpPolicy", HeartsVecEnv(1)), normalizer="normalizer.pkl")
+
+
+def lowest_cards(env):
+    return np.argmax(env.env_method("action_masks"), axis=1)
+
+
+def test_a_step_that_raises_loses_nothing():
+    def play(arm, **keywords):
+        env = HeartsVecEnv(3, **keywords)
+        env.seed(0)
+        env.reset()
+        arm()
+        steps = [retried(env.step, lowest_cards(env)) for _ in range(50)]
+        return [
+            (*rest, [each.get("episode", {}).get("r") for each in infos]) for *rest, infos in steps
+        ]
+
+    check_retries(play)
+
+
+def test_a_pool_is_followed():
+    def make(**keywords):
+        env = HeartsVecEnv(4, **keywords)
+        env.reset()
+        return env
+
+    check_pool(make, lambda env: [env.step(lowest_cards(env)) for _ in range(16)])
+
+
+def test_no_keyword_is_set_in_vain():
+    env = HeartsVecEnv(2)
+    with pytest.raises(AttributeError, match="Pool"):
+        VecNormalize(env).set_attr("opponents", "advanced")
+    with pytest.raises(AttributeError, match="Pool"):
+        make_vec_env(ID, 1).env_method("set_wrapper_attr", "opponents", "advanced")
+    env.render_mode = "ansi"
+    env.reset()
+    assert all(isinstance(text, str) for text in env.env_method("render"))
 
 
 def test_plain_ppo_is_warned_once_and_told_about_masks():

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 import torch
@@ -9,10 +11,12 @@ from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import VectorReplayBuffer
 from tianshou.trainer import OffPolicyTrainerParams
 from torch import nn
+from torch.distributions import Categorical
 
 from hearts_env import IllegalAction, Tables
 from hearts_env.integrations.tianshou import Actor, Critic, HeartsCollector, as_policy
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table
+from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
 
 
@@ -106,6 +110,42 @@ def test_a_buffer_that_would_lose_steps_is_refused():
 def test_a_model_that_does_not_fit_says_both_shapes():
     with pytest.raises(ValueError, match=r"shape \(512,\), but the encoder gives \(76,\)"):
         as_policy(make_ppo(), "tokens")
+
+
+class Softmax(Actor):
+    def forward(self, obs, state=None, info=None):
+        return super().forward(obs)[0].softmax(-1), None
+
+
+@pytest.mark.parametrize(("actor", "options"), [(Actor, {}), (Softmax, {"dist_fn": Categorical})])
+def test_a_policy_draws_at_a_temperature(actor, options):
+    torch.manual_seed(0)
+    network = nn.Linear(512, 52)
+    policy = DiscreteActorPolicy(actor=actor(network), action_space=Discrete(52), **options)
+    check_temperature(functools.partial(as_policy, policy), lambda x: network(torch.tensor(x)))
+
+
+def test_a_collection_that_raises_loses_nothing():
+    def play(arm, **keywords):
+        ppo = make_ppo()
+        ppo.policy.deterministic_eval = True
+        collector = HeartsCollector(ppo, 3, seed=0, **keywords)
+        arm()
+        while collector.collect_step < 150:
+            retried(lambda: collector.collect(n_step=150 - collector.collect_step))
+        return stored(collector.buffer), collector.collect_episode
+
+    check_retries(play)
+
+
+def test_a_pool_is_followed():
+    make = functools.partial(HeartsCollector, make_ppo(), 4)
+    check_pool(make, lambda collector: collector.collect(n_step=64))
+
+
+def test_a_bare_module_is_sent_to_the_general_as_policy():
+    with pytest.raises(TypeError, match=r"use hearts_env\.integrations\.as_policy"):
+        as_policy(torch.nn.Linear(512, 52))
 
 
 @pytest.mark.parametrize("source", list(programs("tianshou")))

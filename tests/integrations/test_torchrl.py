@@ -1,16 +1,20 @@
+import functools
+import itertools
+
 import numpy as np
 import pytest
 import torch
 from tensordict.nn import TensorDictModule
 from torch import nn
-from torchrl.collectors import Collector
+from torchrl import collectors
 from torchrl.data import Categorical
 from torchrl.envs import ActionMask, StepCounter, TransformedEnv, check_env_specs
 from torchrl.modules import QValueActor
 
 from hearts_env import IllegalAction, Tables
 from hearts_env.integrations.torchrl import HeartsEnv, SelfPlayCollector, as_policy, masked_actor
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table
+from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
 
 
@@ -28,9 +32,8 @@ def stored(batch):
 
 def test_torchrls_collector_holds_true_transitions(actor):
     env = HeartsEnv(6, seed=0, **KEYWORDS)
-    batches = Collector(
-        env, actor, frames_per_batch=60, total_frames=600, auto_register_policy_transforms=True
-    )
+    collector = getattr(collectors, "Collector", None) or collectors.SyncDataCollector  # up to 0.10
+    batches = collector(env, actor, frames_per_batch=60, total_frames=600)
     hands = list(map(check_seat, stored(torch.cat([batch.clone() for batch in batches], dim=1))))
     assert len(hands) == 6
     assert min(hands) >= 6
@@ -65,6 +68,88 @@ def test_a_seed_repeats_the_deals():
     first = env.reset()["observation"]
     assert torch.equal(first, HeartsEnv(2, seed=5).reset()["observation"])
     assert not torch.equal(first, env.reset()["observation"])
+
+
+def flags(*chosen):
+    return torch.tensor(chosen, dtype=torch.bool)[:, None]
+
+
+def lowest_cards(now):
+    return now.set("action", now["action_mask"].int().argmax(-1))
+
+
+def test_each_table_takes_a_seed_at_its_own_next_reset():
+    seeded, env = HeartsEnv(3, seed=5), HeartsEnv(3, seed=0)
+    first, second = seeded.reset()["observation"], seeded.reset()["observation"]
+    now = env.reset()
+    before = now["observation"].clone()
+    env.set_seed(5)
+    now = env.reset(now.set("_reset", flags(0, 1, 0)))
+    assert torch.equal(now["observation"], torch.stack([before[0], first[1], before[2]]))
+    assert torch.equal(env.reset()["observation"], torch.stack([first[0], second[1], first[2]]))
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, lambda env: TransformedEnv(env, ActionMask())])
+def test_a_partial_step_moves_only_the_chosen_tables(wrap):
+    env, whole = wrap(HeartsEnv(2, seed=0, on_illegal="raise")), HeartsEnv(2, seed=0)
+    now, expected = env.reset(), whole.step(lowest_cards(whole.reset()))["next", "observation"]
+    before = now["observation"].clone()
+    now = env.step_mdp(env.step(lowest_cards(now).set("_step", flags(1, 0))))
+    assert torch.equal(now["observation"], torch.stack([expected[0], before[1]]))
+    now = env.step_mdp(env.step(lowest_cards(now).set("_step", flags(0, 1))))
+    assert torch.equal(now["observation"], expected)
+
+
+def test_finished_tables_wait_in_a_rollout_that_runs_until_all_are_done(actor):
+    env = HeartsEnv(8, seed=0, episode="match", rules={"target": 40})
+    ends = []
+    rollout = env.rollout(
+        500,
+        actor,
+        break_when_any_done=False,
+        break_when_all_done=True,
+        callback=lambda env, now: ends.append(now["done"].clone()),
+    )
+    assert rollout["next", "done"][:, -1].all()
+    assert ends[-1].any()
+    assert all((later >= earlier).all() for earlier, later in itertools.pairwise(ends))
+
+
+def test_specs_and_steps_are_on_the_device():
+    env = HeartsEnv(2, device="cpu:1")  # without a GPU, the one other device that holds numbers
+    step = env.step(lowest_cards(env.reset()))
+    assert env.observation_spec.device == step["next"].device == env.device == torch.device("cpu:1")
+
+
+def test_a_step_that_raises_loses_nothing():
+    def play(arm, **keywords):
+        env, steps = HeartsEnv(3, seed=0, **keywords), []
+        now = env.reset()
+        arm()
+        for _ in range(50):
+            steps.append(retried(env.step, lowest_cards(now)).clone())
+            now = retried(env.maybe_reset, env.step_mdp(steps[-1]))
+        return [list(map(np.asarray, rows)) for rows in stored(torch.stack(steps, 1))]
+
+    check_retries(play)
+
+
+def test_a_batch_that_raises_loses_nothing():
+    def play(arm, **keywords):
+        actor = TensorDictModule(lambda mask: mask.int().argmax(-1), ["action_mask"], ["action"])
+        batches = iter(SelfPlayCollector(actor, 3, seed=0, frames_per_batch=150, **keywords))
+        arm()
+        return [list(map(np.asarray, rows)) for rows in stored(retried(next, batches))]
+
+    check_retries(play)
+
+
+def test_a_pool_is_followed(actor):
+    check_pool(functools.partial(SelfPlayCollector, actor, 4, frames_per_batch=64), next)
+    check_pool(
+        functools.partial(HeartsEnv, 4),
+        lambda env: env.rollout(16, actor, break_when_any_done=False),
+    )
 
 
 def test_a_table_can_be_reset_in_the_middle_of_a_hand(actor):
@@ -102,6 +187,21 @@ def test_bad_sizes_are_named(actor):
         SelfPlayCollector(actor, 2, frames_per_batch=12)
     with pytest.raises(ValueError, match="skip_forced"):
         SelfPlayCollector(actor, 2, frames_per_batch=8, skip_forced=True)
+
+
+@pytest.mark.parametrize("writes", ["logits", "probs"])
+def test_an_actor_draws_at_a_temperature(writes):
+    torch.manual_seed(0)
+    network = nn.Linear(512, 52)
+    actor = masked_actor(network)
+    if writes == "probs":
+        actor = TensorDictModule(nn.Sequential(network, nn.Softmax(-1)), ["observation"], ["probs"])
+    check_temperature(functools.partial(as_policy, actor), lambda x: network(torch.tensor(x)))
+
+
+def test_a_bare_module_is_sent_to_the_general_as_policy():
+    with pytest.raises(TypeError, match=r"use hearts_env\.integrations\.as_policy"):
+        as_policy(torch.nn.Linear(512, 52))
 
 
 @pytest.mark.parametrize("source", list(programs("torchrl")))
