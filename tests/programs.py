@@ -19,6 +19,9 @@ LIBRARIES = {
     "tianshou": "tianshou",
     "torchrl": "torchrl",
     "rllib": r"rllib|ray\b",
+    "agilerl": "agilerl",
+    "minari": "minari",
+    "supersuit": "supersuit",
     "video": "RecordVideo",
 }
 HEADING_OR_BLOCK = re.compile(
