@@ -2,6 +2,7 @@
 
 from hearts_env.errors import missing_extra, one_of, whole_number
 from hearts_env.machine import check_memory
+from hearts_env.names import bare
 from hearts_env.policies import NAMES as POLICY_NAMES
 
-__all__ = ["POLICY_NAMES", "check_memory", "missing_extra", "one_of", "whole_number"]
+__all__ = ["POLICY_NAMES", "bare", "check_memory", "missing_extra", "one_of", "whole_number"]

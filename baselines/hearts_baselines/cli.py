@@ -17,7 +17,7 @@ from rich.table import Table
 
 from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_baselines.training.folder import Folder
-from hearts_env.plugins import POLICY_NAMES, missing_extra, one_of
+from hearts_env.plugins import POLICY_NAMES, bare, missing_extra, one_of
 
 REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
 METHODS = ("ppo", "dqn")
@@ -152,20 +152,19 @@ def _names_code(spec: str, is_policy: bool) -> bool:
     # Any colon counts, unless it opens a pool, a policy's options or a drive's path.
     spec = re.sub(r"(?:^|(?<=[,:]))pool:|:(?=[\\/])", "", spec)
     return spec.startswith("<") or not all(
-        re.sub(r"-v\d+$", "", head) in POLICY_NAMES
+        bare(head) in POLICY_NAMES
         or (head.endswith((".safetensors", ".onnx")) and os.path.isfile(head))
         for head in re.findall(r"([^,:]*):", spec)
     )
 
 
 def _network_settings(given: dict[str, Any]) -> dict[str, Any]:
-    from hearts_baselines.policy import encoder_name
     from hearts_baselines.training.first_weights import load_start
 
     network, encoder = given.get("network"), given.get("encoder")
     start = load_start(given["start_from"], encoder, network)
     shape = {name: getattr(start.shape, name) for name in ("network", "width", "depth")}
-    return shape | {"encoder": encoder_name(start.encoder).removesuffix("-v0")}
+    return shape | {"encoder": bare(start.setting.as_metadata()["encoder"])}
 
 
 def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
@@ -177,7 +176,7 @@ def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
     table.add_column("against")
     table.add_column("edge", justify="right")
     table.add_column("95% interval", justify="right")
-    for level, result in against_ladder(policy, config, deals, seed=0).items():
+    for level, result in against_ladder(policy.fastest(), config, deals, seed=0).items():
         low, high = result.ci95
         table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
     played = "matches" if config.episode == "match" else "deals"

@@ -1,4 +1,4 @@
-"""A trained actor as a policy, and the checkpoint that holds it."""
+"""A PyTorch network as a policy, and the checkpoint that holds it."""
 
 import copy
 import dataclasses
@@ -7,155 +7,120 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
-from torch.nn.parameter import is_lazy
+from torch import Tensor, nn
 
-from hearts_baselines.config import encoder_for
-from hearts_baselines.files import (
-    CheckpointError,
-    check_shapes,
-    read_header,
-    read_tensors,
-    write_tensors,
+from hearts_baselines.export import export
+from hearts_baselines.files import CheckpointError, read_tensors, shapes_of, write_tensors
+from hearts_baselines.networks import NetworkSpec, Shape, make_network, shape_for
+from hearts_env import Game, Policy, Rules, Views, make_encoder
+from hearts_env.agents.checkpoints import (
+    CARDS_NETWORK,
+    KIND,
+    USERS_OWN,
+    Checkpoint,
+    Setting,
+    open_checkpoint,
+    reading_metadata,
+    shipped_weights,
 )
-from hearts_baselines.networks import USERS_NETWORK, NetworkSpec, Shape, make_network, shape_for
-from hearts_env import Rules, Views, make_encoder
-from hearts_env.agents.checkpoints import shipped_weights
-from hearts_env.encoders import BuiltInEncoder, EncoderSpec
-from hearts_env.engine.state import EPISODES, clone
-from hearts_env.errors import one_of
-from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.agents.files import misfit, printable
+from hearts_env.agents.forward import pack_layers
+from hearts_env.encoders import EncoderSpec
+from hearts_env.engine.cards import HAND_SIZE
+from hearts_env.policies.trained import CardsPolicy, TrainedPolicy
 
 EXPERT = shipped_weights("expert")
-KIND = "policy"
-USERS_ENCODER = "custom"
+SAME_SCORES = 0.01  # as a share of the largest; well above what another device's rounding does
 
 
-class NetworkPolicy(ScoringPolicy):
-    """Plays by the scores of `actor`, a network in evaluation mode."""
+class NetworkPolicy(TrainedPolicy):
+    """Plays by the scores of `actor`, a network in evaluation mode, as it is now."""
 
     def __init__(
-        self, actor: nn.Module, shape: Shape, encoder: EncoderSpec, rules: Rules, episode: str
+        self,
+        actor: nn.Module,
+        shape: Shape,
+        encoder: EncoderSpec,
+        rules: Rules,
+        episode: str,
+        temperature: float = 0,
+        seed: int | None = 0,
     ) -> None:
-        super().__init__(type(actor).__name__)
-        self.actor, self.shape, self.encoder = actor, shape, make_encoder(encoder)
-        self.rules, self.episode = rules, episode
-        self._rules_met = {rules}
+        setting = Setting(make_encoder(encoder), rules, episode)
+        super().__init__(setting, type(actor).__name__, temperature, seed)
+        self.actor, self.shape = actor, shape
 
-    def scores(self, views: Views) -> NDArray[Any]:
-        return self._scores(views, self.actor, torch.float32)
+    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+        with torch.no_grad():
+            return self.actor(*self.tensors(observation, mask)).float().cpu().numpy()
+
+    def tensors(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
+        device = next(self.actor.parameters(), torch.empty(0)).device
+        dtype = torch.float32 if observation.dtype.kind == "f" else None
+        return torch.from_numpy(observation).to(device, dtype), torch.from_numpy(mask).to(device)
 
     def exact_scores(self, views: Views) -> NDArray[Any] | None:
-        if self.shape.network == USERS_NETWORK:  # it may cast to single precision itself
-            return None
-        return self._scores(views, copy.deepcopy(self.actor).double(), torch.float64)
+        if self.shape.network == USERS_OWN:  # it may not work in double precision
+            return super().exact_scores(views)
+        observation, mask = self.tensors(*self.inputs(views))
+        exact = copy.deepcopy(self.actor).double()
+        return exact(observation.double(), mask).numpy(force=True)
+
+    def fastest(self) -> Policy:
+        """The same player for as long as the weights stay as they are, compiled if that can be."""
+        if self.shape.network != CARDS_NETWORK:
+            return self
+        weights = {name: each.numpy(force=True) for name, each in self.actor.state_dict().items()}
+        layers = pack_layers(weights, self.shape.depth)
+        return CardsPolicy(layers, self.setting, self.name, self.temperature, self.seed)
 
     def save(self, path: Path, training: dict[str, Any]) -> None:
-        metadata = {
-            "shape": dataclasses.asdict(self.shape),
-            "encoder": encoder_name(self.encoder),
-            "rules": dataclasses.asdict(self.rules),
-            "episode": self.episode,
-            "training": training,
-        }
-        write_tensors(path, KIND, self.actor.state_dict(), metadata)
+        tensors = {name: each.clone() for name, each in self.actor.state_dict().items()}
+        shape = dataclasses.asdict(self.shape)
+        metadata = {"shape": shape, **self.setting.as_metadata(), "training": training}
+        if self.shape.network == USERS_OWN:
+            proof = {"class": type(self.actor).__name__, "scores": self.opening_scores().tolist()}
+            metadata |= {"format_version": 2, "network": proof}
+        write_tensors(path, KIND, tensors, metadata)
 
-    @torch.no_grad()
-    def _scores(self, views: Views, actor: nn.Module, precision: torch.dtype) -> NDArray[Any]:
-        if len(views) and views.rules not in self._rules_met:
-            self._warn_of(views.rules)
-        if (views.packed["is_match"] != (in_match := self.episode == "match")).any():
-            views = _as_first_hands(views, in_match)
-        device = next(iter(actor.state_dict().values()), torch.empty(0)).device
-        observation = torch.from_numpy(self.encoder(views))
-        observation = observation.to(device, precision if observation.is_floating_point() else None)
-        mask = torch.from_numpy(views.action_mask).to(device, torch.bool)
-        return actor(observation, mask).cpu().numpy()
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write an ONNX file, once it is seen to choose the same cards."""
+        export(self, Path(path))
 
-    def _warn_of(self, rules: Rules) -> None:
-        self._rules_met.add(rules)
-        trained, now = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
-        changes = [f"{k}={v!r} (now {now[k]!r})" for k, v in trained.items() if v != now[k]]
-        warnings.warn(
-            f"{self.name} was trained under other rules, and may play worse: {', '.join(changes)}.",
-            stacklevel=2,
-        )
-
-
-def _as_first_hands(views: Views, in_match: bool) -> Views:
-    """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
-    packed = clone(views.packed)
-    packed["is_match"] = in_match
-    packed["scores"] *= in_match
-    return Views(packed, views.rules)
-
-
-def encoder_name(encoder: Any) -> str:
-    return encoder.name if isinstance(encoder, BuiltInEncoder) else USERS_ENCODER
+    def opening_scores(self) -> NDArray[Any]:
+        """For one fixed hand. They tell apart two classes whose tensors look alike."""
+        views = Views.of([Game(self.rules, self.episode, seed=0, direction="left").view()])
+        with torch.random.fork_rng(devices=[]):
+            return self.scores(views)[views.action_mask == 1]
 
 
 def load_checkpoint(
-    path: str | os.PathLike[str], encoder: EncoderSpec | None = None, network: NetworkSpec = None
+    path: str | os.PathLike[str],
+    encoder: EncoderSpec | None = None,
+    network: NetworkSpec = None,
+    *,
+    temperature: float = 0,
+    seed: int | None = 0,
 ) -> NetworkPolicy:
-    """Load a `policy.safetensors`. Your own encoder or network must be given again."""
-    path = Path(path)
-    metadata, shapes = read_header(path, KIND)
-    try:
-        shape, rules = Shape(**metadata["shape"]), Rules(**metadata["rules"])
-        episode = one_of("episode", metadata["episode"], EPISODES)
-        saved = encoder_for(shape.network, metadata["encoder"]).removesuffix("-v0")
-        # Not `make_encoder`, which would import a name that came from the file.
-        built_in = None if saved == USERS_ENCODER else BuiltInEncoder(saved)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        reason = (
-            f"its metadata is damaged or from a newer version ({type(error).__name__}: {error})"
-        )
-        raise CheckpointError(path, reason) from None
-    reader = built_in if encoder is None else make_encoder(encoder_for(shape.network, encoder))
-    if reader is None:
-        raise CheckpointError(
-            path,
-            "it was trained with your own encoder, which must be given again: "
-            "hearts_baselines.policy.load_checkpoint(path, encoder=...)",
-        )
-    if shape.network == "cards":  # its older files give the size of `compact`
-        shape = dataclasses.replace(shape, inputs=reader.space.low.size)
-    _check_encoder(path, reader, saved, shape)
-    actor = _load_network(path, shapes, shape, reader.space, network)
-    policy = NetworkPolicy(actor, shape, reader, rules, episode)
-    policy.name = str(path)
+    """Load a `policy.safetensors` into PyTorch. Your own encoder or network must be given again."""
+    checkpoint = open_checkpoint(Path(path), encoder)
+    shape = _read_shape(checkpoint)
+    is_users = shape.network == USERS_OWN
+    actor = (_make_users if is_users else _load_built_in)(checkpoint, shape, network)
+    policy = NetworkPolicy(actor, shape, *checkpoint.setting, temperature, seed)
+    policy.name = str(checkpoint.path)
+    if is_users:
+        _load_users(checkpoint, policy)
     return policy
 
 
-def _load_network(
-    path: Path, shapes: dict[str, tuple[int, ...]], shape: Shape, space: Any, network: NetworkSpec
-) -> nn.Module:
-    if (is_users := shape.network == USERS_NETWORK) and network is None:
-        reason = "it holds your own network, whose class must be given again (network=...)"
-        raise CheckpointError(path, reason)
-    if not is_users and network not in (None, shape.network):
-        raise CheckpointError(path, f"it holds the built-in {shape.network} network, not your own")
-    # One of ours allocates nothing until the file is known to fit its shape.
-    with torch.device("cpu" if is_users else "meta"):
-        actor = make_network(
-            network if is_users else shape.network, space, shape.width, shape.depth
-        )
-    ours = actor.state_dict()
-    check_shapes(path, shapes, {name: t for name, t in ours.items() if not is_lazy(t)})
-    if odd := shapes.keys() ^ ours.keys():
-        raise CheckpointError(path, f"only one of it and {type(actor).__name__} has {min(odd)}")
-    actor.load_state_dict(read_tensors(path, list(ours)), assign=not is_users)
-    for name, parameter in actor.named_parameters():
-        if not parameter.isfinite().all():
-            raise CheckpointError(path, f"{name} holds infinity")
-    return actor.float()
-
-
-def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
-    if (name := encoder_name(encoder).removesuffix("-v0")) != saved:
-        raise CheckpointError(path, f"it was trained with the {saved} encoder, not with {name}")
+def _read_shape(checkpoint: Checkpoint) -> Shape:
+    path, encoder = checkpoint.path, checkpoint.setting.encoder
+    with reading_metadata(path):
+        shape = Shape(**checkpoint.metadata["shape"])
     try:
         needed = shape_for(shape.network, shape.width, shape.depth, encoder)
     except ValueError as error:
@@ -163,8 +128,77 @@ def _check_encoder(path: Path, encoder: Any, saved: str, shape: Shape) -> None:
     if needed != shape:
         reason = f"its network, which reads {shape.inputs} numbers, does not fit {encoder.space}"
         raise CheckpointError(path, reason)
+    return shape
 
 
-def load_expert() -> NetworkPolicy:
-    """The agent that ships with the package. docs/expert.md is its model card."""
-    return load_checkpoint(EXPERT)
+def _load_built_in(checkpoint: Checkpoint, shape: Shape, network: NetworkSpec) -> nn.Module:
+    path, space = checkpoint.path, checkpoint.setting.encoder.space
+    if network not in (None, shape.network):
+        raise CheckpointError(path, f"it holds the built-in {shape.network} network, not your own")
+    with torch.device("meta"):  # allocates nothing until the file is known to fit the shape
+        actor = make_network(shape.network, space, shape.width, shape.depth)
+    if reason := misfit(checkpoint.shapes, shapes_of(actor.state_dict())):
+        raise CheckpointError(path, reason)
+    actor.load_state_dict(read_tensors(path, list(actor.state_dict()), finite=True), assign=True)
+    return actor.float()
+
+
+def _read_proof(checkpoint: Checkpoint) -> tuple[str, NDArray[Any]]:
+    """The name of the class that was trained, only ever shown, and its opening scores."""
+    with reading_metadata(checkpoint.path):
+        proof = checkpoint.metadata["network"]
+        return printable(proof["class"]), np.array(proof["scores"], float).reshape(HAND_SIZE)
+
+
+def _make_users(checkpoint: Checkpoint, shape: Shape, network: NetworkSpec) -> nn.Module:
+    if network is None:
+        raise CheckpointError(
+            checkpoint.path,
+            f"it holds your own network, {_read_proof(checkpoint)[0]}, whose class must be given "
+            f"again, as in {checkpoint.path}:network=module:Class",
+        )
+    with torch.random.fork_rng(devices=[]):
+        return make_network(network, checkpoint.setting.encoder.space, shape.width, shape.depth)
+
+
+def _load_users(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:
+    path, shapes, actor = checkpoint.path, checkpoint.shapes, policy.actor
+    (trained, saved_scores), given = _read_proof(checkpoint), type(actor).__name__
+
+    def refusal(reason: str) -> CheckpointError:
+        return CheckpointError(
+            path, f"it was trained as {trained}, and does not fit {given}: {reason}"
+        )
+
+    try:
+        policy.opening_scores()  # lazy layers make their weights now
+    except Exception as error:
+        raise refusal(
+            "forward(observation, action_mask) was expected to give (n, 52) scores, and failed "
+            f"({type(error).__name__}: {error})"
+        ) from error
+    # The module given may be one that the user, or another policy, goes on using.
+    actor = policy.actor = copy.deepcopy(actor)
+    ours = actor.state_dict()
+    if spare := shapes.keys() - ours.keys():
+        name = min(spare)
+        raise refusal(f"a tensor {printable(name)} of shape {shapes[name]} was expected")
+    if reason := misfit(shapes, shapes_of(ours)):
+        raise refusal(reason)
+    saved = read_tensors(path, list(ours))
+    actor.load_state_dict(saved)
+    for name, parameter in actor.named_parameters(remove_duplicate=False):
+        if not parameter.isfinite().all():
+            raise CheckpointError(path, f"{name} holds infinity")
+        if name in saved and not torch.equal(parameter.cpu(), saved[name].to(parameter.dtype)):
+            raise refusal(f"{name} was not expected to be shared with another layer")
+    margin = SAME_SCORES * abs(saved_scores).max()
+    if not np.allclose(policy.opening_scores(), saved_scores, 0, margin):
+        if given != trained:
+            raise refusal("the tensors are alike, but the two score cards differently")
+        warnings.warn(
+            f"{given} does not score cards as it did when {path} was saved. Has its code or its "
+            "encoder changed, or does it keep something outside its state_dict()?",
+            stacklevel=3,
+        )
+    actor.load_state_dict(saved)  # in case a forward pass moves its buffers

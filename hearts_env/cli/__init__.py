@@ -14,6 +14,7 @@ from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
+from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
 from hearts_env.cli.web import play_command, replay_command
 from hearts_env.printing import STAND_INS
@@ -69,6 +70,7 @@ for command in (
     compare_command,
     round_robin_command,
     advise_command,
+    export_command,
     check_command,
     play_command,
     replay_command,

@@ -31,7 +31,9 @@ def load_trained(
     checkpoint = open_checkpoint(path, encoder)
     if checkpoint.network == CARDS_NETWORK and network is None:
         return CardsPolicy(read_layers(checkpoint), checkpoint.setting, name, temperature, seed)
-    policy = load_with_pytorch("This checkpoint's network", path, encoder)
+    policy = load_with_pytorch(
+        "This checkpoint's network", path, encoder, network, temperature=temperature, seed=seed
+    )
     policy.name = name
     return policy
 

@@ -17,7 +17,7 @@ from hearts_env.engine.state import Records
 from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View, Views
 
-CLOSE_CALL = 2e-4  # well above the rounding error of a score in single precision
+CLOSE_CALL = 2e-4  # as a share of the top score; well above its rounding in single precision
 HUGE = 1e30  # stands for an infinite score, so that scores can be subtracted
 NOT_A_NUMBER = -1
 
@@ -37,7 +37,12 @@ class ScoringPolicy(BuiltIn):
 
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         self.name, self.temperature = name, temperature
-        self._noise = stream(checked_seed(seed), "temperature")
+        self._seed = checked_seed(seed)
+        self._noise = stream(self._seed, "temperature")
+
+    @property
+    def seed(self) -> int:
+        return self._seed
 
     @property
     def remembers(self) -> bool:  # type: ignore[override]
@@ -134,6 +139,6 @@ def _pick_cards(
             if score > best:
                 cards[row] = card
             best, second = max(best, score), max(second, min(best, score))
-        close[row] = best - second < CLOSE_CALL
+        close[row] = best - second < CLOSE_CALL * abs(top)
         close_calls += close[row]
     return close_calls

@@ -28,6 +28,10 @@ class TrainedPolicy(ScoringPolicy):
         self.encoder, self.rules, self.episode = setting
         self._rules_met = {self.rules}
 
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.encoder, self.rules, self.episode)
+
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         """The network's (n, 52) scores."""
         raise NotImplementedError

@@ -62,3 +62,13 @@ def test_bad_scores_are_refused(views, row, reason):
     for ask in (Fixed(row).act, Fixed(row).probabilities):
         with pytest.raises(ValueError, match=reason):
             ask(views[:2])
+
+
+def test_a_close_call_is_settled_by_the_exact_scores(views):
+    low, high = views[0].legal[:2]
+    rounded, exact = np.zeros((2, 52))
+    rounded[[low, high]], exact[[low, high]] = (1 + 1e-6, 1), (1, 1 + 1e-9)
+    policy = Fixed(rounded)
+    assert policy.choose(views[0]) == low
+    policy.exact_scores = Fixed(exact).scores
+    assert policy.choose(views[0]) == high

@@ -55,12 +55,13 @@ class Opponents:
     def _with_snapshots(self, pool: Pool | None, weight: float) -> Pool:
         for index, snapshot in enumerate(self._snapshots):
             snapshot.name = f"{PAST}, {index}"  # no name in a pool's text can hold a comma
+        snapshots = [snapshot.fastest() for snapshot in self._snapshots]
         if pool is None:
-            return Pool(dict.fromkeys(self._snapshots, weight), self._config.seed)
-        for snapshot in self._snapshots:
-            if snapshot.name in pool.weights:
-                pool.remove(snapshot.name)
-            pool.add(snapshot, weight)
+            return Pool(dict.fromkeys(snapshots, weight), self._config.seed)
+        for member in snapshots:
+            if member.name in pool.weights:
+                pool.remove(member.name)
+            pool.add(member, weight)
         return pool
 
 

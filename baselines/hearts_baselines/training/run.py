@@ -209,7 +209,8 @@ class Run:
 
     def _evaluate(self, deals: int) -> Row:
         row = {}
-        for name, result in against_ladder(self._policy, self._config, deals, CURVE_SEED).items():
+        results = against_ladder(self._policy.fastest(), self._config, deals, CURVE_SEED)
+        for name, result in results.items():
             row[f"edge_{name}"], row[f"margin_{name}"] = result.edge, result.ci95[1] - result.edge
         return row
 
