@@ -3,7 +3,7 @@
 from hearts_env.bots.reading import overtakes
 from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import SEATS, seat_after
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import MOON_POINTS, QUEEN_POINTS, points_in
 from hearts_env.engine.state import MOON_ADD, SeatView
 
@@ -13,7 +13,7 @@ def _running_total(view: SeatView, seat: int) -> int:
     return view.scores[seat] + view.points[seat]
 
 
-@large_helper
+@helper
 def match_score(view: SeatView, card: int, w: Weights) -> float:
     """What it is worth to hand this card's points to the seat that is taking the trick."""
     points = points_in(view, 1 << card)

@@ -23,7 +23,7 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest, scratch
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.jit import helper
 from hearts_env.engine.state import SeatView
 
 # For each suit and each number of cards given from it: which cards, and the worth of the rest.
@@ -39,7 +39,7 @@ def picks_left(view: SeatView) -> int:
     return PASS_SIZE - count(view.passed)
 
 
-@large_helper
+@helper
 def plan_pass(view: SeatView, w: Weights) -> int:
     """The cards still to pass, chosen to leave the safest hand."""
     options = scratch_options()
@@ -63,7 +63,7 @@ def plan_pass(view: SeatView, w: Weights) -> int:
     return best_mix(options, picks_left(view))[0]
 
 
-@large_helper
+@helper
 def best_mix(options: Options, picks: int) -> tuple[int, float]:
     """The `picks` cards, over all suits, that leave the most worth; and that worth."""
     best_cards, best_worth = 0, -np.inf
@@ -80,7 +80,7 @@ def best_mix(options: Options, picks: int) -> tuple[int, float]:
     return best_cards, best_worth
 
 
-@large_helper
+@helper
 def _worth(view: SeatView, suit: int, kept: int, w: Weights) -> float:
     if suit == SPADE:
         return _spades_worth(view, kept, w.keep_spades)

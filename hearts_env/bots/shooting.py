@@ -26,7 +26,7 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import can_shoot, moon_cards
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
@@ -66,7 +66,7 @@ def _suit_prospect(which: int, own: int, rivals: int, w: Weights) -> float:
     return worth + w.side_loser * _losers(own, rivals)
 
 
-@large_helper
+@helper
 def plan_moon_pass(view: SeatView, w: Weights) -> tuple[int, float]:
     """The low cards to pass for a moon, and its prospect: above zero, it is worth trying."""
     if not can_shoot(view, view.seat) or moon_loses_match(view):
@@ -83,7 +83,7 @@ def plan_moon_pass(view: SeatView, w: Weights) -> tuple[int, float]:
     return cards, worth + w.before_pass
 
 
-@large_helper
+@helper
 def moon_prospect(view: SeatView, w: Weights) -> float:
     """Above zero, the moon is worth trying for."""
     if not can_shoot(view, view.seat) or moon_loses_match(view):
@@ -102,7 +102,7 @@ def moon_prospect(view: SeatView, w: Weights) -> float:
     return prospect
 
 
-@large_helper
+@helper
 def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     """Lose the losers while tricks are clean, then win everything."""
     bit = 1 << card

@@ -49,9 +49,9 @@ def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) ->
 
 
 def tables(
-    n: int = TABLES, threads: int = 1, reuse: bool = False, steps: int = REPLAYED_STEPS
+    n: int = TABLES, reuse: bool = False, steps: int = REPLAYED_STEPS, **keywords: Any
 ) -> Work:
-    batch = Tables(n, threads=threads)
+    batch = Tables(n, **keywords)
     out = batch.reset() if reuse else None
     return _replay(
         lambda: batch.reset(seed=0).action_mask,

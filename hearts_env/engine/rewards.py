@@ -11,7 +11,7 @@ FORFEIT_REWARD = -2.0
 ACROSS = 2  # seats
 
 
-@large_helper
+@helper
 def pay_for_trick(table: Table) -> None:
     """Pay whatever the trick that was just taken has earned."""
     if table.reward == WIN:

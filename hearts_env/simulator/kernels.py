@@ -5,7 +5,7 @@
 
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import NO_BOT, choose
+from hearts_env.bots.levels import NO_BOT, RANDOM, Bot, choose_at_random, choose_by_level
 from hearts_env.bots.lottery import draw_player
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import SEATS, is_single
@@ -36,20 +36,37 @@ Sight = tuple[NDArray, ...]  # observation, action mask, seat
 @helper
 def _advance(table: Table, action: int, bots: Records, tickets: Records) -> None:
     """Make one move, then every move that needs no Python."""
-    view = scratch_view()
     while True:
         move(table, action)
-        if (action == NEW_EPISODE) | (action == TAKE_SEATS):
-            for seat in range(SEATS):
-                table.players[seat] = draw_player(tickets[seat], table.keys[seat])
-        bot = bots[table.players[table.turn]]
-        if bot.level != NO_BOT and table.legal:
-            look(table, table.turn, view)
-            action = choose(view, bot)
+        if action < WAIT:
+            _seat_players(table, action, tickets)
+        player = table.players[table.turn]
+        if player != CALLER and bots[player].level != NO_BOT and table.legal:
+            action = _bots_card(table, bots[player])
         elif table.skip_forced and is_single(table.legal):
             action = lowest(table.legal)
         else:
             return
+
+
+@helper
+def _bots_card(table: Table, bot: Bot) -> int:
+    # The compiler drops the copy into a view that is handed to no linked function.
+    glance, view = scratch_view(), scratch_view()
+    if bot.level == RANDOM:
+        look(table, table.turn, glance)
+        return choose_at_random(glance, bot)
+    if is_single(table.legal):
+        return lowest(table.legal)
+    look(table, table.turn, view)
+    return choose_by_level(view, bot)
+
+
+@large_helper
+def _seat_players(table: Table, command: int, tickets: Records) -> None:
+    if (command == NEW_EPISODE) | (command == TAKE_SEATS):
+        for seat in range(SEATS):
+            table.players[seat] = draw_player(tickets[seat], table.keys[seat])
 
 
 @large_helper
@@ -61,13 +78,13 @@ def _deal_again(table: Table, bots: Records, tickets: Records) -> None:
 def _report(table: Table, action: int, finished: Table, row: int, outcome: Outcome) -> bool:
     """True if the episode has just ended. A table that sat the step out hands nothing over."""
     rewards, scores, done, truncated = outcome
+    moved = action != WAIT
     for seat in range(SEATS):
-        rewards[row, seat], scores[row, seat] = 0.0, total(table, seat)
-    ended = action != WAIT and table.ending != RUNNING
-    done[row], truncated[row] = ended, ended and table.ending == TRUNCATED
-    if action != WAIT:
-        for seat in range(SEATS):
-            rewards[row, seat], table.rewards[seat] = table.rewards[seat], 0.0
+        handed = table.rewards[seat] if moved else 0.0
+        rewards[row, seat], scores[row, seat] = handed, total(table, seat)
+        table.rewards[seat] -= handed
+    ended = moved & (table.ending != RUNNING)
+    done[row], truncated[row] = ended, ended & (table.ending == TRUNCATED)
     if ended:
         copy_table(finished, table)
     return ended
