@@ -55,6 +55,14 @@ ROWS = {
     "advanced": Benchmark(
         Workload("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
     ),
+    "pool": Benchmark(
+        Workload("against a pool of the levels", workloads.pool_of_levels),
+        Workload("against mixed", partial(workloads.against, "mixed")),
+    ),
+    "league": Benchmark(
+        Workload("against eight checkpoints", workloads.eight_checkpoints),
+        Workload("against one", workloads.one_checkpoint),
+    ),
     "games": Benchmark(
         Workload("1,024 Games", workloads.games_step), Workload("1,024 tables", workloads.tables)
     ),

@@ -14,11 +14,12 @@ import gymnasium
 import numpy as np
 
 from hearts_env import hearts_v0
+from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.arena import evaluate
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
 from hearts_env.game import Game, seed_episodes
-from hearts_env.policies import make_policy
+from hearts_env.policies import PolicySpec, Pool, make_policy
 from hearts_env.simulator.games import Games
 from hearts_env.simulator.simulator import Simulator
 from hearts_env.simulator.tables import Tables
@@ -29,6 +30,7 @@ Work = Callable[[], int]
 TABLES = 1024
 WORLDS = 256  # sampled for each position
 REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
+A_HAND = 16  # one seat's steps, the pass included
 
 
 def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) -> Work:
@@ -58,6 +60,26 @@ def tables(
         lambda actions: batch.step(actions, out=out).action_mask,
         steps,
     )
+
+
+def against(opponents: PolicySpec, steps: int = REPLAYED_STEPS // SEATS) -> Work:
+    return tables(steps=steps, opponents=opponents)
+
+
+def pool_of_levels() -> Work:
+    return against(Pool({"beginner": 1, "intermediate": 1, "advanced": 1}))
+
+
+def one_checkpoint() -> Work:
+    return against(shipped_weights("expert"), A_HAND)
+
+
+def eight_checkpoints() -> Work:
+    """Each is loaded by itself, so that they share no weights."""
+    pool = Pool({shipped_weights("expert"): 1})
+    for number in range(1, 8):
+        pool.add(shipped_weights("expert"), name=str(number))
+    return against(pool, A_HAND)
 
 
 def fill_arrays() -> Work:
