@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_env import Game, Tables, Views
+from hearts_env import Game, Tables, Views, make_encoder
 from hearts_env.integrations.networks import CardNetwork, ValueNetwork
 from tests.helpers import random_actions
 
@@ -51,6 +51,12 @@ def test_a_value_network_gives_one_number_a_row(encoder):
     values = ValueNetwork(encoder)(positions(6, encoder)[0].view(2, 3, -1))
     assert values.shape == (2, 3, 1)
     assert len(values.unique()) == 6
+
+
+def test_a_random_sample_of_the_space_is_scored():
+    space = make_encoder("cards").space
+    space.seed(0)
+    assert CardNetwork("cards")(torch.from_numpy(space.sample())).isfinite().all()
 
 
 def test_tokens_are_refused():

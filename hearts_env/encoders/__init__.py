@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hearts_env.encoders import cards_layout, compact, history, tokens
-from hearts_env.encoders.kernels import encode_views
+from hearts_env.encoders import cards, compact, history, tokens
+from hearts_env.encoders.kernels import encode_views, register
 from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
 from hearts_env.errors import unknown
 from hearts_env.names import bare, import_attribute, names_attribute, versioned
@@ -28,17 +28,22 @@ EncoderSpec: TypeAlias = str | Encoder
 class Encoding:
     """What every encoder of one name shares."""
 
-    def __init__(self, parts: tuple[Part, ...], element: Any, low: float, high: float) -> None:
-        self.parts, self.element, self.bounds = parts, element, (low, high)
-        self.record, self.slices = record_of(parts, element), slices_of(parts)
-        self.size = size_of(parts)
+    def __init__(
+        self, name: str, parts: tuple[Part, ...], write: Any, element: Any, low: float, high: float
+    ) -> None:
+        self.name, self.parts, self.element, self.bounds = name, parts, element, (low, high)
+        self.record = register(name, record_of(parts, element), write)
+        self.slices, self.size = slices_of(parts), size_of(parts)
 
 
 ENCODERS = {
-    "compact-v0": Encoding(compact.PARTS, np.float32, -1, 1),
-    "history-v0": Encoding(history.PARTS, np.float32, -1, 1),
-    "tokens-v0": Encoding(tokens.PARTS, np.int64, 0, tokens.VOCABULARY - 1),
-    "cards-v0": Encoding(cards_layout.PARTS, np.float32, cards_layout.LOWEST, cards_layout.HIGHEST),
+    each.name: each
+    for each in (
+        Encoding("compact-v0", compact.PARTS, compact.write_compact, np.float32, -1, 1),
+        Encoding("history-v0", history.PARTS, history.write_history, np.float32, -1, 1),
+        Encoding("tokens-v0", tokens.PARTS, tokens.write_tokens, np.int64, *tokens.BOUNDS),
+        Encoding("cards-v0", cards.PARTS, cards.write_cards, np.float32, *cards.BOUNDS),
+    )
 }
 
 

@@ -37,8 +37,8 @@ from hearts_env.engine.intrinsics import clearer, count, highest, lowest
 from hearts_env.engine.jit import large_helper
 from hearts_env.engine.state import NOBODY, SeatView
 
-CARD_COUNTS = record_of(PARTS, np.float32)
-_clear = clearer(CARD_COUNTS, "table", "legal")
+BOUNDS = -1, HAND_SIZE / 2  # the highest is for a whole suit of sure winners
+_clear = clearer(record_of(PARTS, np.float32), "table", "legal")
 
 
 @large_helper

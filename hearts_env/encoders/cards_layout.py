@@ -6,7 +6,6 @@ from hearts_env.engine.cards import HAND_SIZE, SEATS, SUITS
 OTHERS = SEATS - 1
 LOW_CARDS, HIGH_CARDS = 5, 4  # how many of a suit's lowest and highest cards are described
 NUMBER_SCALE = 64  # a power of two, so that a card's number survives half precision
-LOWEST, HIGHEST = -1, HAND_SIZE / 2
 
 TABLE_PARTS = (
     Part("passing", 3, "passing; with one card picked; with two"),

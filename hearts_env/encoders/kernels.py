@@ -4,26 +4,28 @@ An encoder is named by its `layout`, an empty array of its record type. The choi
 by type while compiling, and only the encoder in use is compiled.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from hearts_env.encoders.cards import CARD_COUNTS, write_cards
-from hearts_env.encoders.compact import COMPACT, write_compact
-from hearts_env.encoders.history import HISTORY, write_history
-from hearts_env.encoders.tokens import TOKENS, write_tokens
 from hearts_env.engine.intrinsics import overlay
 from hearts_env.engine.jit import INLINED, kernel
 from hearts_env.engine.state import Records, SeatView
 
-_WRITERS = {
-    numba.from_dtype(COMPACT): write_compact,
-    numba.from_dtype(HISTORY): write_history,
-    numba.from_dtype(TOKENS): write_tokens,
-    numba.from_dtype(CARD_COUNTS): write_cards,
-}
+_WRITERS: dict[Any, Callable[[SeatView, Any], None]] = {}
+
+
+def register(
+    name: str, record: np.dtype[Any], write: Callable[[SeatView, Any], None]
+) -> np.dtype[Any]:
+    """The record type that stands for `write`. An empty field keeps equal layouts apart."""
+    named = np.dtype([*record.descr, (name, np.int8, (0,))])
+    _WRITERS[numba.from_dtype(named)] = write
+    return named
 
 
 def encode(view: SeatView, layout: Records, row: NDArray) -> None:

@@ -22,6 +22,7 @@ PLAY = RECEIVED + CARDS
 LOWEST_SCORE = PLAY + SEATS * CARDS
 ZERO_SCORE = LOWEST_SCORE + SCORE_STEPS
 VOCABULARY = ZERO_SCORE + SCORE_STEPS
+BOUNDS = 0, VOCABULARY - 1
 
 PARTS = (
     Part("direction", 1, f"{DIRECTION} + (hold, left, across, right), + 4 in a match"),

@@ -90,7 +90,8 @@ class CardNetwork(nn.Module):
         """Illegal cards cost nothing, and score 0."""
         suits, summary = _summarise(self.suit, self.trunk, rows)
         context = self.from_suit(suits) + self.from_table(summary)[:, None]
-        numbers = (rows[:, SLICES["legal"]] * NUMBER_SCALE).long() - 1
+        # Libraries try a network on random samples of its space, whose numbers are no cards'.
+        numbers = (rows[:, SLICES["legal"]] * NUMBER_SCALE).long().clamp(max=CARDS) - 1
         legal = slots = (numbers >= 0).nonzero()
         if torch.is_autocast_enabled(rows.device.type):
             # PyTorch builds a bf16 kernel for each size of matrix that it meets: keep them few.

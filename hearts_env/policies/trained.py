@@ -11,6 +11,7 @@ from hearts_env.agents.checkpoints import Setting
 from hearts_env.agents.forward import CardLayers, score_cards
 from hearts_env.agents.onnx import OnnxModel
 from hearts_env.engine.state import clone
+from hearts_env.machine import in_shards
 from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.rules import Rules
 from hearts_env.view import Views
@@ -85,6 +86,17 @@ class CardsPolicy(TrainedPolicy):
             return score_cards(self._layers, self.encoder(views))
         parts = np.split(views.packed, range(VIEWS_AT_ONCE, len(views), VIEWS_AT_ONCE))
         return np.concatenate([self.scores(Views(part, views.rules)) for part in parts])
+
+    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+        if threads == 1:
+            return self.act(views)
+
+        def work(packed: NDArray[Any], cards: NDArray[np.int64]) -> None:
+            cards[:] = self.act(Views(packed, views.rules))
+
+        cards = np.empty(len(views), np.int64)
+        in_shards(work, (views.packed, cards), threads)
+        return cards
 
     def exact_scores(self, views: Views) -> None:
         """Its scores are the same in any batch."""

@@ -47,6 +47,11 @@ def test_scores_are_the_same_to_the_bit_in_any_batch(views):
         assert np.array_equal(np.concatenate(parts), whole)
 
 
+def test_threads_change_no_card(views):
+    expert = make_policy("expert:temperature=1")
+    assert np.array_equal(expert.act_on_threads(views, 2), expert.act(views))
+
+
 def test_expert_plays_without_pytorch():
     program = (
         "import sys, hearts_env as h; h.make_policy('expert').choose(h.Game().view());"

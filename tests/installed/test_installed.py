@@ -52,7 +52,15 @@ def test_core_plays_the_golden_trajectories():
     assert {name: case() for name, case in golden.cases().items()} == pinned
 
 
-@pytest.mark.parametrize(("line", "extra"), [("train --out run", "train"), ("play", "play")])
+@pytest.mark.parametrize(
+    ("line", "extra"),
+    [
+        ("eval own-version-1.onnx", "onnx"),
+        ("export expert a.onnx", "train"),
+        ("train --out run", "train"),
+        ("play", "play"),
+    ],
+)
 def test_without_extras_a_command_names_the_one_it_needs(line, extra):
     assert not importlib.util.find_spec("torch")
     run = hearts(line)
@@ -64,6 +72,11 @@ def test_without_extras_a_command_names_the_one_it_needs(line, extra):
 def test_without_extras_the_expert_plays():
     assert not importlib.util.find_spec("torch")
     assert edge("expert --against beginner") > 2
+
+
+def test_with_onnx_a_file_plays():
+    assert not importlib.util.find_spec("torch")
+    assert edge("own-version-1.onnx --against own-version-1.onnx") == 0
 
 
 def test_with_train_a_run_leaves_a_policy(tmp_path):
