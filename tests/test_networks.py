@@ -16,6 +16,7 @@ def positions(n, encoder="cards"):
 
 
 def test_only_legal_cards_are_scored_whatever_the_batch():
+    torch.manual_seed(0)  # with some weights, a legal card scores exactly 0
     network, (observation, legal) = CardNetwork("cards", 24, 1), positions(12)
     scores, summary = network.scores_and_summary(observation)
     assert torch.equal(scores != 0, legal)

@@ -58,7 +58,8 @@ def train(
                 chances = scores.softmax(1).numpy()
                 cards = sample(chances, rng)
                 rollout.store(move, decisions, cards, chances, values)
-                rollout.rewards[move], rollout.done[move] = tables.play(cards)
+                outcome = tables.play(cards, out=rollout.next_observation[move])
+                rollout.rewards[move], rollout.done[move] = outcome
 
             # Returns, for all four seats. The critic stands in for what is left unplayed.
             _, last = model.assess(tables.decisions())

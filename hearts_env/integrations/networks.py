@@ -98,8 +98,8 @@ class CardNetwork(nn.Module):
             slots = nn.functional.pad(legal, (0, 0, 0, -len(legal) % (len(rows) // 8 + 1)))
         row, slot = slots.unbind(1)
         place = CARDS * row + numbers[row, slot].clamp(min=0)
-        features = rows[:, SLICES["cards"]].unflatten(1, (HAND_SIZE, CARD_FEATURES))[row, slot]
-        cards = self.from_card(features).add_(context.flatten(0, 1).index_select(0, place // RANKS))
+        cards = self.from_card(_card_features(rows, row, slot))
+        cards.add_(context.flatten(0, 1).index_select(0, place // RANKS))
         scores = self.output(self.card(cards.relu_()).relu_()).squeeze(1).to(rows.dtype)
         if slots is not legal:
             place, scores = place[: len(legal)], scores[: len(legal)]
@@ -152,11 +152,21 @@ def _summary_layers(width: int, depth: int) -> tuple[nn.Linear, Trunk]:
 
 
 def _summarise(suit: nn.Module, trunk: nn.Module, observation: Tensor) -> tuple[Tensor, Tensor]:
-    suits = suit(observation[..., SLICES["suits"]].unflatten(-1, (SUITS, -1)).contiguous()).relu()
+    suits = suit(observation[..., SLICES["suits"]].reshape(-1, SUIT_FEATURES)).relu_()
+    suits = suits.view(*observation.shape[:-1], SUITS, suits.shape[1])
     clubs, diamonds, hearts, spades = suits.unbind(-2)
     table = observation[..., SLICES["table"]].to(suits.dtype)
     # Clubs and diamonds play almost alike: summed, what is learned of one serves both.
     return suits, trunk(torch.cat([clubs + diamonds, hearts, spades, table], -1))
+
+
+def _card_features(rows: Tensor, row: Tensor, slot: Tensor) -> Tensor:
+    traced = torch.compiler.is_compiling() or torch.jit.is_tracing()
+    if traced or rows.requires_grad or not len(rows):
+        return rows[:, SLICES["cards"]].unflatten(1, (HAND_SIZE, CARD_FEATURES))[row, slot]
+    # The same, three times as fast. A gradient or an exported graph would spell out every window.
+    starts = row * rows.shape[1] + SLICES["cards"].start + slot * CARD_FEATURES
+    return rows.flatten().unfold(0, CARD_FEATURES, 1).index_select(0, starts)
 
 
 def _initialise(network: nn.Module, output: nn.Module) -> None:

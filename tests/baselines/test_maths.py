@@ -42,9 +42,10 @@ def test_seats_turn_to_the_mover_and_back():
     assert maths.by_seat(turned, movers).tolist() == by_seat.tolist()
 
 
-def test_illegal_cards_get_no_probability_entropy_or_gradient():
-    scores = torch.tensor([[0.0, 500.0, math.log(3), -2.0], [1, 2, 3, 4]], requires_grad=True)
-    log_chances = maths.mask_scores(scores, torch.tensor([[1, 0, 1, 0], [0, 1, 0, 0]]))
+@pytest.mark.parametrize("illegal", [500.0, 1e12, -math.inf, math.nan])
+def test_illegal_cards_get_no_probability_entropy_or_gradient(illegal):
+    scores = torch.tensor([[0.0, illegal, math.log(3), -2.0], [1, 2, 3, 4]], requires_grad=True)
+    log_chances = maths.mask_scores(scores, torch.tensor([[1, 0, 1, 0], [0, 1, 0, 0]]).bool())
     log_chances = log_chances.log_softmax(1)
     assert log_chances.exp()[0, [1, 3]].tolist() == [0, 0]
     assert log_chances.exp()[1].tolist() == [0, 1, 0, 0]
@@ -83,7 +84,7 @@ def test_rows_drawn_by_size_give_an_unbiased_mean():
 
 
 def test_exploration_stays_among_legal_cards():
-    scores = maths.mask_scores(torch.tensor([[1.0, 9.0, 2.0]]), torch.tensor([[1, 0, 1]]))
+    scores = maths.mask_scores(torch.tensor([[1.0, 900, 2.0]]), torch.tensor([[1, 0, 1]]).bool())
     assert maths.epsilon_greedy(scores, 0.2)[0].tolist() == pytest.approx([0.1, 0, 0.9])
 
 

@@ -78,10 +78,16 @@ def test_a_version_1_run_resumes(tiny, tmp_path):
 
 def test_a_round_is_long_enough_for_a_match_to_pay(tiny, tmp_path, monkeypatch):
     step, paid = Tables.step, []
-    monkeypatch.setattr(Tables, "step", lambda *a: (paid.append(step(*a)), paid[-1])[1])
+
+    def counting(*arguments, **keywords):
+        result = step(*arguments, **keywords)
+        paid.append(result.rewards.sum())
+        return result
+
+    monkeypatch.setattr(Tables, "step", counting)
     match = {"episode": "match", "reward": "win", "rules": {"target": 30}}
     train(tiny(steps=1200, tables=4, horizon=30, round_updates=1, **match), tmp_path)
-    assert sum(step.rewards.sum() for step in paid) >= 4
+    assert sum(paid) >= 4
 
 
 def test_configs_take_numpy_integers_and_follow_replace(tiny, trained, tmp_path):

@@ -27,7 +27,8 @@ class Critic(nn.Module):
         initialise(self)
 
     def forward(self, seat_features: Tensor, shared: Tensor | None) -> Tensor:
-        hidden = self.from_seats(self.seat(seat_features).relu().flatten(1))
+        seats = self.seat(seat_features.flatten(0, 1)).relu_()
+        hidden = self.from_seats(seats.view(len(seat_features), -1))
         if shared is not None:
-            hidden = hidden + self.from_actor(shared)
+            hidden += self.from_actor(shared)
         return self.output(self.hidden(hidden.relu_()).relu_()).float()

@@ -24,9 +24,9 @@ def entropy(log_probabilities: Tensor) -> Tensor:
 
 def sample(weights: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
     """Draw one column a row, in proportion to its weight, and never one of weight 0."""
-    cumulative = weights.cumsum(1, dtype=np.float64)
-    threshold = rng.random((len(weights), 1)) * cumulative[:, -1:]
-    return (cumulative > threshold).argmax(1)
+    cumulative = torch.from_numpy(weights).cumsum(1, dtype=torch.float64)
+    threshold = torch.from_numpy(rng.random((len(weights), 1))) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, threshold, right=True)[:, 0].numpy()
 
 
 def draw_by_size(

@@ -67,10 +67,11 @@ class TrainingTables:
             tables.bitboards(),
         )
 
-    def play(self, cards: NDArray[Any]) -> tuple[Floats, NDArray[np.bool_]]:
-        """Each seat's reward, and whether the episode has ended."""
+    def play(self, cards: NDArray[Any], out: Any = None) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each seat's reward, and whether the episode ended. `out` takes the next observations."""
         self._watch.charge("acting")
-        step = self._step = self._tables.step(cards)
+        reused = None if out is None else self._step._replace(observation=out)
+        step = self._step = self._tables.step(cards, out=reused)
         self._watch.charge("environment")
         self._played.append(cards.astype(np.int8))
         if not self._config.win_bonus:
@@ -130,7 +131,11 @@ class Rollout:
         step_bytes = sum(field[:1].nbytes for field in example) + BYTES_BESIDES
         check_memory(config.tables, math.ceil(config.horizon * step_bytes * 1.5))
         shape, self._device = (config.horizon, config.tables), device
-        self._decisions = [np.empty(shape + field.shape[1:], field.dtype) for field in example]
+        # The tables write each observation straight into its place, and one more after the last.
+        room = (config.horizon + 1, config.tables)
+        stored = [np.empty(room + field.shape[1:], field.dtype) for field in example]
+        self._decisions = [field[:-1] for field in stored]
+        self.next_observation = stored[0][1:]
         self._cards, self._chances = np.empty(shape, np.int64), np.empty(shape, np.float32)
         self.values = np.empty((*shape, SEATS), np.float32)
         self.rewards, self.done = np.empty_like(self.values), np.empty(shape, np.bool_)
@@ -139,7 +144,7 @@ class Rollout:
         self, move: int, decisions: Decisions, cards: NDArray[Any], chances: Floats, values: Floats
     ) -> None:
         for stored, field in zip(self._decisions, decisions, strict=True):
-            stored[move] = field
+            stored[move] = field  # which copies nothing if it is already there
         self._cards[move], self.values[move] = cards, values
         self._chances[move] = chances[np.arange(len(cards)), cards]
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import torch
 import torch.distributed as distributed
+from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
 T = TypeVar("T")
@@ -59,11 +60,12 @@ class Workers:
 
 
 def has_fast_bf16(device: torch.device) -> bool:
-    """Whether the device multiplies bf16 natively; anywhere else it is slower than fp32."""
+    """Whether the device multiplies bf16 faster than fp32. Intel's do so only with AMX."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")  # private, so maybe absent
-    return any(getattr(torch.cpu, check, bool)() for check in checks)
+    is_amd = get_host_cpu_features().get("sse4a")
+    check = "_is_avx512_bf16_supported" if is_amd else "_is_amx_tile_supported"
+    return getattr(torch.cpu, check, bool)()  # private, so maybe absent
 
 
 def _find_device(name: str, workers: int) -> torch.device:
