@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 
@@ -128,6 +129,7 @@ READABLE = {
     "unicode text": lambda text: text.replace(",", "\t").encode("utf-16"),
     "notes": lambda text: f"Größe der steps\n{text}mean,1.5\n".encode("cp1252"),
     "sorted": lambda text: "".join([text.splitlines(True)[i] for i in (0, 2, 1)]).encode(),
+    "moved": lambda text: re.sub(r"(?m)^(.*?),(.*)", r"\2,\1", text).title().encode(),
     "cut": lambda text: (text + "38").encode(),
     "zeros after a crash": lambda text: text.encode() + bytes(4096),
 }
@@ -158,6 +160,15 @@ def test_a_lost_log_never_stops_a_good_checkpoint(log, steps, run):
     assert state.read_spent(run.state).steps == steps
     if log and log is not ...:
         assert (run.path / "log-edited-at-256.csv").read_bytes() == log
+
+
+@pytest.mark.parametrize(
+    "row",
+    ['"1,200,000","1,234.5",0.008', '1.2E+06,"1234,5","8,00E-03"', '1.200.000,"1.234,5","0,008"'],
+)
+def test_numbers_are_read_as_a_spreadsheet_shows_them(row, tmp_path):
+    (log := tmp_path / "log.csv").write_text(f"steps,seconds,learning_rate,kl\n{row},1e308")
+    assert read_log(log) == [{"steps": 1_200_000, "seconds": 1234.5, "learning_rate": 0.008}]
 
 
 def test_a_log_spoilt_during_a_run_is_written_again(tiny, run, monkeypatch):

@@ -1,6 +1,8 @@
 """The files that a run leaves, and the rules for who may change them."""
 
 import contextlib
+import functools
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +29,7 @@ class Folder:
         if not self.path.is_dir():
             yield
             return
-        lock = filelock.FileLock(self.path.resolve() / ".lock", is_singleton=True)
+        lock = _lock(self.path.resolve() / ".lock", os.getpid())
         try:
             held = lock.acquire(blocking=False)
         except filelock.Timeout:
@@ -65,3 +67,9 @@ class Folder:
 
     def _records(self) -> list[Path]:
         return [self.log, self.curve, *self.events.glob("events.out.tfevents.*")]
+
+
+@functools.cache
+def _lock(path: Path, process: int) -> filelock.BaseFileLock:
+    """One for each process, since only the same object can be acquired twice."""
+    return filelock.FileLock(path)

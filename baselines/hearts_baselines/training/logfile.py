@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from pathlib import Path
 
@@ -16,7 +15,10 @@ COLUMNS = (
     *(f"{figure}_{name}" for name in LADDER for figure in ("edge", "margin")),
     *(f"seconds_{part}" for part in PARTS),
 )
-HEADER = re.compile(r'^.*?\bsteps[" ]*([,;\t|])', re.MULTILINE | re.IGNORECASE)
+# A line with a cell that says "steps", as far as its first delimiter.
+HEADER = re.compile(r'(?im)^(?=(?:.*[,;\t])?[" ]*steps[" ]*(?:[,;\t]|$)).*?([,;\t])')
+DECIMAL_COMMA = re.compile(r"\s*(-?0,\d|\d,\d+[eE]-)")  # as any learning rate would show
+LARGEST = 1e15  # anything larger is damage, and could not be drawn
 
 Row = dict[str, float]
 
@@ -31,22 +33,27 @@ def read_log(path: Path) -> list[Row]:
         names, *lines = csv.reader(text[header.start() :].split("\n"), delimiter=header[1])
     except (OSError, csv.Error):
         return []
-    names = [name.strip().lower() if name.strip().lower() in COLUMNS else name for name in names]
-    rows = {}
+    names = [plain if (plain := plain_name(name)) in COLUMNS else name for name in names]
+    mark = "," if any(DECIMAL_COMMA.match(cell) for line in lines for cell in line) else "."
+    rows = []
     for line in lines:
-        cells = zip(names, map(_number, line), strict=False)
-        row = {name: value for name, value in cells if math.isfinite(value)}
-        if row.get("steps", 0) > 0 and len(row) > 1:  # a line cut inside its steps has no more
-            rows[row["steps"]] = row
-    return [rows[steps] for steps in sorted(rows)]
+        cells = zip(names, (_number(cell, mark) for cell in line), strict=False)
+        rows.append({name: value for name, value in cells if value is not None})
+    whole = (row for row in rows if row.get("steps", 0) > 0 and len(row) > 1)  # not a cut line
+    return sorted(whole, key=lambda row: row["steps"])
 
 
-def _number(cell: str) -> float:
-    """NaN for anything else. One comma is a decimal comma, as the log never groups digits."""
+def plain_name(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def _number(cell: str, decimal_mark: str) -> float | None:
+    ungrouped = re.sub(rf"(?<=\d)[^\w{decimal_mark}+-](?=\d{{3}}(?!\d))", "", cell)
     try:
-        return float(cell.replace(",", "."))
+        value = float(ungrouped.replace(decimal_mark, ".").replace("−", "-"))
     except ValueError:
-        return math.nan
+        return None
+    return value if abs(value) < LARGEST else None
 
 
 def columns_of(rows: list[Row]) -> list[str]:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from hearts_baselines.config import Config
 from hearts_baselines.networks.critic import Critic
-from hearts_baselines.training.logfile import COLUMNS
+from hearts_baselines.training.logfile import COLUMNS, plain_name
 from hearts_baselines.training.model import ActorCritic
 from hearts_baselines.training.rollouts import Decisions
 from hearts_baselines.training.workers import has_fast_bf16
@@ -102,7 +102,7 @@ def _auxiliary_losses(model: ActorCritic, decisions: Decisions) -> dict[str, Ten
     if not isinstance(losses, Mapping):
         raise TypeError(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
     for name, loss in losses.items():
-        if not isinstance(name, str) or name in COLUMNS:
+        if not isinstance(name, str) or plain_name(name) in COLUMNS:
             raise ValueError(f"{what} needs a name that the log does not use, not {name!r}.")
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.isfinite()):
             found = "NaN" if isinstance(loss, Tensor) and loss.isnan().any() else f"{loss!r:.40}"
