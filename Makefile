@@ -10,7 +10,7 @@ demo: install
 	$(BIN)/hearts train --against advanced --minutes 2 --seed 0 --out runs/demo --overwrite
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations
+	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations --ignore tests/gpu
 
 # Needs `chromium` on PATH.
 test-browser: install

@@ -29,8 +29,9 @@ class Awkward(nn.Module):
         self.register_buffer("batches", torch.tensor(0))
 
     def forward(self, observation, action_mask):
+        every_card = torch.arange(52, device=observation.device)
         self.hidden = self.body(observation) * self.frozen
-        scores = self.head(self.hidden) + self.tied(self.hidden) + self.cards(torch.arange(52)).T
+        scores = self.head(self.hidden) + self.tied(self.hidden) + self.cards(every_card).T
         if self.training:
             self.batches = self.batches + 1
             if action_mask[0, :4].any():  # used by some batches and workers, and not by others
