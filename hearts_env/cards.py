@@ -19,6 +19,7 @@ LONGEST_CARD_LIST = 10_000  # characters
 
 # Filled and hollow symbols, and the selectors that phones add to draw them as emoji.
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
+_WORD = re.compile(r"""[^\s,;|()\[\]"']+""")  # so that a printed list can be pasted back
 _SPELLINGS = {
     spelling: RANKS * suit + rank
     for suit, suit_letter in enumerate(SUIT_LETTERS)
@@ -118,7 +119,7 @@ def parse_cards(cards: Any, what: str) -> list[Card]:
     if isinstance(cards, str):
         if len(cards) > LONGEST_CARD_LIST:
             raise ValueError(f"{what} is over {LONGEST_CARD_LIST:,} characters long.")
-        cards = [card for word in re.findall(r"[^\s,;|]+", cards) for card in _cards_of(word)]
+        cards = [card for word in _WORD.findall(cards) for card in _cards_of(word)]
     if not isinstance(cards, Collection) or isinstance(cards, Mapping | bytes):
         raise ValueError(f"{what} must be a list of cards or one string, not {cards!r:.40}.")
     if len(cards) > CARDS:

@@ -171,7 +171,8 @@ def tally_players(tables: Records, done: NDArray, unit: int, tallies: NDArray) -
 def start_from_games(tables: Records, rows: NDArray, games: Records) -> None:
     """Begin new episodes at the games' positions, or all at one. Keys and later deals are fresh."""
     for row in rows:
-        table, game = tables[row], games[int(row) % len(games)]
+        table: Table = tables[row]
+        game: Table = games[row % len(games)]
         move(table, NEW_EPISODE)
         copy_public(table, game)
         table.legal = game.legal

@@ -72,6 +72,7 @@ def test_whatever_is_accepted_could_have_happened(rules):
     "hand",
     [
         "as, KS,2♠ 10h h9 8H 7d 6d 5d 4d 4c 3c 2c",
+        "['AS', 'KS', '2S'] (TH, 9H, 8H) D7654 C432",
         "♠AK2 ♥1098 ♦7654 ♣432",
         "AS KS 2S\tTH 9H 8H\n7♦️ 6D 5D 4D; 4C | 3C 2C,",
         ["AS", "KS", "2S", "10h", "9h", "8h", "D7", "D6", "D5", "D4", 2, Card("3C"), np.int64(0)],
