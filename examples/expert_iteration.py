@@ -10,9 +10,10 @@ from hearts_env import Policy, Tables, Views, compare
 from hearts_env.integrations import as_policy
 from hearts_env.integrations.networks import CardNetwork
 
-POSITIONS = 20_000
+PLAYOUTS = 200_000  # a rough budget for the round
 WORLDS = 2  # sampled deals for each position; training averages the noise over positions
 TABLES = 256
+MOVES = max(1, PLAYOUTS // (5 * WORLDS * TABLES))  # a position has about five cards to try
 
 
 def search(views: Views, player: Policy, seed: int) -> np.ndarray:
@@ -32,7 +33,7 @@ def gather(player: Policy) -> list[torch.Tensor]:
     """Observations, masks and searched edges, from the player's games against itself."""
     tables, lessons = Tables(TABLES, seed=0, skip_forced=True), []
     step = tables.reset()
-    for moment in range(POSITIONS // TABLES):
+    for moment in range(MOVES):
         views = tables.views()
         lessons.append((step.observation, step.action_mask, search(views, player, moment)))
         step = tables.step(player.act(views))
