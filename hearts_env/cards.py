@@ -87,6 +87,8 @@ def action_card(action: Any) -> Card:
 
 def action_array(actions: Any, n: int) -> NDArray[np.int64]:
     """`n` actions in a new array, as kernels take them. Their values are still to be checked."""
+    if type(actions) is np.ndarray and actions.shape == (n,) and actions.dtype.kind == "i":
+        return actions.astype(np.int64)  # the usual case, first
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError) as error:

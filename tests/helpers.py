@@ -6,7 +6,7 @@ from hearts_env import Card, Game, IllegalAction
 from hearts_env.cards import format_deal
 
 SEAT_LETTERS = "NESW"
-ENCODERS = ("compact", "history", "tokens", "cards")
+ENCODERS = ("compact", "history", "tokens", "cards", "planes")
 BOTS = ("random", "beginner", "intermediate", "advanced", "mixed")
 PRESETS = ("standard", "loadstar", "omnibus", "openspiel")
 

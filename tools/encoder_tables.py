@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hearts_env.encoders import cards_layout, central, compact, history, seats, tokens
+from hearts_env.encoders import cards_layout, central, compact, history, planes, seats, tokens
 from hearts_env.encoders.layout import Part, size_of, slices_of
 
 PAGE = Path(__file__).parent.parent / "docs" / "encoders.md"
@@ -12,6 +12,7 @@ LAYOUTS = {
     "compact": (compact.PARTS, 0),
     "history": (history.PARTS, len(compact.PARTS)),
     "tokens": (tokens.PARTS, 0),
+    "planes": (planes.PARTS, 0),
     "cards": (cards_layout.PARTS, 0),
     "cards_table": (cards_layout.TABLE_PARTS, 0),
     "cards_suit": (cards_layout.SUIT_PARTS, 0),

@@ -11,6 +11,7 @@ from hearts_env.bots.intermediate import choose_as_intermediate
 from hearts_env.bots.weights import WEIGHTS, weights_of
 from hearts_env.engine.cards import is_single
 from hearts_env.engine.chance import derive, pick_card, pick_index
+from hearts_env.engine.intrinsics import lowest
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.linking import link
 from hearts_env.engine.state import Records, SeatView
@@ -46,15 +47,13 @@ def link_levels(bots: Records) -> None:
 
 
 @helper
-def choose_at_random(view: SeatView, bot: Bot) -> int:
-    moment = view.hand_index << 8 | view.pick_count + view.play_count
-    return pick_card(derive(bot.noise ^ view.key, moment), view.legal)
-
-
-@helper
-def choose_by_level(view: SeatView, bot: Bot) -> int:
-    """The card of a bot above `random`, where there is a choice."""
+def choose(view: SeatView, bot: Bot) -> int:
     level = bot.level
+    if level == RANDOM:
+        moment = view.hand_index << 8 | view.pick_count + view.play_count
+        return pick_card(derive(bot.noise ^ view.key, moment), view.legal)
+    if is_single(view.legal):
+        return lowest(view.legal)
     if level == MIXED:
         level = BEGINNER + pick_index(derive(bot.noise ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM)
     if level == ADVANCED:
@@ -67,8 +66,4 @@ def choose_by_level(view: SeatView, bot: Bot) -> int:
 @kernel
 def choose_for_views(views: Records, bots: Records, cards: NDArray) -> None:
     for row in range(len(views)):
-        view, bot = views[row], bots[0]
-        if bot.level == RANDOM or is_single(view.legal):
-            cards[row] = choose_at_random(view, bot)
-        else:
-            cards[row] = choose_by_level(view, bot)
+        cards[row] = choose(views[row], bots[0])

@@ -28,7 +28,6 @@ from hearts_env.engine.state import (
     Table,
     copy_table,
     scratch_table,
-    scratch_view,
 )
 from hearts_env.engine.views import look
 
@@ -122,11 +121,10 @@ def _enter_options(view: SeatView, w: Weights, race: Race) -> None:
 @large_helper
 def _play_as_advanced(table: Table, moves: int, w: Weights, seat: int, daring: float) -> None:
     """Make up to `moves` moves, of which `seat`'s are made with that daring."""
-    view = scratch_view()
     while moves and table.legal:
         card = lowest(table.legal)
         if not is_single(table.legal):
-            look(table, table.turn, view)
+            view = look(table, table.turn)
             card = choose_as_advanced(view, w, daring if table.turn == seat else 0.0)
         apply_card(table, card)
         moves -= 1

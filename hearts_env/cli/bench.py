@@ -31,10 +31,18 @@ class Benchmark(NamedTuple):
 _AEC = Workload("AEC loop", workloads.aec)
 _LOOP = Workload("OpenSpiel, reused observer", workloads.openspiel_loop)
 _BOTS = Workload("OpenSpiel evaluate_bots", workloads.openspiel_random_bots)
+_PLANES = Workload("1,024 tables, planes", partial(workloads.tables, encoder="planes"))
 _MANY = partial(workloads.tables, 8192, reuse=True, steps=128)
 
 ROWS = {
-    "tables": Benchmark(Workload("1,024 tables", workloads.tables), _LOOP),
+    "tables": Benchmark(Workload("1,024 tables, compact", workloads.tables), _LOOP),
+    "planes": Benchmark(_PLANES, _LOOP),
+    "many-planes": Benchmark(
+        Workload(
+            "8,192 tables, planes", partial(workloads.tables, 8192, steps=128, encoder="planes")
+        ),
+        _PLANES,
+    ),
     "buffers": Benchmark(
         Workload("1,024 tables, reused buffers", partial(workloads.tables, reuse=True)),
         Workload("filling those arrays", workloads.fill_arrays),

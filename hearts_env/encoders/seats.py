@@ -30,7 +30,7 @@ from hearts_env.engine.cards import (
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
 from hearts_env.engine.jit import helper, kernel, large_helper
-from hearts_env.engine.state import PASSING, Records, Table, scratch_view
+from hearts_env.engine.state import PASSING, Records, Table
 from hearts_env.engine.views import look
 
 LOW_CARDS = 3
@@ -65,11 +65,10 @@ def seat_features(tables: Records) -> NDArray[np.float32]:
 
 @kernel
 def _write_seats(tables: Records, out: Records) -> None:
-    view, p = scratch_view(), scratch_position()
+    p = scratch_position()
     for row in range(len(tables)):
         table = tables[row]
-        look(table, table.turn, view)
-        read_position(view, p)
+        read_position(look(table, table.turn), p)
         weigh_match(p)
         top, taker = p.top, p.winner  # if every seat still to play ducks when it can
         for seat in range(SEATS - max(p.place, 0)):

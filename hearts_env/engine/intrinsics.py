@@ -1,5 +1,6 @@
 """The few machine operations that Numba does not offer by name. For compiled code only."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,8 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrin
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 _WORD = ir.IntType(32)
 _CHUNK = 32  # bytes copied at a time
-_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
+_CACHE_LINE, _FOR_WRITING_SOON = 64, (_WORD(1), _WORD(3), _WORD(1))
+_WORD_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
 
 
 @intrinsic
@@ -60,25 +62,40 @@ def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
     return types.int64(types.boolean, types.int64, types.int64), generate
 
 
-@intrinsic
-def spread(typing_context: Any, cards: Any, plane: Any) -> Any:
-    """Write a bitboard out as ones and zeros over a contiguous `plane` of 52."""
+def _spreader(byte_vectors: tuple[tuple[int, int], ...]) -> Callable[[Any, Any], None]:
+    @intrinsic
+    def spread(typing_context: Any, cards: Any, plane: Any) -> Any:
+        in_words = plane.dtype.bitwidth == _WORD.width
+        several = isinstance(cards, types.BaseTuple)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = context.make_array(plane)(context, builder, args[1]).data
-        for first, width in _VECTORS:
-            vector = ir.VectorType(context.get_data_type(plane.dtype), width)
-            if plane.dtype.bitwidth == _WORD.width:
-                flags = _flags_from_word(builder, args[0], first, width)
-            else:
-                bits = builder.trunc(builder.lshr(args[0], args[0].type(first)), ir.IntType(width))
-                flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
-            values = builder.select(flags, vector([1] * width), vector([0] * width))
-            place = builder.gep(start, [cgutils.intp_t(first)])
-            builder.store(values, builder.bitcast(place, vector.as_pointer()), align=1)
-        return context.get_dummy_value()
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            start = context.make_array(plane)(context, builder, args[1]).data
+            boards = cgutils.unpack_tuple(builder, args[0]) if several else [args[0]]
+            flags_from = _flags_from_word if in_words else _flags_from_bits
+            for first, width in _WORD_VECTORS if in_words else byte_vectors:
+                vector = ir.VectorType(context.get_data_type(plane.dtype), width)
+                one, zero = vector([1] * width), vector([0] * width)
+                flags = [flags_from(builder, board, first, width) for board in boards]
+                total = functools.reduce(builder.add, [builder.select(f, one, zero) for f in flags])
+                place = builder.gep(start, [cgutils.intp_t(first)])
+                builder.store(total, builder.bitcast(place, vector.as_pointer()), align=1)
+            return context.get_dummy_value()
 
-    return (types.none(types.int64, plane), generate) if plane.layout == "C" else None
+        signature = types.none(cards if several else types.int64, plane)
+        return (signature, generate) if plane.layout == "C" else None
+
+    return spread
+
+
+# Write a bitboard, or the sum of a tuple of them, over a contiguous `plane` of 52.
+spread = _spreader(((0, 32), (20, 32)))
+# The same in one store, which also clears the 12 bytes after a plane of bytes.
+spread_and_spill = _spreader(((0, 64),))
+
+
+def _flags_from_bits(builder: Any, cards: Any, first: int, width: int) -> Any:
+    bits = builder.trunc(builder.lshr(cards, cards.type(first)), ir.IntType(width))
+    return builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
 
 
 def _flags_from_word(builder: Any, cards: Any, first: int, width: int) -> Any:
@@ -106,6 +123,47 @@ def paste(typing_context: Any, values: Any, out: Any) -> Any:
 
     alike = values.dtype == out.dtype and values.layout == out.layout == "C"
     return (types.none(values, out), generate) if alike else None
+
+
+@intrinsic
+def add_up(typing_context: Any, terms: Any, out: Any) -> Any:
+    """Fill `out` with the sum of a tuple of a record's arrays, as one vector."""
+    term = terms[0]
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def as_vector(kind: Any, array: Any) -> Any:
+            vector = ir.VectorType(context.get_data_type(kind.dtype), term.nitems)
+            start = context.make_array(kind)(context, builder, array).data
+            return builder.bitcast(start, vector.as_pointer())
+
+        arrays, place = cgutils.unpack_tuple(builder, args[0]), as_vector(out, args[1])
+        total = functools.reduce(
+            builder.add, [builder.load(as_vector(term, array), align=1) for array in arrays]
+        )
+        if term.dtype != out.dtype:
+            total = builder.fptrunc(total, place.type.pointee)
+        builder.store(total, place, align=1)
+        return context.get_dummy_value()
+
+    return (types.none(terms, out), generate) if out.layout == "C" else None
+
+
+@intrinsic
+def prefetch(typing_context: Any, rows: Any, row: Any, size: Any) -> Any:
+    """Ask for the first `size` bytes of a row that will be written soon, if there is one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, byte = context.make_array(rows)(context, builder, args[0]), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [byte, _WORD, _WORD, _WORD])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.mul(args[1], builder.extract_value(array.strides, 0))
+        first = builder.gep(builder.bitcast(array.data, byte), [start])
+        for offset in range(0, size.literal_value, _CACHE_LINE):
+            builder.call(fetch, [builder.gep(first, [cgutils.intp_t(offset)]), *_FOR_WRITING_SOON])
+        return context.get_dummy_value()
+
+    known = isinstance(size, types.IntegerLiteral)
+    return (types.none(rows, types.int64, size), generate) if known else None
 
 
 @intrinsic
@@ -161,6 +219,20 @@ def copier(size: int) -> Callable[[Any, Any], None]:
         return (types.none(target, source), generate) if fits else None
 
     return copy
+
+
+def recaster(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
+    """Make `recast(record)`, which sees the first bytes of a larger record as one of `dtype`."""
+    kind = numba.from_dtype(dtype)
+
+    @intrinsic
+    def recast(typing_context: Any, record: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.bitcast(args[0], context.get_value_type(kind))
+
+        return (kind(record), generate) if record.size >= kind.size else None
+
+    return recast
 
 
 def scratch(dtype: np.dtype[Any]) -> Callable[[], Any]:

@@ -19,6 +19,14 @@ from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import points_in, score_hand
 from hearts_env.engine.state import HAND_OVER, PASSING, PLAYING, Public, Table
 
+_ANY_PLAY = 63  # a mask, which shows the compiler that an index is not negative
+
+
+@helper
+def mover(state: Public) -> int:
+    """The seat to move. As an index it is quicker than `turn`, which might be negative."""
+    return state.turn & SEATS - 1
+
 
 @helper
 def trick_size(state: Public) -> int:
@@ -66,17 +74,17 @@ def _ruled_out(state: Public, card: int) -> int:
 @helper
 def apply_card(table: Table, card: int) -> None:
     """Pass or play a legal card for the seat to move."""
-    table.hands[table.turn] ^= 1 << card
     if table.phase == PASSING:
         _pick(table, card)
     else:
         _play(table, card)
-    table.legal = legal_cards(table, table.hands[table.turn])
+    table.legal = legal_cards(table, table.hands[mover(table)])
 
 
 @helper
 def _pick(table: Table, card: int) -> None:
-    table.passed[table.turn] |= 1 << card
+    table.hands[mover(table)] ^= 1 << card
+    table.passed[mover(table)] |= 1 << card
     table.pick_count += 1
     table.turn = table.pick_count // PASS_SIZE
     if table.turn == SEATS:
@@ -97,19 +105,20 @@ def begin_play(table: Table) -> None:
 
 @helper
 def _play(table: Table, card: int) -> None:
-    seat, bit = table.turn, 1 << card
-    table.lacks[seat] |= _ruled_out(table, card)
+    # All is read before an array is written, since that makes the compiler read it again.
+    seat, bit, plays = mover(table), 1 << card, table.play_count & _ANY_PLAY
+    ruled_out = _ruled_out(table, card)
     wins = bit & (above(table.winning_card) if table.trick else DECK) != 0
     table.winning_card = either(wins, card, table.winning_card)
     table.winning_seat = either(wins, seat, table.winning_seat)
     table.hearts_broken |= bit & (HEARTS | QUEEN_OF_SPADES * table.qs_breaks_hearts) != 0
-    table.play_cards[table.play_count] = card
-    table.play_seats[table.play_count] = seat
-    table.play_count += 1
+    table.hands[seat] ^= bit
     table.played[seat] |= bit
+    table.lacks[seat] |= ruled_out
+    table.play_cards[plays], table.play_seats[plays] = card, seat
     table.gone |= bit
     table.trick |= bit
-    table.turn = seat_after(seat, 1)
+    table.play_count, table.turn = plays + 1, seat_after(seat, 1)
     if trick_size(table) == 0:
         _take_trick(table)
 

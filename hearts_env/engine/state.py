@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.intrinsics import copier, scratch
+from hearts_env.engine.intrinsics import copier, recaster, scratch
 
 Table: TypeAlias = Any  # one TABLE record
 SeatView: TypeAlias = Any  # one VIEW record
@@ -74,22 +74,13 @@ _PUBLIC: list[Any] = [
     *((flag, "?") for flag in RULE_FLAGS),
 ]
 
-VIEW = np.dtype(
-    [
-        *_PUBLIC,
-        ("seat", "i8"),
-        ("hand", "i8"),
-        ("legal", "i8"),
-        ("passed", "i8"),
-        ("received", "i8"),
-        ("key", "i8"),
-    ],
-    align=True,
-)
+_OWN = [(name, "i8") for name in ("seat", "hand", "legal", "passed", "received", "key")]
+VIEW = np.dtype([*_PUBLIC, *_OWN], align=True)
 
 TABLE = np.dtype(
     [
         *_PUBLIC,
+        ("viewer", "i8", len(_OWN)),  # room for one seat's fields, so that a view needs no copy
         ("legal", "i8"),  # for the seat to move
         ("hands", "i8", SEATS),
         ("passed", "i8", SEATS),
@@ -112,12 +103,12 @@ TABLE = np.dtype(
 copy_public = copier(np.dtype(_PUBLIC, align=True).itemsize)
 copy_table = copier(TABLE.itemsize)
 scratch_table = scratch(TABLE)
-scratch_view = scratch(VIEW)
+as_view = recaster(VIEW)
 
 
 def clone(array: NDArray[Any]) -> NDArray[Any]:
     """A copy byte for byte, which for records is many times faster than NumPy's field by field."""
-    return np.ndarray(array.shape, array.dtype, bytearray(array.tobytes()))
+    return np.ndarray(array.shape, array.dtype, bytearray(array.ravel().view(np.uint8).data))
 
 
 class OwnsArrays:

@@ -5,12 +5,19 @@ from numpy.typing import NDArray
 from hearts_env.engine.cards import DECK, seat_after
 from hearts_env.engine.intrinsics import either
 from hearts_env.engine.jit import helper, kernel
-from hearts_env.engine.state import PASSING, Records, SeatView, Table, copy_public
+from hearts_env.engine.state import PASSING, Records, SeatView, Table, as_view, copy_public
 
 
 @helper
-def look(table: Table, seat: int, view: SeatView) -> None:
-    copy_public(view, table)
+def look(table: Table, seat: int) -> SeatView:
+    """A seat's view in place, until the next move or look. Its type has no other hand in reach."""
+    view = as_view(table)
+    _show_own_cards(table, seat, view)
+    return view
+
+
+@helper
+def _show_own_cards(table: Table, seat: int, view: SeatView) -> None:
     view.seat = seat
     view.key = table.keys[seat]
     view.hand = table.hands[seat]
@@ -29,4 +36,6 @@ def unseen_cards(view: SeatView) -> int:
 @kernel
 def look_at(tables: Records, rows: NDArray, seats: NDArray, views: Records) -> None:
     for index in range(len(rows)):
-        look(tables[rows[index]], seats[index], views[index])
+        table, view = tables[rows[index]], views[index]
+        copy_public(view, table)
+        _show_own_cards(table, seats[index], view)

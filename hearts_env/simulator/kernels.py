@@ -5,24 +5,25 @@
 
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import NO_BOT, RANDOM, Bot, choose_at_random, choose_by_level
+from hearts_env.bots.levels import NO_BOT, choose
 from hearts_env.bots.lottery import draw_player
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import SEATS, is_single
 from hearts_env.engine.chance import derive
-from hearts_env.engine.intrinsics import either, lowest, spread
+from hearts_env.engine.intrinsics import add_up, clearer, either, lowest, prefetch, spread
 from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
+from hearts_env.engine.rules import mover
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import (
     FORFEITED,
     RUNNING,
+    TABLE,
     TRUNCATED,
     Records,
     Table,
     copy_public,
     copy_table,
-    scratch_view,
 )
 from hearts_env.engine.views import look
 
@@ -32,6 +33,10 @@ TAKE_SEATS = FORFEIT - 1  # a command: draw the players for a table that has bee
 Outcome = tuple[NDArray, ...]  # rewards, scores, done, truncated
 Sight = tuple[NDArray, ...]  # observation, action mask, seat
 
+# A step asks for memory some rows before it is needed, since stores wait long for theirs.
+_ROWS_AHEAD, _TABLE_BYTES, _OBSERVATION_BYTES = 2, TABLE.itemsize, 512
+_clear_rewards = clearer(TABLE, "rewards", "rewards")
+
 
 @helper
 def _advance(table: Table, action: int, bots: Records, tickets: Records) -> None:
@@ -40,26 +45,13 @@ def _advance(table: Table, action: int, bots: Records, tickets: Records) -> None
         move(table, action)
         if action < WAIT:
             _seat_players(table, action, tickets)
-        player = table.players[table.turn]
+        player = table.players[mover(table)]
         if player != CALLER and bots[player].level != NO_BOT and table.legal:
-            action = _bots_card(table, bots[player])
+            action = choose(look(table, mover(table)), bots[player])
         elif table.skip_forced and is_single(table.legal):
             action = lowest(table.legal)
         else:
             return
-
-
-@helper
-def _bots_card(table: Table, bot: Bot) -> int:
-    # The compiler drops the copy into a view that is handed to no linked function.
-    glance, view = scratch_view(), scratch_view()
-    if bot.level == RANDOM:
-        look(table, table.turn, glance)
-        return choose_at_random(glance, bot)
-    if is_single(table.legal):
-        return lowest(table.legal)
-    look(table, table.turn, view)
-    return choose_by_level(view, bot)
 
 
 @large_helper
@@ -75,25 +67,27 @@ def _deal_again(table: Table, bots: Records, tickets: Records) -> None:
 
 
 @helper
-def _report(table: Table, action: int, finished: Table, row: int, outcome: Outcome) -> bool:
+def _report(table: Table, action: int, finished: Records, row: int, outcome: Outcome) -> bool:
     """True if the episode has just ended. A table that sat the step out hands nothing over."""
     rewards, scores, done, truncated = outcome
     moved = action != WAIT
-    for seat in range(SEATS):
-        handed = table.rewards[seat] if moved else 0.0
-        rewards[row, seat], scores[row, seat] = handed, total(table, seat)
-        table.rewards[seat] -= handed
-    ended = moved & (table.ending != RUNNING)
-    done[row], truncated[row] = ended, ended & (table.ending == TRUNCATED)
-    if ended:
-        copy_table(finished, table)
+    ended, cut_short = moved & (table.ending != RUNNING), moved & (table.ending == TRUNCATED)
+    done[row], truncated[row] = ended, cut_short
+    add_up((table.scores, table.result), scores[row])
+    if moved:
+        add_up((table.rewards,), rewards[row])
+        _clear_rewards(table)
+    else:
+        for seat in range(SEATS):
+            rewards[row, seat] = 0
+    if ended and len(finished):
+        copy_table(finished[row], table)
     return ended
 
 
 @helper
 def _observe(table: Table, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
-    view = scratch_view()
-    look(table, seat, view)
+    view = look(table, seat)
     encode(view, layout, row)
     spread(view.legal, mask)
 
@@ -115,14 +109,16 @@ def step_tables(
     tables: Records,
     finished: Records,
     actions: NDArray,
-    *step: NDArray,
+    step: tuple[NDArray, ...],
 ) -> None:
-    """A whole step. A table that ends is copied to `finished`, and with `redeal` dealt again."""
+    """A whole step. A table that ends is copied to `finished`, unless that has no rows."""
     sight, outcome = step[:3], step[3:]
     for row in range(len(tables)):
-        table = tables[row]
-        _advance(table, actions[row], bots, tickets)
-        if _report(table, actions[row], finished[row], row, outcome) and redeal:
+        table, action = tables[row], actions[row]
+        prefetch(tables, row + _ROWS_AHEAD, _TABLE_BYTES)
+        _advance(table, action, bots, tickets)
+        prefetch(sight[0], row + _ROWS_AHEAD, _OBSERVATION_BYTES)
+        if _report(table, action, finished, row, outcome) and redeal:
             _deal_again(table, bots, tickets)
         _show(table, row, layout, sight)
 
@@ -147,7 +143,7 @@ def show_tables(layout: Records, tables: Records, *sight: NDArray) -> None:
 @kernel
 def report_tables(tables: Records, finished: Records, actions: NDArray, outcome: Outcome) -> None:
     for row in range(len(tables)):
-        _report(tables[row], actions[row], finished[row], row, outcome)
+        _report(tables[row], actions[row], finished, row, outcome)
 
 
 @kernel

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hearts_env.cards import action_array, action_card
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.engine.jit import specialised
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
 from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW, OwnsArrays, Records, clone
 from hearts_env.errors import IllegalAction, one_of, true_or_false, whole_number
@@ -65,7 +66,6 @@ class Simulator(OwnsArrays):
                 self.encoder(Views.of([Game(rules, episode, seed=0).view()]))
             self._format = StepFormat(n, self.encoder.space)
             check_memory(n, BYTES_A_TABLE + steps_held * self._format.row_bytes)
-            self._finished = np.zeros(n, TABLE)  # each table as its last episode ended
         self.tables = blank_tables(n, self.rules, episode)
         self.tables["reward"] = REWARDS.index(one_of("reward", reward, REWARDS))
         self.tables["dense"] = true_or_false("dense", dense)
@@ -76,9 +76,15 @@ class Simulator(OwnsArrays):
                 "dense=True pays points trick by trick, so reward='win' cannot use it."
             )
         self.lineup = Lineup(opponents, self.tables)
+        # Each table as its last episode ended, which is kept only for those who need it.
+        self._finished = np.zeros(n if self.lineup.pools and encoder is not None else 0, TABLE)
         self.key_salt = 0  # changes the keys that users' policies see, and nothing else
         self.started = False
         self._guarded = False
+        self._step_tables: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step_tables": None}
 
     @classmethod
     def over(
@@ -136,10 +142,11 @@ class Simulator(OwnsArrays):
         """Apply legal cards or commands. Without `redeal`, a finished table stays as it is."""
         lineup = self.lineup
         step = self._format.empty() if out is None else self._format.checked(out)
-        lineup.follow_pools(self.tables)
+        if lineup.pools:
+            lineup.follow_pools(self.tables)
         if lineup.all_compiled and self.layout is not None:
-            work = partial(step_tables, lineup.bots, lineup.tickets, self.layout, redeal)
-            in_shards(work, (self.tables, self._finished, actions, *step), self.threads)
+            arrays = self.tables, self._finished, actions, *step
+            in_shards(partial(self._step_shard, redeal), arrays, self.threads)
             self.count_results(self._finished, step.done)
             return step
         with self.all_or_nothing():  # the same step, with pauses for Python
@@ -153,6 +160,8 @@ class Simulator(OwnsArrays):
 
         These have a row for each of the caller's seats at each finished table, in that order.
         """
+        if not len(self._finished):
+            self._finished = np.zeros(len(self.tables), TABLE)
         with contextlib.nullcontext() if self.layout is not None else self.all_or_nothing():
             step = self.step(actions, redeal=True)
             if not len(rows := np.flatnonzero(step.done)):
@@ -205,6 +214,12 @@ class Simulator(OwnsArrays):
             raise
         self._guarded = False
         self.lineup.publish_tallies()
+
+    def _step_shard(self, redeal: bool, *arrays: NDArray[Any]) -> None:
+        lineup = self.lineup
+        arguments = lineup.bots, lineup.tickets, self.layout, redeal, *arrays[:3], arrays[3:]
+        self._step_tables = self._step_tables or specialised(step_tables, *arguments)
+        self._step_tables(*arguments)
 
     def _ask_players(self, awaited: NDArray[np.int64]) -> NDArray[np.int64]:
         """Ask each player that kernels cannot run, once, for all the cards that it owes."""

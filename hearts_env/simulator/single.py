@@ -51,7 +51,9 @@ class SingleTable(Simulator):
 
     def __getstate__(self) -> dict[str, Any]:
         compiled = ("_advance_first", "_observe_first")
-        return {name: value for name, value in vars(self).items() if name not in compiled}
+        return {
+            name: value for name, value in super().__getstate__().items() if name not in compiled
+        }
 
     def deal(self, seed: Any, options: resets.Options, seats: Sequence[int] = ()) -> list[Sight]:
         """Begin an episode, and return what `seats` see."""

@@ -53,6 +53,28 @@ def test_compact_on_a_worked_position():
     assert not got["strength"].any()
 
 
+@pytest.mark.parametrize("rules", ["standard", {"jd_bonus": True, "target": 150}], ids=str)
+def test_planes_shows_what_compact_and_the_view_do(rules):
+    tables, rng = Tables(6, seed=0, rules=rules, episode="match"), np.random.default_rng(0)
+    step = tables.reset()
+    alike = "hand unseen trick passed played voids led_suit winning_seat position direction"
+    for _ in range(200):
+        for view in tables.views():
+            got, usual = parts(view, "planes"), parts(view)
+            for name in (*alike.split(), "discarding", "hearts_broken", "match", "has_penalty"):
+                assert got[name].tolist() == usual[name].tolist(), name
+            for name in ("hand_lengths", "unseen_lengths"):
+                assert got[name].tolist() == np.rint(13 * usual[name]).tolist()
+            beaten = (got["unseen"].reshape(4, 13).cumsum(axis=1)).ravel()
+            strength = (usual["strength"] > 0) * (1 + (beaten >= 1) + (beaten >= 3))
+            assert got["strength"].tolist() == strength.tolist()
+            points, scores = np.roll([view.points, view.scores], -view.seat, axis=1)
+            assert got["points"].tolist() == (points + 10 * view.rules.jd_bonus).tolist()
+            assert got["scores"].tolist() == (scores.clip(0) * 100 // view.rules.target).tolist()
+            assert got["tricks"] == len(view.plays) // 4
+        step = tables.step(random_actions(step.action_mask, rng))
+
+
 def test_strength_is_the_share_of_unseen_cards_beaten():
     strength = parts(Game(deal=DEAL, direction="left").view())["strength"]
     assert strength[cards("AS KS 2S 8H 3S")] == pytest.approx([1, 1, 1 / 11, 7 / 11, 0])
