@@ -94,6 +94,12 @@ def cases(threads=1):
         "cards, match": lambda: trajectory(
             1, steps=400, encoder="cards", episode="match", rules=LONG_MATCH, **small
         ),
+        "planes, match": lambda: trajectory(
+            1, steps=400, encoder="planes", episode="match", rules=LONG_MATCH, **small
+        ),
+        "team, pool": lambda: trajectory(
+            1, reward="team", dense=True, opponents="pool:random=1,advanced=2", **small, **match
+        ),
         "seat features": seat_features,
         **{
             name: lambda name=name: bots_play(name, 200, 260)
