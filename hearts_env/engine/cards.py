@@ -1,6 +1,6 @@
 """Cards and bitboards. A card is `13 * suit + rank`; a set of cards is an int64 with those bits."""
 
-from hearts_env.engine.intrinsics import count, either, highest
+from hearts_env.engine.intrinsics import count, either, highest, lowest
 from hearts_env.engine.jit import helper
 
 SEATS, SUITS, RANKS, CARDS = 4, 4, 13, 52
@@ -74,12 +74,13 @@ def top_card(cards: int) -> int:
 
 @helper
 def nth_card(cards: int, n: int) -> int:
-    """Found by halving, which unlike dropping `n` cards has no branch to mispredict."""
-    card = 0
-    for halvings in range(6):
-        further = card + (32 >> halvings)
-        card = either(count(cards & (1 << further) - 1) <= n, further, card)
-    return card
+    """For `n` below 16. Cards are dropped 8, 4, 2 and 1 at a time, with no branch to mispredict."""
+    for halvings in range(4):
+        batch, fewer = 8 >> halvings, cards
+        for _ in range(batch):
+            fewer = without_lowest(fewer)
+        cards = either(n & batch != 0, fewer, cards)
+    return lowest(cards)
 
 
 @helper

@@ -35,13 +35,23 @@ def _options(**flags: bool) -> Any:
     return {"_nrt": False, "error_model": "numpy", "pipeline_class": WithFlags, **no_wrappers}
 
 
-_FROM_PYTHON = _options(release_gil=True, no_cpython_wrapper=False)
+_WITH_GIL = _options(no_cpython_wrapper=False)
+_WITHOUT_GIL = _options(no_cpython_wrapper=False, release_gil=True)
 _CALLED, INLINED = _options(), _options(forceinline=True)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache on disk where that is possible."""
-    dispatcher: Any = numba.njit(**_FROM_PYTHON)(function)
+    return _cached(function, _WITHOUT_GIL)
+
+
+def small_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, since it is done sooner than the GIL can be released."""
+    return _cached(function, _WITH_GIL)
+
+
+def _cached(function: Function, options: Any) -> Function:
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._compiler.compile = announcing_a_wait(dispatcher._compiler.compile)
     if CACHE_FOLDER is not None:
         dispatcher._cache = KernelCache(function)

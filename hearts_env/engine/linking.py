@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import llvmlite.binding
 import numba
+import numpy as np
 from numba import types
 from numba.core import cgutils
 
@@ -18,9 +19,15 @@ from hearts_env.engine.jit import Function, kernel
 _LINKED: dict[Any, tuple[Any, tuple[Any, ...], ctypes.c_void_p]] = {}
 
 
-def linked(*dtypes: Any) -> Callable[[Function], Function]:
-    """For a function from these NumPy types to an integer. Call `link` before a kernel needs it."""
-    parameters = tuple(map(numba.from_dtype, dtypes))
+def linked(*kinds: Any) -> Callable[[Function], Function]:
+    """For a function that returns an integer. Call `link` before a kernel needs it.
+
+    Each parameter is described by its dtype, or if it is an array by an example.
+    """
+    parameters = tuple(
+        numba.typeof(kind) if isinstance(kind, np.ndarray) else numba.from_dtype(kind)
+        for kind in kinds
+    )
 
     def decorate(function: Function) -> Function:
         # Cached kernels find the pointer by its name, as its address differs in each process.

@@ -3,15 +3,17 @@
 `bots` has a record for each player in the line-up, and `tickets` a row for each seat.
 """
 
+import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.levels import NO_BOT, choose
-from hearts_env.bots.lottery import draw_player
+from hearts_env.bots.levels import BOT, NO_BOT, choose
+from hearts_env.bots.lottery import TICKET, draw_player
 from hearts_env.encoders.kernels import encode
 from hearts_env.engine.cards import SEATS, is_single
 from hearts_env.engine.chance import derive
 from hearts_env.engine.intrinsics import add_up, clearer, either, lowest, prefetch, spread
-from hearts_env.engine.jit import helper, kernel, large_helper
+from hearts_env.engine.jit import helper, kernel, small_kernel
+from hearts_env.engine.linking import linked
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
 from hearts_env.engine.rules import mover
 from hearts_env.engine.scoring import total
@@ -38,32 +40,33 @@ _ROWS_AHEAD, _TABLE_BYTES, _OBSERVATION_BYTES = 2, TABLE.itemsize, 512
 _clear_rewards = clearer(TABLE, "rewards", "rewards")
 
 
-@helper
-def _advance(table: Table, action: int, bots: Records, tickets: Records) -> None:
-    """Make one move, then every move that needs no Python."""
+@linked(TABLE, np.int64, np.empty(0, BOT), np.empty((0, 0), TICKET))
+def advance(table: Table, action: int, bots: Records, tickets: Records) -> int:
+    """Make one move, then every move that needs no Python. Returns who must move next."""
     while True:
         move(table, action)
-        if action < WAIT:
-            _seat_players(table, action, tickets)
+        if (action == NEW_EPISODE) | (action == TAKE_SEATS):
+            for seat in range(SEATS):
+                table.players[seat] = draw_player(tickets[seat], table.keys[seat])
+        if not table.legal:
+            return CALLER
         player = table.players[mover(table)]
-        if player != CALLER and bots[player].level != NO_BOT and table.legal:
+        if bots[player].level != NO_BOT:
             action = choose(look(table, mover(table)), bots[player])
         elif table.skip_forced and is_single(table.legal):
             action = lowest(table.legal)
         else:
+            return player
+
+
+@helper
+def _advance_inline(table: Table, action: int, bots: Records, tickets: Records) -> None:
+    """The same, with no call in the usual case: a card, and then the caller's turn again."""
+    if action >= 0:
+        move(table, action)
+        if table.players[mover(table)] == CALLER and not table.skip_forced:
             return
-
-
-@large_helper
-def _seat_players(table: Table, command: int, tickets: Records) -> None:
-    if (command == NEW_EPISODE) | (command == TAKE_SEATS):
-        for seat in range(SEATS):
-            table.players[seat] = draw_player(tickets[seat], table.keys[seat])
-
-
-@large_helper
-def _deal_again(table: Table, bots: Records, tickets: Records) -> None:
-    _advance(table, NEW_EPISODE, bots, tickets)
+    advance(table, min(action, WAIT), bots, tickets)
 
 
 @helper
@@ -116,10 +119,10 @@ def step_tables(
     for row in range(len(tables)):
         table, action = tables[row], actions[row]
         prefetch(tables, row + _ROWS_AHEAD, _TABLE_BYTES)
-        _advance(table, action, bots, tickets)
+        _advance_inline(table, action, bots, tickets)
         prefetch(sight[0], row + _ROWS_AHEAD, _OBSERVATION_BYTES)
         if _report(table, action, finished, row, outcome) and redeal:
-            _deal_again(table, bots, tickets)
+            advance(table, NEW_EPISODE, bots, tickets)
         _show(table, row, layout, sight)
 
 
@@ -129,9 +132,7 @@ def advance_tables(
 ) -> None:
     """`awaited` is given the player whose card each table needs next, or else the caller."""
     for row in range(len(tables)):
-        table = tables[row]
-        _advance(table, actions[row], bots, tickets)
-        awaited[row] = table.players[table.turn] if table.legal else CALLER
+        awaited[row] = advance(tables[row], actions[row], bots, tickets)
 
 
 @kernel
@@ -202,19 +203,19 @@ def end_playouts(tables: Records, keys: NDArray) -> None:
         table.pause_between_hands = False
 
 
-@kernel
+@small_kernel
 def advance_first(
     bots: Records, tickets: Records, tables: Records, action: int
 ) -> tuple[int, int, bool]:
     """Advance a lone table. Returns the turn, the legal cards and whether rewards are waiting."""
     table = tables[0]
-    _advance(table, action, bots, tickets)
+    advance(table, action, bots, tickets)
     earned = False
     for seat in range(SEATS):
         earned |= table.rewards[seat] != 0
     return table.turn, table.legal, earned
 
 
-@kernel
-def observe_first(tables: Records, seat: int, layout: Records, row: NDArray, mask: NDArray) -> None:
+@small_kernel
+def observe_first(tables: Records, layout: Records, seat: int, row: NDArray, mask: NDArray) -> None:
     _observe(tables[0], seat, layout, row, mask)

@@ -9,11 +9,12 @@ import numpy as np
 from hearts_env.bots.levels import BOT, NO_BOT, link_levels
 from hearts_env.bots.lottery import TICKET
 from hearts_env.engine.cards import SEATS
+from hearts_env.engine.linking import link
 from hearts_env.engine.state import OwnsArrays, Records
 from hearts_env.policies import Policy, Pool
 from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.pool import Member, lottery
-from hearts_env.simulator.kernels import CALLER
+from hearts_env.simulator.kernels import CALLER, advance
 
 
 class Lineup(OwnsArrays):
@@ -33,7 +34,7 @@ class Lineup(OwnsArrays):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        link_levels(self.bots)
+        _link(self.bots)
 
     def follow_pools(self, tables: Records) -> bool:
         """Take in any change to a pool, and say whether there was one."""
@@ -65,7 +66,7 @@ class Lineup(OwnsArrays):
         for member, place in places.items():
             if isinstance(member.policy, CompiledBot):
                 bots[place] = member.policy.packed[0]
-        link_levels(bots)
+        _link(bots)
         tickets = np.zeros((SEATS, max(len(candidates), 1)), TICKET)
         tickets["player"], tickets["up_to"] = CALLER, 1
         for seat, (members, its_tickets) in lotteries.items():
@@ -81,3 +82,8 @@ class Lineup(OwnsArrays):
         if isinstance(pool := self.opponents[seat], Pool):
             return lottery(pool)
         return [self._fixed[seat]], np.ones(1, TICKET)
+
+
+def _link(bots: Records) -> None:
+    link(advance)
+    link_levels(bots)

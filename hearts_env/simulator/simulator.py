@@ -12,7 +12,7 @@ from hearts_env.cards import action_array, action_card
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
 from hearts_env.engine.jit import specialised
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
-from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW, OwnsArrays, Records, clone
+from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW, OwnsArrays, Records
 from hearts_env.errors import IllegalAction, one_of, true_or_false, whole_number
 from hearts_env.game import Game
 from hearts_env.machine import MOST_THREADS, check_memory, in_shards
@@ -145,9 +145,13 @@ class Simulator(OwnsArrays):
         if lineup.pools:
             lineup.follow_pools(self.tables)
         if lineup.all_compiled and self.layout is not None:
-            arrays = self.tables, self._finished, actions, *step
-            in_shards(partial(self._step_shard, redeal), arrays, self.threads)
-            self.count_results(self._finished, step.done)
+            if self.threads == 1:
+                self._step_shard(redeal, self.tables, self._finished, actions, step)
+            else:
+                arrays = self.tables, self._finished, actions, *step
+                in_shards(lambda *a: self._step_shard(redeal, *a[:3], a[3:]), arrays, self.threads)
+            if lineup.pools:
+                self.count_results(self._finished, step.done)
             return step
         with self.all_or_nothing():  # the same step, with pauses for Python
             self.advance(actions)
@@ -203,21 +207,23 @@ class Simulator(OwnsArrays):
         if self._guarded:
             yield
             return
-        before = vars(self) | {"tables": clone(self.tables)}
+        attributes, tables = vars(self).copy(), self.tables.tobytes()
         self._guarded = True
         try:
             yield
         except BaseException:
-            self.tables.view(np.uint8)[:] = before["tables"].view(np.uint8)
-            self.__dict__ = before | {"tables": self.tables}
+            self.tables.view(np.uint8)[:] = np.frombuffer(tables, np.uint8)
+            self.__dict__ = attributes
             self.lineup.tallies[:] = 0
             raise
         self._guarded = False
         self.lineup.publish_tallies()
 
-    def _step_shard(self, redeal: bool, *arrays: NDArray[Any]) -> None:
-        lineup = self.lineup
-        arguments = lineup.bots, lineup.tickets, self.layout, redeal, *arrays[:3], arrays[3:]
+    def _step_shard(
+        self, redeal: bool, tables: Any, finished: Any, actions: Any, step: Any
+    ) -> None:
+        bots, tickets, layout = self.lineup.bots, self.lineup.tickets, self.layout
+        arguments = bots, tickets, layout, redeal, tables, finished, actions, tuple(step)
         self._step_tables = self._step_tables or specialised(step_tables, *arguments)
         self._step_tables(*arguments)
 

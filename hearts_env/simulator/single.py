@@ -47,7 +47,8 @@ class SingleTable(Simulator):
     @cached_property
     def _observe_first(self) -> Callable[..., None]:
         arrays = np.empty(self._size, self._dtype), np.empty(CARDS, _MASK)
-        return specialised(observe_first, self.tables, 0, self.layout, *arrays)
+        fixed = self.tables, self.layout
+        return partial(specialised(observe_first, *fixed, 0, *arrays), *fixed)
 
     def __getstate__(self) -> dict[str, Any]:
         compiled = ("_advance_first", "_observe_first")
@@ -127,7 +128,7 @@ class SingleTable(Simulator):
             views = self.views([0], [seat])
             return self.encoder(views)[0], views.action_mask[0]
         observation, mask = np.empty(self._size, self._dtype), np.empty(CARDS, _MASK)
-        self._observe_first(self.tables, seat, self.layout, observation, mask)
+        self._observe_first(seat, observation, mask)
         return observation, mask
 
     def mask(self, seat: int) -> NDArray[np.int8]:
