@@ -149,7 +149,11 @@ class Simulator(OwnsArrays):
                 self._step_shard(redeal, self.tables, self._finished, actions, step)
             else:
                 arrays = self.tables, self._finished, actions, *step
-                in_shards(lambda *a: self._step_shard(redeal, *a[:3], a[3:]), arrays, self.threads)
+                in_shards(
+                    lambda *a: self._step_shard(redeal, a[0], a[1], a[2], a[3:]),
+                    arrays,
+                    self.threads,
+                )
             if lineup.pools:
                 self.count_results(self._finished, step.done)
             return step

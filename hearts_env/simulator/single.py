@@ -47,7 +47,7 @@ class SingleTable(Simulator):
     @cached_property
     def _observe_first(self) -> Callable[..., None]:
         arrays = np.empty(self._size, self._dtype), np.empty(CARDS, _MASK)
-        fixed = self.tables, self.layout
+        fixed: Any = self.tables, self.layout
         return partial(specialised(observe_first, *fixed, 0, *arrays), *fixed)
 
     def __getstate__(self) -> dict[str, Any]:
