@@ -2,14 +2,12 @@
 # repeatable. After an interruption, make carries on from the last save.
 
 HEARTS = $(BIN)/hearts
-OPPONENTS = beginner intermediate advanced self league
-BY_OPPONENT = $(OPPONENTS:%=runs/results/ppo-%)
-BY_METHOD = $(addprefix runs/results/,ppo-advanced dqn mlp sequence)
-SEEDS = runs/results/seed-1 runs/results/seed-2
+SEEDS = $(addprefix runs/results/self-,0 1 2)
+OTHERS = $(addprefix runs/results/,ppo-beginner ppo-intermediate ppo-advanced dqn mlp sequence)
 SHORT = --steps 4000000
 
+runs/results/self-%/edges.txt: FLAGS = $(SHORT) --seed $(patsubst self-%,%,$(notdir $(@D))) --deals 5000
 runs/results/ppo-%/edges.txt: FLAGS = $(SHORT) --against $(patsubst ppo-%,%,$(notdir $(@D)))
-runs/results/seed-%/edges.txt: FLAGS = $(SHORT) --against advanced --seed $(patsubst seed-%,%,$(notdir $(@D)))
 runs/results/dqn/edges.txt: FLAGS = $(SHORT) --against advanced --method dqn
 runs/results/mlp/edges.txt: FLAGS = $(SHORT) --against advanced --network mlp
 runs/results/sequence/edges.txt: FLAGS = --steps 2000000 --against advanced --network sequence
@@ -39,10 +37,9 @@ runs/%/edges.txt: | install
 	@mv $@.partial $@
 	@cat $@
 
-.PHONY: results expert exploiter
-results: $(addsuffix /edges.txt,$(BY_OPPONENT) $(BY_METHOD) $(SEEDS))
-	$(BIN)/python -m hearts_baselines.curves docs/images/curves-opponents.png $(BY_OPPONENT)
-	$(BIN)/python -m hearts_baselines.curves docs/images/curves-methods.png $(BY_METHOD)
+.PHONY: results expert exploiter test-gpu
+results: $(addsuffix /edges.txt,$(SEEDS) $(OTHERS))
+	$(BIN)/python -m hearts_baselines.curves docs/images/curves-seeds.png $(SEEDS)
 
 expert: runs/expert-advanced/edges.txt
 	$(BIN)/python tools/blend.py --share 0.15 runs/expert-matches/policy.safetensors \
@@ -52,3 +49,7 @@ expert: runs/expert-advanced/edges.txt
 
 exploiter: runs/exploiter/edges.txt
 	$(BIN)/hearts eval runs/exploiter/policy.safetensors --against expert --seats 1 --deals 10000
+
+# Fails where PyTorch finds no CUDA device.
+test-gpu: install
+	$(BIN)/pytest -x tests/gpu
