@@ -128,7 +128,8 @@ class Config:
 
 def encoder_for(network: Any, encoder: Any) -> Any:
     # The cards network once counted cards from `compact`, so that name still means its own encoder.
-    if network == "cards" and getattr(encoder, "name", encoder) in (None, "compact", "compact-v0"):
+    name = getattr(encoder, "name", encoder)
+    if network == "cards" and name in (None, "compact", "compact-v0", "<compact-v0>"):
         return "cards"
     if encoder is None:
         return "tokens" if network == "sequence" else "compact"
