@@ -10,8 +10,8 @@ from tests.programs import ROOT
 
 PUBLIC_MODULES = ("hearts_env", "hearts_env.plugins", "hearts_env.integrations.networks")
 PACKAGE = ROOT / "baselines/hearts_baselines"
-# These two train nothing: they are the library's own reader and writer of checkpoints.
-CHECKPOINTS = (PACKAGE / "policy.py", PACKAGE / "files.py")
+# These train nothing: they are the library's own readers and writers of checkpoint formats.
+CHECKPOINTS = (PACKAGE / "policy.py", PACKAGE / "files.py", PACKAGE / "export.py")
 EXAMPLES = [path for path in ROOT.glob("examples/*.py") if "hearts_baselines" in path.read_text()]
 
 
