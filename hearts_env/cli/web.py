@@ -21,7 +21,8 @@ from hearts_env.policies import make_policy
 from hearts_env.records.record import recording
 from hearts_env.records.replaying import position
 from hearts_env.rules import PRESETS, Rules
-from hearts_env.web.config import PlayConfig
+from hearts_env.web import scenes
+from hearts_env.web.config import HEARTBEAT, PlayConfig
 from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
 from hearts_env.web.replay import HandStore, Replay
 
@@ -76,8 +77,8 @@ def play_command(
     server = _server("hearts play")
     offered, listener = OfferedPolicies(against, seed), server.Listener.open(**address)
     with listener.sock, recording(record) as record_hand:
-        app = server.play_app(PlayConfig(offered, rules, seed, record_hand), listener.friends_url)
-        _serve(server, app, listener, browser)
+        config = PlayConfig(offered, rules, seed, record_hand, heartbeat=HEARTBEAT)
+        _serve(server, server.play_app(config, listener.friends_url), listener, browser)
 
 
 @click.command("replay")
@@ -125,12 +126,13 @@ def _serve(server: ModuleType, app: Any, listener: Any, browser: bool) -> None:
 
     _warm_up()
     with contextlib.suppress(KeyboardInterrupt):
-        server.Server(app, listener, announce).run()
+        server.Server(app, listener, announce, HEARTBEAT).run()
 
 
 def _warm_up() -> None:
     """Compile now, with the notice in the terminal, rather than behind a frozen page."""
     game, bots = Game(seed=0), itertools.cycle(map(make_policy, SECRET_LEVELS))
     while not game.over:
+        scenes.scene(game.view())
         game.play(next(bots).choose(game.view()))
-    position(game.hands[0])
+    scenes.winners(position(game.hands[0]).view())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from hearts_env.web.scenes import Json
 
 LONGEST_NAME = 24
 SHORT_TARGET = 50
+HEARTBEAT = 2  # seconds between pings. Each end gives up on the other after missing two.
 
 
 class Opponent(NamedTuple):
@@ -28,6 +30,7 @@ class Setup(NamedTuple):
     name: str
     opponents: list[Opponent]  # left, across, right
     preset: str
+    short: bool
     rules: Rules
 
 
@@ -37,7 +40,11 @@ class PlayConfig:
     rules: Rules | None = None  # from the command line, and so the first choice
     seed: int | None = None
     record_hand: Callable[[Hand, Sequence[str]], None] | None = None  # given its players too
+    move_time: float = 30  # seconds for a move, after which the others may give the seat to a bot
+    heartbeat: float = HEARTBEAT
     _matches: Iterator[int] = dataclasses.field(default_factory=itertools.count, init=False)
+    # A browser forgets the seats that it held under another id, since tables end with the server.
+    server_id: str = dataclasses.field(default_factory=lambda: secrets.token_hex(8), init=False)
 
     def next_seed(self) -> int | None:
         return None if self.seed is None else self.seed + next(self._matches)
@@ -56,6 +63,8 @@ class PlayConfig:
             "presets": list(self._presets),
             "given_preset": given[0] if given else None,
             "longest_name": LONGEST_NAME,
+            "server": self.server_id,
+            "heartbeat": self.heartbeat,
         }
 
     def read_setup(self, message: Json) -> Setup:
@@ -64,17 +73,17 @@ class PlayConfig:
             raise ValueError("A table needs three opponents.")
         preset = one_of("rules preset", message.get("preset"), self._presets)
         rules = self._presets[preset]
-        if true_or_false("short", message.get("short", False)):
+        if short := true_or_false("short", message.get("short", False)):
             rules = dataclasses.replace(rules, target=min(rules.target, SHORT_TARGET))
         name = read_name(message.get("name"))
-        return Setup(name, [*map(self._read_opponent, opponents)], preset, rules)
+        return Setup(name, [*map(self._read_opponent, opponents)], preset, short, rules)
 
     def _read_opponent(self, fields: Any) -> Opponent:
         if not isinstance(fields, dict):
             raise ValueError("An opponent has a name and a policy.")
         return Opponent(
             read_name(fields.get("name")),
-            one_of("policy", fields.get("policy"), [*self.offered.policies, SECRET]),
+            one_of("policy", fields.get("policy"), [*self.offered.names, SECRET]),
             true_or_false("friend", fields.get("friend", False)),
         )
 

@@ -1,5 +1,6 @@
 """A match as people play it: everyone passes at once, and a move says when it was chosen."""
 
+import time
 from collections.abc import Sequence
 
 from hearts_env.cards import Card
@@ -8,7 +9,7 @@ from hearts_env.game import Game, Hand
 from hearts_env.records.replaying import position
 from hearts_env.rules import Rules
 from hearts_env.web import scenes
-from hearts_env.web.policies import at_turn
+from hearts_env.web.advice import at_turn
 from hearts_env.web.scenes import Json
 
 
@@ -17,6 +18,7 @@ class Match:
         self.number = number
         self.game = Game(rules, "match", seed)
         self.sheet: list[Json] = []
+        self.moment_began = time.monotonic()
         self._picks: dict[int, Sequence[Card]] = {}  # held back until all four seats have theirs
         self._last_hand: Game | None = None  # as it ended, until the table has been shown that
 
@@ -59,6 +61,7 @@ class Match:
             self._pass(seat, cards)
             return None
         self.game.play(cards[0])
+        self.moment_began = time.monotonic()
         if len(self.game.hands) == len(self.sheet):
             return None
         hand = self.game.hands[-1]
@@ -75,6 +78,7 @@ class Match:
             for passer in range(SEATS):
                 for card in self._picks.pop(passer):
                     self.game.play(card)
+            self.moment_began = time.monotonic()
 
     def deal_on(self) -> None:
         self._last_hand = None

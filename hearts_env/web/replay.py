@@ -9,7 +9,7 @@ import numpy as np
 from hearts_env.cards import Card
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.state import TABLE
-from hearts_env.errors import whole_number
+from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Game, Hand, finished_hand
 from hearts_env.records.replaying import position
 from hearts_env.records.scanning import ValidHand
@@ -57,6 +57,7 @@ class Replay:
         if SECRET in offered.given:
             raise ValueError("mixed is a level drawn by chance. Name one level to compare with.")
         self.title, self.store, self.offered = title, store, offered
+        self._policies = offered.threads()
 
     def menu(self) -> Json:
         file = {"title": self.title, "hands": len(self.store), "page_size": PAGE_SIZE}
@@ -101,12 +102,15 @@ class Replay:
     async def _decision(
         self, game: Game, seat: int, cards: tuple[Card, ...], policy: str | None
     ) -> Json:
-        advice = await self.offered.advise(policy, game, seat, explain=True) if policy else None
+        advice = None
+        if policy:
+            thread = self._policies[one_of("policy", policy, self._policies)]
+            advice = await thread.advise(game, seat, "probabilities")
         return {
             "seat": seat,
             "cards": scenes.names(cards),
-            "advice": advice and advice.as_json(),
-            "differs": advice is not None and set(advice.cards) != set(cards),
+            "advice": advice,
+            "differs": advice is not None and set(advice["cards"]) != set(scenes.names(cards)),
         }
 
 

@@ -1,22 +1,26 @@
 """One table in the browser: four seats, their match, and what each browser may ask for."""
 
 import asyncio
+import dataclasses
 import logging
+import math
 import time
+from typing import Any
 
 from hearts_env.cards import Card
 from hearts_env.engine.cards import SEATS, seat_after
 from hearts_env.errors import one_of, whole_number
+from hearts_env.game import Game, Hand
+from hearts_env.web.advice import PolicyFailed
 from hearts_env.web.config import PlayConfig, Setup, read_name
 from hearts_env.web.match import Match
-from hearts_env.web.policies import PolicyFailed
+from hearts_env.web.policies import draw_level
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection, Seat
 
 STAND_IN = "intermediate"  # takes over from a policy that fails
 LONG_THOUGHT = 6  # seconds, which mostly means that a kernel is being compiled
-HOSTS_REQUESTS = ("setup", "start", "hand_over")
-REQUESTS = ("move", "hint", "rename", *HOSTS_REQUESTS)
+REQUESTS = ("move", "hint", "rename", "setup", "start", "hand_over", "take_back", "ping")
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +32,7 @@ class Room:
         self.seats[HOST].reserve()
         self.match: Match | None = None  # None while the host waits for friends
         self._matches = 0
+        self._policies = config.offered.threads()
         self._last_seen = time.monotonic()
         self._bots: asyncio.Task[None] | None = None
         self._arrange(setup)
@@ -42,8 +47,9 @@ class Room:
         seat = self.seats[number]
         if seat.connection:
             seat.connection.dismiss("replaced", "This seat is now open in another window.")
-        seat.connection, seat.handed_over = connection, False
-        connection.send({"type": "seated", "token": seat.token})
+        seat.connection = connection
+        seat.take()
+        connection.send({"type": "seated", "token": seat.token, "server": self.config.server_id})
         self._changed()
 
     def leave(self, number: int, connection: Connection) -> None:
@@ -51,78 +57,133 @@ class Room:
             self.seats[number].connection, self._last_seen = None, time.monotonic()
             self._changed()
 
-    async def answer(self, number: int, connection: Connection, request: Json) -> None:
+    def answer(self, number: int, connection: Connection, request: Json) -> None:
         """Carry out a request, or raise `ValueError` and change nothing."""
-        kind = one_of("request", request.get("type"), REQUESTS)
-        if self.seats[number].connection is not connection:
+        kind, seat = one_of("request", request.get("type"), REQUESTS), self.seats[number]
+        if seat.connection is not connection:
             raise ValueError("This window no longer has the seat.")
-        if kind in HOSTS_REQUESTS and number != HOST:
-            raise ValueError("Only the host can do that.")
         match kind:
+            case "ping":
+                return connection.send({"type": "pong"})
             case "hint":
-                return connection.send(await self._hint(number, request))
+                return self._ask_for_hint(number, connection, request)
             case "move":
                 if not isinstance(cards := request.get("cards"), list):
                     raise ValueError("A move is a list of cards.")
-                self._move(number, request.get("moment"), [*map(Card, cards)])
+                if seat.handed_over:
+                    raise ValueError("A bot is playing for you. Take your seat back first.")
+                self._move(number, request.get("moment"), cards)
             case "rename":
-                self.seats[number].name = read_name(request.get("name"))
+                seat.name, seat.chose_name = read_name(request.get("name")), True
             case "setup":
+                if number != HOST:
+                    raise ValueError("Only the host can do that.")
                 self._arrange(self.config.read_setup(request))
             case "start":
-                if self.match and not self.match.game.over:
+                if self._in_play:
                     raise ValueError("The match has already started.")
+                if number != HOST and self.seats[HOST].connection and not self.seats[HOST].is_bot:
+                    raise ValueError("Only the host can do that.")
                 self._start()
             case "hand_over":
-                seat = self.seats[whole_number("seat", request.get("seat"), 0, SEATS - 1)]
-                if seat.connection:
-                    raise ValueError(f"{seat.name} is at the table.")
-                seat.handed_over = True
+                self._hand_over(whole_number("seat", request.get("seat"), 0, SEATS - 1), number)
+            case "take_back":
+                seat.take()
         self._changed()
 
+    @property
+    def _in_play(self) -> bool:
+        return self.match is not None and not self.match.game.over
+
     def _arrange(self, setup: Setup) -> None:
+        if self._in_play:
+            self._tell_others(HOST, f"{setup.name} has ended the match to set up a new one.")
         self.setup, self.match = setup, None
-        self.seats[HOST].name = setup.name
+        self.seats[HOST].name, self.seats[HOST].handed_over = setup.name, False
         for steps, opponent in enumerate(setup.opponents, 1):
             seat = self.seats[seat_after(HOST, steps)]
-            seat.name, seat.choice, seat.handed_over = opponent.name, opponent.policy, False
             if opponent.friend:
                 seat.reserve()
             else:
                 seat.vacate()
+            seat.name = seat.name if seat.chose_name else opponent.name
+            seat.choice, seat.handed_over = opponent.policy, False
         if not any(opponent.friend for opponent in setup.opponents):
             self._start()
 
     def _start(self) -> None:
-        self._matches += 1
+        if self._bots:
+            self._bots.cancel()  # one of the last match's may still be thinking
+        self._matches, self._bots = self._matches + 1, None
         self.match = Match(self._matches, self.setup.rules, self.config.next_seed())
-        for number, seat in enumerate(self.seats):
-            seat.policy = self.config.offered.draw(seat.choice)
-            seat.handed_over = number != HOST and seat.connection is None
+        for seat in self.seats:
+            seat.policy, seat.bot_moved = draw_level(seat.choice), False
+            seat.handed_over = seat.connection is None
+
+    def _grace(self, number: int) -> int | None:
+        """Seconds until the others may give a seat to its bot. None if that is not in sight."""
+        seat = self.seats[number]
+        if seat.is_bot or self.match is None or self.match.game.over:
+            return None
+        if not seat.connection:
+            return 0
+        if number not in self.match.awaited:
+            return None
+        waited = time.monotonic() - max(self.match.moment_began, seat.seated_at)
+        return max(0, math.ceil(self.config.move_time - waited))
+
+    def _hand_over(self, number: int, asker: int) -> None:
+        seat = self.seats[number]
+        if not self._in_play:
+            raise ValueError("No match is being played.")
+        if seat.is_bot:
+            return  # two people asked at once
+        if number != asker and self._grace(number) != 0:
+            raise ValueError(f"{seat.name} is at the table, and still has time to move.")
+        seat.handed_over = True
+        self._tell_others(asker, f"A bot now plays for {seat.name}.")
 
     def _running_match(self) -> Match:
         if self.match is None:
             raise ValueError("The match has not started.")
         return self.match
 
-    def _move(self, number: int, moment: object, cards: list[Card]) -> None:
-        match = self._running_match()
-        if hand := match.move(number, moment, cards):
-            try:
-                if self.config.record_hand:
-                    self.config.record_hand(hand, [seat.recorded_name for seat in self.seats])
-            except OSError as error:
-                log.error("A hand could not be recorded: %s", error)
-                self._tell_everyone("This hand could not be added to the record.")
+    def _move(self, number: int, moment: object, cards: list[Any]) -> None:
+        match, seat = self._running_match(), self.seats[number]
+        hand = match.move(number, moment, [*map(Card, cards)])
+        seat.bot_moved |= seat.is_bot
+        if hand:
+            self._record(hand)
             if not match.game.over:
                 self._show_everyone()
                 match.deal_on()
 
-    async def _hint(self, number: int, request: Json) -> Json:
-        match, policy, moment = self._running_match(), request.get("policy"), request.get("moment")
+    def _record(self, hand: Hand) -> None:
+        try:
+            if self.config.record_hand:
+                self.config.record_hand(hand, [seat.recorded_name for seat in self.seats])
+        except OSError as error:
+            log.error("A hand could not be recorded: %s", error)
+            self._tell_everyone("This hand could not be added to the record.")
+        for seat in self.seats:
+            seat.bot_moved = False
+
+    def _ask_for_hint(self, number: int, connection: Connection, request: Json) -> None:
+        """The hint follows when it is ready. Moves and pings are answered in the meantime."""
+        match, moment = self._running_match(), request.get("moment")
         match.check_turn(number, moment)
-        advice = await self.config.offered.advise(policy, match.game, number, explain=True)
-        return {"type": "hint", "moment": moment, "policy": policy, **advice.as_json()}
+        policy = self._policies[one_of("policy", request.get("policy"), self._policies)]
+
+        async def give_hint(game: Game) -> None:
+            try:
+                advice = await policy.advise(game, number, "probabilities", "values")
+                connection.send({"type": "hint", "moment": moment, "policy": policy.name, **advice})
+            except PolicyFailed as error:
+                connection.send({"type": "refused", "message": str(error)})
+
+        if connection.hint:
+            connection.hint.cancel()
+        connection.hint = asyncio.create_task(give_hint(match.game.copy()))
 
     def _changed(self) -> None:
         self._show_everyone()
@@ -130,7 +191,10 @@ class Room:
             self._bots = asyncio.create_task(self._play_bots())
 
     def _awaited_bots(self) -> list[int]:
-        return [n for n in self.match.awaited if self.seats[n].is_bot] if self.match else []
+        # Four bots would finish the match before anyone could come back to it.
+        if self.match is None or all(seat.is_bot for seat in self.seats):
+            return []
+        return [number for number in self.match.awaited if self.seats[number].is_bot]
 
     async def _play_bots(self) -> None:
         while (match := self.match) and (bots := self._awaited_bots()):
@@ -140,7 +204,7 @@ class Room:
             slow = f"{seat.name} is still thinking. A policy's first move may take a minute."
             warning = asyncio.get_running_loop().call_later(LONG_THOUGHT, self._tell_everyone, slow)
             try:
-                advice = await self.config.offered.advise(policy, match.game, number)
+                advice = await self._policies[policy].advise(match.game, number)
             except PolicyFailed:
                 if policy == STAND_IN:
                     return
@@ -152,12 +216,15 @@ class Room:
                 warning.cancel()
             # While the bot thought, its friend may have come back or a new match begun.
             if match is self.match and moment == match.moment and number in self._awaited_bots():
-                self._move(number, moment, advice.cards)
+                self._move(number, moment, advice["cards"])
                 self._show_everyone()
 
     def _tell_everyone(self, message: str) -> None:
-        for seat in self.seats:
-            if seat.connection:
+        self._tell_others(None, message)
+
+    def _tell_others(self, cause: int | None, message: str) -> None:
+        for number, seat in enumerate(self.seats):
+            if seat.connection and number != cause:
                 seat.connection.send({"type": "notice", "message": message})
 
     def _show_everyone(self) -> None:
@@ -174,7 +241,11 @@ class Room:
             "host": HOST,
             "preset": self.setup.preset,
             "target": self.setup.rules.target,
+            "short": self.setup.short,
+            "rules": dataclasses.asdict(self.setup.rules),
+            "opponents": [opponent._asdict() for opponent in self.setup.opponents],
             "seats": [seat.describe(over) for seat in self.seats],
+            "grace": [*map(self._grace, range(SEATS))],
             "invitations": [s.token if inviting and not s.connection else None for s in self.seats],
             "match": self.match and self.match.seen_by(number),
         }

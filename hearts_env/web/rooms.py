@@ -37,18 +37,21 @@ class Rooms:
             listening.cancel()
 
     async def _listen(self, socket: WebSocket, connection: Connection) -> None:
+        greeting: Json = {}
         try:
             async with asyncio.timeout(GREETING_TIME):
-                room, number = self._admit(await _read(socket))
+                greeting = await _read(socket)
+                room, number = self._admit(greeting)
         except (WebSocketDisconnect, TimeoutError):
             return
         except ValueError as error:
-            return connection.dismiss("gone", str(error))
+            reason = "refused" if greeting.get("type") == "setup" else "gone"
+            return connection.dismiss(reason, str(error))
         room.sit(number, connection)
         try:
             while True:
                 try:
-                    await room.answer(number, connection, await _read(socket))
+                    room.answer(number, connection, await _read(socket))
                 except ValueError as error:
                     connection.send({"type": "refused", "message": str(error)})
         except WebSocketDisconnect:

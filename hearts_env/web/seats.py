@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import secrets
+import time
 
 from hearts_env.web.policies import SECRET
 from hearts_env.web.scenes import Json
@@ -16,6 +17,7 @@ class Connection:
 
     def __init__(self) -> None:
         self.outbox = asyncio.Queue[Json | None]()
+        self.hint: asyncio.Task[None] | None = None  # the one that is being worked out
 
     def send(self, message: Json) -> None:
         if (waiting := self.outbox.qsize()) <= LONGEST_BACKLOG:
@@ -35,6 +37,9 @@ class Seat:
     token: str | None = None  # only a person's seat has one
     connection: Connection | None = None
     handed_over: bool = False
+    seated_at: float = 0  # when its person last sat down, on the monotonic clock
+    chose_name: bool = False  # its person did, so the host's set-up leaves the name alone
+    bot_moved: bool = False  # in this hand
 
     @property
     def is_bot(self) -> bool:
@@ -42,7 +47,12 @@ class Seat:
 
     @property
     def recorded_name(self) -> str:
-        return f"{self.name} ({self.choice})" if self.is_bot else self.name
+        """A hand is a person's only if they made every move of it."""
+        secret = f", {SECRET}" if self.choice == SECRET else ""
+        return f"{self.name} ({self.policy}{secret})" if self.bot_moved else self.name
+
+    def take(self) -> None:
+        self.handed_over, self.seated_at = False, time.monotonic()
 
     def reserve(self) -> None:
         self.token = self.token or secrets.token_urlsafe(16)
@@ -51,6 +61,7 @@ class Seat:
         if self.connection:
             self.connection.dismiss("gone", "The host has given your seat to a bot.")
         self.token = self.connection = None
+        self.chose_name = False
 
     def describe(self, match_over: bool) -> Json:
         return {
@@ -59,4 +70,5 @@ class Seat:
             "was_secret": self.is_bot and match_over and self.choice == SECRET,
             "person": self.token is not None,
             "present": self.connection is not None,
+            "chose_name": self.chose_name,
         }

@@ -112,12 +112,20 @@ def _json(content: object, status: int = 200) -> Response:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, app: Starlette, listener: Listener, on_ready: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        app: Starlette,
+        listener: Listener,
+        on_ready: Callable[[], object],
+        heartbeat: float,
+    ) -> None:
         config = uvicorn.Config(
             listener.guard(app),
             log_level="warning",
             lifespan="off",
             ws_max_size=LARGEST_MESSAGE,
+            ws_ping_interval=heartbeat,
+            ws_ping_timeout=2 * heartbeat,
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)

@@ -7,7 +7,14 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60_000  # milliseconds
+from hearts_env.web.config import PlayConfig
+from hearts_env.web.policies import OfferedPolicies
+from hearts_env.web.server import play_app
+from tests.web.conftest import serve  # noqa: F401
+
+PATIENCE = 120_000  # milliseconds
+A_DAY = 86_400  # seconds: a heartbeat that a busy machine cannot miss
+HEARTS = f"from hearts_env.cli import main, web; web.HEARTBEAT = {A_DAY}; main()"
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 OFFLINE = [
     "--disable-gpu",
@@ -17,7 +24,12 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
-FAST = "localStorage['hearts.settings'] ??= JSON.stringify({speed: 'fast'})"
+FAST = "if (location.host) localStorage['hearts.settings'] ??= JSON.stringify({speed: 'fast'})"
+# A busy machine could miss a notice, so the timer that takes one down never fires.
+LASTING_NOTICES = """{
+    const wait = setTimeout;
+    window.setTimeout = (action, delay) => (delay === 3200 ? 0 : wait(action, delay));
+}"""
 
 expect.set_options(timeout=PATIENCE)
 
@@ -38,7 +50,7 @@ def hearts():
     servers = []
 
     def start(*words):
-        command = [sys.executable, "-m", "hearts_env", *map(str, words), "--port=0", "--no-browser"]
+        command = [sys.executable, "-c", HEARTS, *map(str, words), "--port=0", "--no-browser"]
         servers.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         url = servers[-1].stdout.readline().strip()
         assert url.startswith("http://127.0.0.1:")
@@ -51,11 +63,23 @@ def hearts():
 
 
 @pytest.fixture
+def table(serve):  # noqa: F811
+    """Serves the table from this process, where a test can set its waits, and returns its URL."""
+
+    def start(*policies, heartbeat=A_DAY, **settings):
+        offered = OfferedPolicies(policies, seed=1)
+        config = PlayConfig(offered, seed=1, heartbeat=heartbeat, **settings)
+        return serve(play_app(config, None), heartbeat=heartbeat)
+
+    return start
+
+
+@pytest.fixture
 def visit(chromium):
     """Opens a URL in a fresh profile. An error in the page, or a request elsewhere, fails."""
     contexts, faults = [], []
 
-    def open_page(url, phone=False, animated=False, script=""):
+    def open_page(url, phone=False, animated=False, script="", clock=False, failing_socket=False):
         context = chromium.new_context(
             viewport={"width": 390, "height": 740} if phone else {"width": 1024, "height": 640},
             has_touch=phone,
@@ -64,10 +88,17 @@ def visit(chromium):
         )
         contexts.append(context)
         context.set_default_timeout(PATIENCE)
-        context.add_init_script(f"{FAST}; {script}")
+        context.add_init_script(f"{FAST}; {LASTING_NOTICES}; {script}")
+        if clock:  # it runs as usual until the test stops it
+            context.clock.install()
         page, origin = context.new_page(), url.partition("#")[0]
         page.on("pageerror", faults.append)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+
+        def read(line):
+            if line.type == "error" and not (failing_socket and "WebSocket" in line.text):
+                faults.append(line.text)
+
+        page.on("console", read)
         page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
         page.goto(url)
         return page

@@ -1,12 +1,20 @@
-import itertools
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from hearts_env import read_records
+from tests.browser.player import (
+    CORNER,
+    button,
+    card,
+    cards,
+    next_to_play,
+    pass_three,
+    play_hand,
+    play_one,
+)
 
-CORNER = {"x": 22, "y": 40}  # of a card, which its neighbours leave uncovered
 SOUTH = 2
 MOON_SEED = 8  # against `beginner`, with the moves that these tests make
 SPY_ON_SKY = """
@@ -26,53 +34,6 @@ SPY_ON_SOUND = """
 @pytest.fixture(scope="module")
 def url(hearts):
     return hearts("play", "--seed", 1)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def cards(page, selector=".hand"):
-    """In the order that a person reads them."""
-    return page.locator(selector).evaluate_all(
-        """cards => cards.sort((a, b) => a.style.zIndex - b.style.zIndex)
-                         .map(card => card.dataset.card)"""
-    )
-
-
-def card(page, name):
-    return page.locator(f'.hand[data-card="{name}"]')
-
-
-def pass_three(page):
-    expect(page.locator(".playable")).to_have_count(13)
-    for name in cards(page)[-3:]:
-        card(page, name).click(position=CORNER)
-    page.click("#pass")
-
-
-def play_one(page):
-    page.wait_for_selector(".playable")
-    name = cards(page, ".playable")[0]
-    card(page, name).click(position=CORNER)
-    expect(card(page, name)).to_have_count(0)
-
-
-def next_to_play(*pages):
-    for page in itertools.islice(itertools.cycle(pages), 600):
-        if page.locator(".playable").count():
-            return page
-        page.wait_for_timeout(100)
-    raise AssertionError("Nobody's turn came.")
-
-
-def play_hand(page):
-    page.wait_for_selector(".playable")
-    if page.is_visible("#pass"):
-        pass_three(page)
-    for _ in range(13):
-        play_one(page)
-    page.wait_for_selector("#summary")
 
 
 def test_a_whole_match_by_mouse(hearts, visit, tmp_path):

@@ -22,9 +22,9 @@ def serve():
     """Runs an app on a free loopback port until the test ends, and returns its URL."""
     running = []
 
-    def start(app, aliases=()):
+    def start(app, aliases=(), heartbeat=PATIENCE):
         listener, ready = Listener.open("127.0.0.1", 0, aliases), threading.Event()
-        server = Server(app, listener, ready.set)
+        server = Server(app, listener, ready.set, heartbeat)
         running.append((server, threading.Thread(target=server.run, daemon=True)))
         running[-1][1].start()
         assert ready.wait(PATIENCE)

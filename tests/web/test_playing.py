@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from hearts_env.web import room, scenes
 from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
 
 SOUTH, WEST = 2, 3
+RELEASE = threading.Event()
 
 
 class Highest:
@@ -23,6 +25,11 @@ class Highest:
 
 def cheat(view):
     return next(card for card in range(52) if card not in view.legal)
+
+
+def wait_for_release(view):
+    RELEASE.wait()
+    return view.legal[0]
 
 
 def cards_in(message):
@@ -62,7 +69,8 @@ def test_nothing_sent_to_a_seat_shows_a_hidden_card(open_site, tmp_path):
     *during, last = (message for message in player.heard if message["type"] == "table")
     assert not any(level in json.dumps(during) for level in SECRET_LEVELS)
     assert {seat["policy"] for seat in last["seats"] if seat["was_secret"]} <= {*SECRET_LEVELS}
-    assert records[0].players == ("P1 (secret)", "P2 (secret)", "Host", "P0 (secret)")
+    told = [f"{seat['name']} ({seat['policy']}, secret)" for seat in last["seats"]]
+    assert {record.players for record in records} == {(*told[:2], "Host", told[3])}
     totals = player.match["sheet"][-1]["totals"]
     assert player.match["winners"] == np.flatnonzero(np.equal(totals, min(totals))).tolist()
 
@@ -169,6 +177,81 @@ def test_an_absent_friends_seat_goes_to_a_bot_and_comes_back(site):
     assert back.match["scene"]["plays"] == host.match["scene"]["plays"]
 
 
+def start_with_friend(site):
+    host = site.host(friends=[0])
+    friend = site.join(host.table["invitations"][WEST])
+    host.send("start")
+    assert host.await_turn()
+    assert friend.await_turn()
+    return host, friend
+
+
+def test_only_a_seat_that_keeps_the_table_waiting_can_be_taken_from_its_person(open_site):
+    host, friend = start_with_friend(open_site(move_time=0))
+    friend.send("move", **friend.lowest())
+    host.hear("table", lambda table: table["grace"][WEST] is None)
+    assert "is at the table" in host.refusal("hand_over", seat=WEST)
+    friend.send("hand_over", seat=SOUTH)
+    host.hear("notice", lambda notice: notice["message"] == "A bot now plays for Host.")
+    assert "Take your seat back" in host.refusal("move", **host.lowest())
+
+
+def test_four_bots_do_not_play_a_match_away(site):
+    host, friend = start_with_friend(site)
+    host.send("hand_over", seat=SOUTH)
+    friend.hear("table", lambda table: table["match"]["awaited"] == [WEST])
+    friend.send("hand_over", seat=WEST)
+    friend.hear("table", lambda table: table["seats"][WEST]["policy"])
+    other_table = site.host()  # bots that were going to move have done so once these have
+    other_table.send("move", **other_table.lowest())
+    other_table.await_turn()
+    friend.send("take_back")
+    assert friend.hear("table")["match"]["awaited"] == [WEST]
+    assert friend.match["scene"]["phase"] == "passing"
+
+
+def test_a_hand_is_recorded_as_a_persons_only_if_they_made_every_move(open_site):
+    players = []
+    host, friend = start_with_friend(open_site(record_hand=lambda _, names: players.append(names)))
+    friend.send("hand_over", seat=WEST)
+    host.hear("table", lambda table: table["match"]["awaited"] == [SOUTH])
+    friend.send("take_back")
+    host.hear("table", lambda table: table["seats"][WEST]["policy"] is None)
+    while len(players) < 2:
+        mover = host if SOUTH in host.match["awaited"] else friend
+        mover.send("move", **mover.lowest())
+        before = host.match["moment"], host.match["awaited"]
+
+        def moved_on(table, before=before):
+            now = table["match"]["moment"], table["match"]["awaited"]
+            return now != before and now[1] and {*now[1]} <= {SOUTH, WEST}
+
+        match = host.hear("table", moved_on)["match"]
+        friend.hear("table", lambda table, match=match: table["match"]["moment"] == match["moment"])
+    assert [names[WEST] for names in players] == ["P0 (beginner)", "P0"]
+
+
+def test_a_slow_hint_holds_up_neither_pings_nor_moves(open_site):
+    name = f"{__name__}:wait_for_release"
+    player = open_site(OfferedPolicies([name])).host()
+    try:
+        player.send("hint", moment=player.match["moment"], policy=name)
+        player.send("ping")
+        player.hear("pong")
+        player.send("move", **player.lowest())
+        assert player.await_turn()
+    finally:
+        RELEASE.set()
+    assert len(player.hear("hint")["cards"]) == 3
+
+
+def test_each_table_has_its_own_copy_of_a_shipped_policy():
+    offered = OfferedPolicies(["search:worlds=8", "advanced-v0", f"{__name__}:cheat"])
+    first, second = offered.threads(), offered.threads()
+    assert offered.given[:2] == ["search:worlds=8", "advanced"]
+    assert [name for name in first if first[name] is second[name]] == [f"{__name__}:cheat"]
+
+
 def test_the_newest_window_gets_the_seat(site):
     first = site.host()
     second = site.join(first.heard[0]["token"])
@@ -202,7 +285,6 @@ def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_site):
 
 
 def test_the_expert_plays_a_hand_and_gives_hints(site):
-    pytest.importorskip("torch")
     player = site.host(policy="expert")
     while not player.match["sheet"]:
         moment, scene = player.match["moment"], player.match["scene"]

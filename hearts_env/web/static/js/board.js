@@ -6,14 +6,19 @@ import { layOut, placeOf } from "./layout.js";
 import { drawPlate } from "./plates.js";
 import { CardElements } from "./cards.js";
 
-function pin(element, { x, y }) {
+const SHORT_SCREEN = matchMedia("(max-height: 500px)"); // as in the style sheets
+
+function pin(element, { x, y, room }) {
   element?.style.setProperty("translate", `calc(${x}px - 50%) calc(${y}px - 50%)`);
+  if (room) element.style.setProperty("--room", `${room}px`);
 }
 
 export class Board {
   #felt = byId("felt");
   #cards = new CardElements(byId("cards"));
-  #plates = [0, 1, 2, 3].map(() => html("div", { class: "plate pinned" }));
+  #plates = [0, 1, 2, 3].map((place) =>
+    html("div", { class: "plate pinned", "data-place": place }),
+  );
   #picture = null;
 
   /** `spreadOut` lays the other hands out so that their faces can be read. */
@@ -26,10 +31,12 @@ export class Board {
   /** `people` has each seat's {name, note, active}. `swept` leaves out a finished trick. */
   draw(picture) {
     const { scene, people, raised = [], swept = false, marks = () => null } = picture;
-    const size = measure(this.#felt.clientWidth, this.#felt.clientHeight, this.spreadOut);
+    const shape = { spreadOut: this.spreadOut, short: SHORT_SCREEN.matches };
+    const size = measure(this.#felt.clientWidth, this.#felt.clientHeight, shape);
     this.#picture = picture;
     this.#felt.classList.add("dealt");
     this.#felt.classList.toggle("tall", size.tall);
+    this.#felt.classList.toggle("low", size.low);
     this.#felt.classList.toggle("cramped", size.tall || size.low || size.width < 900);
     this.#cards.place(layOut(scene, size, { raised, swept }), marks);
     people.forEach((person, seat) => {
@@ -40,7 +47,8 @@ export class Board {
     pin(byId("prompt"), { x: size.centre.x, y: size.promptY });
     pin(byId("emblem"), size.centre);
     pin(byId("pass"), size.centre);
-    pin(byId("hint"), size.tool);
+    this.#felt.style.setProperty("--prompt-y", `${size.promptY}px`);
+    for (const tool of this.#felt.querySelectorAll(".tool")) pin(tool, size.tool);
     byId("emblem").classList.toggle("broken", scene.hearts_broken);
   }
 
@@ -51,8 +59,12 @@ export class Board {
   }
 }
 
-/** A probability as a card's tag. Those that round to nothing get none. */
-export function oddsTag(advice, card) {
+/** A card's cost in points, or else its probability unless that rounds to nothing. */
+export function adviceTag(advice, card) {
+  if (advice?.values && card in advice.values) {
+    const cost = Math.round(-10 * advice.values[card]) / 10;
+    return cost > 0 ? cost.toFixed(cost < 10 ? 1 : 0) : "0";
+  }
   const percent = Math.round(100 * (advice?.probabilities?.[card] ?? 0));
   return percent ? `${percent}%` : null;
 }

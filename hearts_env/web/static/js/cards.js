@@ -69,6 +69,7 @@ function decorate(entry, { card, zone, pose, layer, winning }, { classes = [], l
   const plain = pose.width < PLAIN_BELOW;
   element.className = ["card", zone, winning && "winning", ...classes].filter(Boolean).join(" ");
   element.style.zIndex = layer;
+  element.style.setProperty("--scale", pose.width / 100);
   element.disabled = zone !== "hand";
   element.ariaHidden = card ? null : "true";
   element.ariaLabel = card && [spoken(card), tag].filter(Boolean).join(", ");

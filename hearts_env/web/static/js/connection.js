@@ -1,52 +1,32 @@
-// The socket to the server. It reconnects when it drops, and keeps the seat's token for a reload.
+// The socket to the server. It notices when the server goes quiet, and reconnects.
 
-import { recall, store } from "./settings.js";
+import { menu } from "./menu.js";
 
-const LONGEST_RETRY = 3000;
-const STORAGES = ["sessionStorage", "localStorage"]; // this tab's seat, or else the latest
+const LONGEST_RETRY = 3000; // milliseconds
+const MOST_MISSED_BEATS = 2;
 
 export class Connection {
   #socket = null;
+  #greeting = null;
   #retry = null;
   #failures = 0;
+  #missedBeats = 0;
 
   /** `handlers` has a function for each type of message, and `dropped`. */
   constructor(handlers) {
     this.handlers = handlers;
-    this.invited = location.hash.length > 1;
-    this.token = STORAGES.map((storage) => recall(storage, "seat")).find(Boolean);
-    if (this.invited) {
-      this.#keep(location.hash.slice(1));
-      history.replaceState(null, "", location.pathname); // so that nobody shares it by mistake
-    }
+    setInterval(() => this.#beat(), 1000 * menu.heartbeat);
   }
 
-  resume() {
-    this.connect({ type: "join", token: this.token });
-  }
-
+  /** Start afresh with a request that joins a seat or sets up a table. */
   connect(greeting) {
     this.#disconnect();
+    [this.#greeting, this.#missedBeats] = [greeting, 0];
     const address = new URL("api/socket", location.href).href.replace(/^http/, "ws");
-    const socket = (this.#socket = new WebSocket(address));
-    socket.onopen = () => this.send(greeting);
-    socket.onmessage = ({ data }) => {
-      const message = JSON.parse(data);
-      if (message.type === "seated") {
-        this.#failures = 0;
-        this.#keep(message.token);
-        greeting = { type: "join", token: message.token };
-      } else if (message.type === "dismissed") {
-        this.#disconnect();
-        if (message.reason === "gone") this.#keep(null);
-      }
-      this.handlers[message.type](message);
-    };
-    socket.onclose = () => {
-      this.handlers.dropped();
-      const wait = Math.min(250 * 2 ** this.#failures++, LONGEST_RETRY);
-      this.#retry = setTimeout(() => this.connect(greeting), wait);
-    };
+    this.#socket = new WebSocket(address);
+    this.#socket.onopen = () => this.send(greeting);
+    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#socket.onclose = () => this.#drop();
   }
 
   /** Whether the request went out. */
@@ -56,16 +36,35 @@ export class Connection {
     return open;
   }
 
+  #receive(message) {
+    this.#missedBeats = 0;
+    if (message.type === "seated") {
+      [this.#greeting, this.#failures] = [{ type: "join", token: message.token }, 0];
+    } else if (message.type === "dismissed") {
+      this.#disconnect();
+    }
+    this.handlers[message.type]?.(message);
+  }
+
+  // Beats are counted rather than timed, since a browser slows the timers of a hidden tab.
+  #beat() {
+    if (!this.#socket) return;
+    if (this.#missedBeats++ < MOST_MISSED_BEATS) this.send({ type: "ping" });
+    else this.#drop();
+  }
+
+  #drop() {
+    this.#disconnect();
+    this.handlers.dropped();
+    const wait = Math.min(250 * 2 ** this.#failures++, LONGEST_RETRY);
+    this.#retry = setTimeout(() => this.connect(this.#greeting), wait);
+  }
+
   #disconnect() {
     clearTimeout(this.#retry);
     if (!this.#socket) return;
-    this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
     this.#socket = null;
-  }
-
-  #keep(token) {
-    this.token = token;
-    for (const storage of STORAGES) store(storage, "seat", token);
   }
 }

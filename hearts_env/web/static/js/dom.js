@@ -11,10 +11,19 @@ function fill(element, attributes, children) {
   return show(element, children);
 }
 
+const flattened = (children) => children.flat(Infinity).filter((c) => c !== false && c != null);
+
 /** Replace an element's children. Nested lists are flattened, and false or null is left out. */
 export function show(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((c) => c !== false && c != null));
+  element.replaceChildren(...flattened(children));
   return element;
+}
+
+/** As `show` for elements, but one that looks the same stays, with its focus or a press on it. */
+export function update(element, ...children) {
+  const [before, after] = [[...element.children], flattened(children)];
+  if (before.length !== after.length) show(element, after);
+  else before.forEach((old, n) => old.isEqualNode(after[n]) || old.replaceWith(after[n]));
 }
 
 export const html = (tag, attributes = {}, ...children) =>

@@ -1,6 +1,6 @@
 // One moment of a recorded hand: the cards, what was chosen next, and what a policy would choose.
 
-import { oddsTag } from "./board.js";
+import { adviceTag } from "./board.js";
 import { byId, html, show } from "./dom.js";
 import { SEAT_NAMES, figure, listed, policyLabel, spell } from "./words.js";
 
@@ -32,7 +32,7 @@ export function drawFrame(board, hand, step, policy) {
   });
   const raised = decisions.flatMap(({ cards }) => cards);
   const marks = (card) => ({
-    tag: decisions.map(({ advice }) => oddsTag(advice, card)).find(Boolean),
+    tag: decisions.map(({ advice }) => adviceTag(advice, card)).find(Boolean),
     classes: [
       raised.includes(card) && "picked",
       decisions.some(({ differs, advice }) => differs && advice.cards.includes(card)) && "advised",

@@ -1,12 +1,16 @@
 // The people at the table: the lobby before a match, and their links and seats during one.
 
+import { aside, button, mainButton, openDialog } from "./dialogs.js";
+import { byId, html, update } from "./dom.js";
 import { menu } from "./menu.js";
 import { notify } from "./notices.js";
-import { actions, button, mainButton, openDialog } from "./dialogs.js";
-import { byId, html, show } from "./dom.js";
-import { isAway } from "./people.js";
+import { botPlaysForYou, mayStart } from "./people.js";
 import { nameField } from "./settings-dialog.js";
+import { secondsLeft } from "./waiting.js";
 import { policyLabel } from "./words.js";
+
+const LOCAL =
+  "These links work only on this computer. To invite others, start hearts play with --host.";
 
 function invitation(token, name) {
   const value = `${menu.friends_url ?? new URL(".", location.href)}#${token}`;
@@ -25,45 +29,61 @@ function invitation(token, name) {
 function status(table, seat) {
   const { person, present, policy } = table.seats[seat];
   if (!person) return `Bot: ${policyLabel(policy)}`;
-  if (present) return seat === table.you ? "You" : "Here";
   if (policy !== null) return `Standing in: ${policyLabel(policy)}`;
-  return table.match ? "Away" : "Invited";
+  if (present) return seat === table.you ? "You" : "Here";
+  return table.match || seat === table.host ? "Away" : "Invited";
 }
 
-function seatRows(table, send) {
+function seatButton(table, seat, send) {
+  if (seat === table.you) {
+    return botPlaysForYou(table) && button("Take my seat back", () => send({ type: "take_back" }));
+  }
+  const left = secondsLeft(seat);
+  const label = left ? `Let a bot play in ${left} s` : "Let a bot play";
+  const handOver = () => send({ type: "hand_over", seat });
+  return left !== null && button(label, handOver, { disabled: left > 0 });
+}
+
+function seatRows(table, { send }) {
   return [0, 1, 2, 3].map((steps) => {
     const seat = (table.host + steps) % 4;
     const player = table.seats[seat];
-    const replaceable = table.match && table.you === table.host && isAway(player);
     return html(
       "li",
       { class: player.present && "present" },
       html("b", {}, player.name),
       html("span", {}, status(table, seat)),
-      replaceable && button("Let a bot play", () => send({ type: "hand_over", seat })),
+      seatButton(table, seat, send),
       table.invitations[seat] && invitation(table.invitations[seat], player.name),
     );
   });
 }
 
-/** Only the list changes, so that a name being typed is left alone. */
-export function refreshFriends(table, send) {
-  if (byId("seat-list")) show(byId("seat-list"), seatRows(table, send));
+function lobbyButtons(table, page) {
+  const hosting = table.you === table.host;
+  const start = () => page.send({ type: "start" });
+  return [
+    !byId("open-seats").hidden && button("Your seats", page.seats),
+    button(hosting ? "Change the table" : "Leave", page.change),
+    mayStart(table)
+      ? mainButton(hosting ? "Start the match" : "Start without the host", start)
+      : aside("The host will start the match."),
+  ];
 }
 
-export function openFriends(table, { send, change }) {
-  const [hosting, lobby] = [table.you === table.host, !table.match];
-  const start = () => send({ type: "start" });
-  const local =
-    "These links work only on this computer. To invite others, start hearts play with --host.";
+/** Only what differs is replaced, so that a name being typed is left alone. */
+export function refreshFriends(table, page) {
+  if (byId("seat-list")) update(byId("seat-list"), seatRows(table, page));
+  if (byId("lobby")) update(byId("lobby").querySelector(".actions"), lobbyButtons(table, page));
+}
+
+export function openFriends(table, page) {
   const content = [
-    html("ul", { id: "seat-list" }, seatRows(table, send)),
-    nameField(table, send),
-    hosting && !menu.friends_url && html("p", { class: "aside" }, local),
-    lobby && !hosting && html("p", { class: "aside" }, "The host will start the match."),
-    lobby &&
-      hosting &&
-      actions(button("Change the table", change), mainButton("Start the match", start)),
+    nameField(table, page.send),
+    html("ul", { id: "seat-list", class: "rows" }, seatRows(table, page)),
+    table.you === table.host && !menu.friends_url && aside(LOCAL),
   ];
-  openDialog(lobby ? "lobby" : "friends", "At the table", content, { fixed: lobby });
+  const lobby = !table.match;
+  const buttons = lobby && lobbyButtons(table, page);
+  openDialog(lobby ? "lobby" : "friends", "At the table", content, { fixed: lobby, buttons });
 }

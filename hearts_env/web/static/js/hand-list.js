@@ -1,6 +1,6 @@
 // The list of a file's hands, a page at a time.
 
-import { actions, button, closeDialog, openDialog } from "./dialogs.js";
+import { button, closeDialog, openDialog } from "./dialogs.js";
 import { html } from "./dom.js";
 import { menu } from "./menu.js";
 import { SEAT_NAMES, figure } from "./words.js";
@@ -50,30 +50,28 @@ export async function openHands(current, choose, around = current) {
     "aria-label": "Go to hand",
     onchange: ({ target }) => target.value && target.reportValidity() && pick(target.value - 1),
   });
-  openDialog("hands", menu.title, [
+  const buttons = menu.hands > menu.page_size && [
+    pager("Earlier", start - menu.page_size),
+    jump,
+    pager("Later", start + menu.page_size),
+  ];
+  const list = html(
+    "table",
+    { class: "scores" },
     html(
-      "table",
-      { class: "scores" },
+      "thead",
+      {},
       html(
-        "thead",
+        "tr",
         {},
-        html(
-          "tr",
-          {},
-          ["Hand", ...SEAT_NAMES].map((name) => html("th", {}, name)),
-        ),
-      ),
-      html(
-        "tbody",
-        {},
-        hands.map((hand) => row(hand, current, pick)),
+        ["Hand", ...SEAT_NAMES].map((name) => html("th", {}, name)),
       ),
     ),
-    menu.hands > menu.page_size &&
-      actions(
-        pager("Earlier", start - menu.page_size),
-        jump,
-        pager("Later", start + menu.page_size),
-      ),
-  ]);
+    html(
+      "tbody",
+      {},
+      hands.map((hand) => row(hand, current, pick)),
+    ),
+  );
+  openDialog("hands", menu.title, list, { buttons });
 }

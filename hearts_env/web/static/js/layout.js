@@ -3,13 +3,7 @@
 import { CARD_SHAPE } from "./geometry.js";
 import { sorted } from "./words.js";
 
-const TRICK_OFFSETS = [
-  [0, 0.72],
-  [-1.06, 0],
-  [0, -0.72],
-  [1.06, 0],
-]; // by place, in card widths
-const TRICK_TILTS = [2, -5, -2, 5];
+const TRICK_TILTS = [2, -5, -2, 5]; // by place
 
 export const placeOf = (scene, seat) => (seat - scene.seat + 4) % 4;
 
@@ -26,7 +20,7 @@ export function layOut(scene, size, { raised, swept }) {
     return cards.map((card, position) => {
       const pose = poseInHand(place, position, cards.length, size);
       const received = place === 0 && scene.received.includes(card);
-      if (raised.includes(card)) pose.y -= pose.width * (size.tall ? 0.17 : 0.22);
+      if (raised.includes(card)) pose.y -= pose.width * (size.tall || size.low ? 0.17 : 0.22);
       return {
         key: card ?? `${seat}-${position}`,
         card,
@@ -53,8 +47,8 @@ export function layOut(scene, size, { raised, swept }) {
   return [...holdings, ...trick];
 }
 
-function poseInTrick(place, { centre, trick }) {
-  const [across, down] = TRICK_OFFSETS[place];
+function poseInTrick(place, { centre, trick, spots }) {
+  const [across, down] = spots[place];
   const [x, y] = [centre.x + across * trick, centre.y + down * trick];
   return { x, y, width: trick, turn: TRICK_TILTS[place] };
 }
@@ -69,11 +63,11 @@ function poseInHand(place, position, count, size) {
   }
   if (place === 0) {
     const step = Math.min((handWidth - card) / (count - 1 || 1), card * 0.7);
-    return inFan(seat, position, count, card, step, 0.9);
+    return inFan(seat, position, count, card, step, size.low ? 0.5 : 0.9);
   }
   if (!size.spreadOut) return inFan(seat, position, count, small, small * (tall ? 0.1 : 0.14), 3.6);
-  const perRow = place === 2 ? count : tall ? 4 : 7;
-  return inRows(seat, position, count, perRow, small, small * 0.5, 0.6);
+  const perRow = place === 2 || size.low ? count : tall ? 4 : 7;
+  return inRows(seat, position, count, perRow, small, small * (size.low ? 0.46 : 0.5), 0.6);
 }
 
 function inFan({ x, y }, position, count, width, step, degrees) {

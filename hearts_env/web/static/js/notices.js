@@ -4,17 +4,40 @@ import { byId, html, show } from "./dom.js";
 import { pause } from "./settings.js";
 import { sound } from "./sound.js";
 
-const READING_TIME = 3200;
-let timer;
+const READING_TIME = 3200; // milliseconds
 
-/** A notice stays for a few seconds, or with `lasting` until the next one. "" clears it. */
-export function notify(text, { lasting = false } = {}) {
-  const toast = show(byId("toast"), text);
-  // As a popover it stays above any dialog.
-  toast.togglePopover(false);
-  toast.togglePopover(Boolean(text));
+const toast = byId("toast");
+let [passing, standing, timer] = ["", "", null];
+
+function draw() {
+  show(toast, passing || standing);
+  toast.hidden = !(passing || standing);
+}
+
+/** Say something for a few seconds. */
+export function notify(text) {
+  passing = text;
   clearTimeout(timer);
-  if (text && !lasting) timer = setTimeout(() => notify(""), READING_TIME);
+  timer = setTimeout(() => withdraw(text), READING_TIME);
+  draw();
+}
+
+/** Take a notice down if it is still up. */
+export function withdraw(text) {
+  if (passing === text) passing = "";
+  draw();
+}
+
+/** Say something whenever nothing else is being said. "" ends it. */
+export function setStandingNotice(text) {
+  if (text !== standing) [passing, standing] = ["", text];
+  draw();
+}
+
+/** Whatever is outside the top dialog is dimmed, and is not read aloud. */
+export function placeNotice() {
+  const place = [...document.querySelectorAll("dialog[open]")].at(-1) ?? byId("felt");
+  if (toast.parentNode !== place) place.append(toast);
 }
 
 export async function announceMoon(name) {

@@ -4,12 +4,20 @@ import { policyLabel } from "./words.js";
 
 export const nameAt = (table, seat) => (seat === table.you ? "You" : table.seats[seat].name);
 
-/** A friend whose seat waits for them. */
+/** A person whose seat waits for them. */
 export const isAway = ({ person, present, policy }) => person && !present && policy === null;
+
+export const inPlay = ({ match }) => Boolean(match && !match.winners);
+
+export const botPlaysForYou = (table) => inPlay(table) && table.seats[table.you].policy !== null;
+
+/** Anyone may start a match when the host is not there to. */
+export const mayStart = ({ you, host, seats }) =>
+  you === host || !seats[host].present || seats[host].policy !== null;
 
 export function noteAt(table, seat) {
   const player = table.seats[seat];
-  if (player.policy !== null) return policyLabel(player.policy);
+  if (player.policy !== null) return `${player.person ? "Bot: " : ""}${policyLabel(player.policy)}`;
   if (isAway(player)) return "Away";
   if (seat === table.you) return player.name === "You" ? "" : "You";
   return seat === table.host ? "Host" : "Friend";

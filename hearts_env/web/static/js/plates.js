@@ -7,6 +7,7 @@ import { SUIT_NAMES, figure, signed, sorted } from "./words.js";
 export function drawPlate(element, scene, seat, { name, note, active }) {
   const taken = sorted(scene.taken[seat]);
   const hearts = taken.filter((card) => card[1] === "H").length;
+  const voids = scene.voids?.[seat] ?? [];
   const points = scene.points[seat];
   element.classList.toggle("active", active);
   element.dataset.seat = seat;
@@ -26,14 +27,16 @@ export function drawPlate(element, scene, seat, { name, note, active }) {
       hearts > 0 &&
         html("span", { class: "mini red", title: "Hearts taken" }, suitIcon("H"), `×${hearts}`),
       taken.filter((card) => card[1] !== "H").map(miniCard),
-      scene.voids?.[seat].map((suit) =>
+      voids.length > 0 &&
         html(
           "span",
-          { class: "mini void", title: `Has no ${SUIT_NAMES[suit]}` },
+          {
+            class: "mini void",
+            title: `Has no ${voids.map((suit) => SUIT_NAMES[suit]).join(" or ")}`,
+          },
           "no ",
-          suitIcon(suit),
+          voids.map(suitIcon),
         ),
-      ),
     ),
   );
 }

@@ -1,75 +1,142 @@
 // The page of `hearts play`: wires the server, the table and the dialogs together.
 
-import { menu } from "./menu.js";
-import { notify } from "./notices.js";
 import { Board } from "./board.js";
 import { Connection } from "./connection.js";
 import { listen } from "./controls.js";
-import { actions, closeDialog, mainButton, openDialog } from "./dialogs.js";
-import { Playback } from "./playback.js";
+import { button, closeDialog, mainButton, openDialog } from "./dialogs.js";
 import { byId, html, show } from "./dom.js";
 import { openFriends, refreshFriends } from "./friends.js";
-import { isAway } from "./people.js";
+import {
+  describeSeat,
+  forgetSeat,
+  heldSeat,
+  heldSeats,
+  keepSeat,
+  openSeats,
+} from "./held-seats.js";
+import { openHelp } from "./help.js";
+import { newestVersion } from "./levels.js";
+import { menu } from "./menu.js";
+import { notify, setStandingNotice } from "./notices.js";
+import { botPlaysForYou, inPlay, isAway } from "./people.js";
+import { Playback } from "./playback.js";
 import { openSettings } from "./settings-dialog.js";
-import { settings } from "./settings.js";
+import { recall, settings, store } from "./settings.js";
 import { openSetup } from "./setup.js";
-import { openSheet, openSummary } from "./sheet.js";
+import { openSheet, openSummary, refreshSummary } from "./sheet.js";
 import { Turn } from "./turn.js";
+import { drawWaiting, setDeadlines } from "./waiting.js";
 import { handTitle } from "./words.js";
 
-if (!menu.policies.includes(settings.adviser)) settings.adviser = "advanced";
+if (!menu.policies.includes(settings.adviser)) settings.adviser = newestVersion("advanced");
 
+let token = null; // of this tab's seat
 let latest = null; // the table as the server has it
 let shown = null; // and as far as it has been played out
+let resumed = false; // the connection is back, and the table has yet to come
+let guessing = false; // the seat is from an earlier visit, so it may well be gone
 
-const send = (request) => connection.send(request);
-const turn = new Turn(new Board(), send);
+function send(request) {
+  const sent = connection.send(request);
+  if (!sent) notify("That was not sent, since the connection is lost.");
+  return sent;
+}
+
+function setToken(next) {
+  if (next !== token) {
+    latest = null;
+    turn.forget();
+    playback.reset();
+    for (const id of ["lobby", "friends", "sheet", "replaced"]) closeDialog(id);
+  }
+  token = next;
+  store("sessionStorage", "seat", token);
+}
+
+function join(seat) {
+  setToken(seat);
+  connection.connect({ type: "join", token });
+}
+
+function submitSetup(setup) {
+  guessing = false;
+  if (latest && latest.you === latest.host) return send(setup);
+  // A guest who starts a match becomes the host of another table.
+  if (latest && inPlay(latest)) connection.send({ type: "hand_over", seat: latest.you });
+  connection.connect(setup);
+  return true;
+}
+
+// What the dialogs can do.
+const page = {
+  send,
+  join,
+  change: () => openSetup(latest, submitSetup, page),
+  seats: () => openSeats(latest && token, page),
+  hasOtherSeats: () => heldSeats().some((seat) => !latest || seat.token !== token),
+};
 
 function draw(table, options) {
   shown = table;
   turn.show(table, options);
   show(byId("title"), handTitle(table.match.scene));
+  if (byId("sheet")) openSheet(table);
 }
 
-function newMatch() {
-  // A guest who starts a match becomes the host of another table.
-  const submit = (setup) => {
-    guessing = false;
-    if (latest && latest.you === latest.host) send(setup);
-    else connection.connect(setup);
-  };
-  openSetup({ seated: Boolean(latest), submit });
+/** Whatever follows the server at once, or the clock, rather than the playback. */
+function refresh() {
+  if (!latest) return;
+  drawWaiting(latest, turn.resting, send);
+  refreshFriends(latest, page);
+  refreshSummary(latest, page);
 }
 
-const summarise = (table) =>
-  openSummary(table, { again: () => send({ type: "start" }), change: newMatch });
+const lastHand = ({ match }) => `${match.number}.${match.sheet.length}`;
 
+const turn = new Turn(new Board(), send);
 const playback = new Playback({
   draw,
-  summarise,
+  summarise: (table) => openSummary(table, page),
+  hasRead: (table) => heldSeat(token)?.read === lastHand(table),
+  markRead: (table) => keepSeat(token, { read: lastHand(table) }),
   clear() {
     shown = null;
     turn.clear();
-    for (const id of ["summary", "sheet", "lobby"]) closeDialog(id);
+    show(byId("title"));
+    closeDialog("summary");
   },
   rest(table) {
     if (table.match) draw(table, { resting: true, swept: table.match.scene.taker !== null });
-    else if (!byId("lobby")) openFriends(table, { send, change: newMatch });
+    else if (!byId("lobby")) openFriends(table, page);
+    refresh();
   },
 });
 
+function showLost(lost) {
+  setStandingNotice(lost ? "The connection is lost. Trying again…" : "");
+  byId("felt").classList.toggle("lost", lost);
+}
+
 const connection = new Connection({
-  seated() {
-    guessing = false;
-    notify("");
+  seated(message) {
+    [guessing, resumed, menu.server] = [false, true, message.server];
+    showLost(false);
+    setToken(message.token);
     playback.reset();
   },
   table(table) {
-    latest = table;
+    // Whoever takes their seat back needs the table as it is now, not what they missed.
+    if (latest && botPlaysForYou(latest) && !table.seats[table.you].policy) playback.reset();
+    if (resumed) turn.resend(table);
+    [latest, resumed] = [table, false];
+    keepSeat(token, describeSeat(table));
+    setDeadlines(table);
+    for (const id of table.match ? ["lobby"] : ["friends", "sheet"]) closeDialog(id);
+    byId("open-seats").hidden = !page.hasOtherSeats();
     byId("open-friends").hidden = table.seats.filter(({ person }) => person).length < 2;
     byId("open-friends").classList.toggle("alert", table.seats.some(isAway));
-    refreshFriends(table, send);
     playback.add(table);
+    refresh();
   },
   hint: (hint) => turn.takeHint(hint),
   notice: ({ message }) => notify(message),
@@ -77,31 +144,49 @@ const connection = new Connection({
     notify(message);
     turn.reopen();
   },
-  dropped: () => notify("The connection is lost. Trying again…", { lasting: true }),
+  dropped: () => showLost(true),
   dismissed({ reason, message }) {
-    latest = null;
-    playback.reset();
+    const seat = token;
+    showLost(false);
+    setToken(null);
     if (reason === "replaced") {
-      const back = mainButton("Play here", () => location.reload());
-      openDialog("replaced", "Moved", [html("p", {}, message), actions(back)], { fixed: true });
+      store("sessionStorage", "seat", seat);
+      const buttons = [
+        heldSeats().length > 1 && button("Your seats", page.seats),
+        mainButton("Play here", () => join(seat)),
+      ];
+      openDialog("replaced", "Moved", html("p", {}, message), { fixed: true, buttons });
     } else {
-      newMatch();
-      notify(guessing ? "" : message);
+      if (reason === "gone") forgetSeat(seat);
+      (page.hasOtherSeats() ? page.seats : page.change)();
+      if (!guessing) notify(message);
     }
   },
 });
 
-const openers = {
-  "open-setup": newMatch,
-  "open-sheet": () => shown && (shown.match.winners ? summarise(shown) : openSheet(shown)),
-  "open-friends": () => latest && openFriends(latest, { send, change: newMatch }),
+const commands = {
+  "open-setup": page.change,
+  "open-seats": page.seats,
+  "open-sheet": () => shown && (shown.match.winners ? openSummary(shown, page) : openSheet(shown)),
+  "open-friends": () => latest && openFriends(latest, page),
   "open-settings": () => openSettings(latest, send),
-  "open-help": () => openDialog("help", "How to play", byId("help-text").content.cloneNode(true)),
+  "open-help": () => latest && openHelp(latest),
+  "take-back": () => send({ type: "take_back" }),
 };
-for (const [id, open] of Object.entries(openers)) byId(id).addEventListener("click", open);
-
-let guessing = !connection.invited; // a seat from an earlier visit may well be gone
+for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);
 listen(turn);
+setInterval(refresh, 250);
 addEventListener("hashchange", () => location.reload());
-if (connection.token) connection.resume();
-else newMatch();
+addEventListener("storage", () => (byId("open-seats").hidden = !page.hasOtherSeats()));
+
+// A link names its seat, and a reload keeps this tab's. Otherwise only one seat is a safe guess.
+const invitation = location.hash.slice(1);
+const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+const held = heldSeats();
+const guess =
+  (reloaded && recall("sessionStorage", "seat")) || (held.length === 1 && held[0].token);
+history.replaceState(null, "", location.pathname); // so that nobody shares the link by mistake
+guessing = !invitation;
+if (invitation || guess) join(invitation || guess);
+else if (held.length > 1) page.seats();
+else page.change();

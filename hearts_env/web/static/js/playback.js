@@ -11,7 +11,7 @@ export class Playback {
   #running = false;
   #epoch = 0; // changes on a reset, which abandons whatever is being played out
 
-  /** `page` has draw(table, options), clear(), summarise(table) and rest(table). */
+  /** `page` has clear(), and draw, rest, summarise, hasRead and markRead, which take a table. */
   constructor(page) {
     this.page = page;
   }
@@ -53,17 +53,19 @@ export class Playback {
     const [old, scene] = [before?.match.scene, table.match.scene];
     if (old?.number !== scene.number) {
       this.page.draw(table, { swept: scene.taker !== null });
-      if (!scene.plays.length) yield pause(900);
+      yield pause(scene.plays.length ? 350 : 900); // until the cards have landed
     } else if (old.phase === "passing" && scene.phase !== "passing") {
       this.page.draw(table);
       yield pause(1500);
     } else if (scene.plays.length > old.plays.length) {
       yield* this.#play(old, table);
     }
-    if (scene.phase === "over" && old?.phase !== "over") {
+    const missed = !old && table.match.sheet.length > 0 && !this.page.hasRead(table);
+    if (missed || (scene.phase === "over" && old?.phase !== "over")) {
       const { shooter } = table.match.sheet.at(-1);
       if (old && shooter !== null) yield announceMoon(nameAt(table, shooter));
       yield this.page.summarise(table);
+      this.page.markRead(table);
     }
   }
 

@@ -1,12 +1,13 @@
 // The page of `hearts replay`: which hand, whose eyes, which policy, and which step.
 
+import { policyOptions } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify } from "./notices.js";
 import { Board } from "./board.js";
 import { byId, keyIsTaken, options, show } from "./dom.js";
 import { differs, drawDifferences, drawFrame } from "./frames.js";
 import { openHands } from "./hand-list.js";
-import { PASSES, SEAT_NAMES, policyChoices } from "./words.js";
+import { PASSES, SEAT_NAMES } from "./words.js";
 
 const SOUTH = 2;
 const ALL_HANDS = "all";
@@ -86,10 +87,7 @@ const KEYS = {
 
 const knowledge = SEAT_NAMES.map((name, seat) => [String(seat), `As ${name} sees it`]);
 show(eyes, options([[ALL_HANDS, "All hands"], ...knowledge]));
-show(
-  adviser,
-  options([["", "Compare with…"], ...policyChoices(menu.policies)], menu.given_policies[0]),
-);
+show(adviser, options([["", "Compare with…"]]), policyOptions(menu.given_policies[0]));
 
 const [number, startStep] = location.hash
   .slice(1)

@@ -2,10 +2,9 @@
 
 import { checkbox, field, openDialog } from "./dialogs.js";
 import { html, options } from "./dom.js";
-import { menu } from "./menu.js";
+import { policyOptions } from "./levels.js";
 import { remember, settings } from "./settings.js";
 import { nameInput } from "./setup.js";
-import { policyChoices } from "./words.js";
 
 const SPEEDS = [
   ["slow", "Slow"],
@@ -23,15 +22,15 @@ export function nameField(table, send) {
 
 function picker(key, choices) {
   const onchange = ({ target }) => remember({ [key]: target.value });
-  return html("select", { name: key, onchange, autofocus: true }, options(choices, settings[key]));
+  return html("select", { name: key, onchange, autofocus: true }, choices);
 }
 
 export function openSettings(table, send) {
   const onchange = ({ target }) => remember({ sound: target.checked });
   openDialog("preferences", "Settings", [
     table && nameField(table, send),
-    field("Speed", picker("speed", SPEEDS)),
-    field("Hints from", picker("adviser", policyChoices(menu.policies))),
+    field("Speed", picker("speed", options(SPEEDS, settings.speed))),
+    field("Hints from", picker("adviser", policyOptions(settings.adviser))),
     checkbox("Sound", { name: "sound", checked: Boolean(settings.sound), onchange }),
   ]);
 }

@@ -3,11 +3,10 @@
 const DEFAULTS = {
   speed: "normal",
   sound: true,
-  adviser: "advanced",
   name: "",
   preset: "standard",
   short: false,
-  opponents: ["Maple", "Juniper", "Clover"].map((name) => ({ name, policy: "intermediate" })),
+  opponents: ["Maple", "Juniper", "Clover"].map((name) => ({ name })),
 };
 const TEMPOS = { slow: 1.6, normal: 1, fast: 0.4 };
 
@@ -19,11 +18,22 @@ export function recall(storage, key) {
   }
 }
 
+/** Storing null removes the key. */
 export function store(storage, key, value) {
   try {
-    window[storage].setItem(`hearts.${key}`, JSON.stringify(value));
+    if (value === null) window[storage].removeItem(`hearts.${key}`);
+    else window[storage].setItem(`hearts.${key}`, JSON.stringify(value));
   } catch {
     // It lasts until the page is closed.
+  }
+}
+
+export function storedKeys(prefix) {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(`hearts.${prefix}`));
+    return keys.map((key) => key.slice("hearts.".length));
+  } catch {
+    return [];
   }
 }
 

@@ -1,18 +1,27 @@
 // Choosing the opponents and the rules for a new match.
 
-import { actions, checkbox, closeDialog, field, mainButton, openDialog } from "./dialogs.js";
-import { html, options } from "./dom.js";
+import { aside, button, checkbox, closeDialog, field, mainButton, openDialog } from "./dialogs.js";
+import { html, options, show } from "./dom.js";
 import { face } from "./faces.js";
+import { newestVersion, policyOptions, policySummary } from "./levels.js";
 import { menu } from "./menu.js";
+import { inPlay } from "./people.js";
 import { remember, settings } from "./settings.js";
-import { policyChoices, presetLabel } from "./words.js";
+import { listed, presetLabel } from "./words.js";
 
 const PLACES = ["Left", "Across", "Right"];
 const BANNER_CARDS = ["TH", "JH", "QS", "KH", "AH"];
 
-/** What the command line asked for comes first, but only until the player has chosen. */
-function defaults(chosenBefore) {
-  if (chosenBefore) return settings;
+/** A host starts from their table as it is. Others start from the command line, or last time. */
+function defaults(table) {
+  if (table && table.you === table.host) {
+    const opponents = table.opponents.map((opponent, place) => {
+      const seat = table.seats[(table.host + 1 + place) % 4];
+      return { ...opponent, ownName: seat.chose_name && seat.name };
+    });
+    const { name } = table.seats[table.you];
+    return { ...table, opponents, name: ["You", "Host"].includes(name) ? "" : name };
+  }
   const { given_policies: given, given_preset: preset } = menu;
   const opponents = settings.opponents.map((opponent, place) => ({
     ...opponent,
@@ -24,33 +33,52 @@ function defaults(chosenBefore) {
 export const nameInput = (attributes) =>
   html("input", { type: "text", maxlength: menu.longest_name, autocomplete: "off", ...attributes });
 
-function opponentRow({ name, policy, friend }, place) {
-  const choices = policyChoices([...menu.policies, "secret"]);
-  const chosen = choices.some(([value]) => value === policy) ? policy : "intermediate";
+/** A friend's `ownName` is theirs to change. The seat's bot keeps the name that it had. */
+function opponentRow({ name, policy, friend, ownName }, place) {
   const title = PLACES[place];
+  const chosen = [...menu.policies, "secret"].includes(policy)
+    ? policy
+    : newestVersion("intermediate");
+  const summary = html("small", {}, policySummary(chosen));
+  const input = nameInput({
+    name: `name${place}`,
+    value: name,
+    placeholder: title,
+    "aria-label": `${title}: name`,
+  });
+  const showName = (isFriend) => {
+    if (!ownName) return;
+    [input.value, input.readOnly] = [isFriend ? ownName : name, isFriend];
+  };
+  showName(friend);
   return html(
     "div",
     { class: "opponent" },
     html("span", {}, title),
-    nameInput({
-      name: `name${place}`,
-      value: name,
-      placeholder: title,
-      "aria-label": `${title}: name`,
-    }),
+    input,
     html(
       "select",
-      { name: `policy${place}`, "aria-label": `${title}: level` },
-      options(choices, chosen),
+      {
+        name: `policy${place}`,
+        "aria-label": `${title}: level`,
+        onchange: ({ target }) => show(summary, policySummary(target.value)),
+      },
+      policyOptions(chosen, ["secret"]),
     ),
-    checkbox("Friend", { name: `friend${place}`, checked: Boolean(friend) }),
+    checkbox("Friend", {
+      name: `friend${place}`,
+      checked: Boolean(friend),
+      onchange: ({ target }) => showName(target.checked),
+    }),
+    summary,
   );
 }
 
 function read(form) {
   const data = new FormData(form);
+  const nameIn = ({ readOnly, defaultValue, value }) => (readOnly ? defaultValue : value.trim());
   const opponents = PLACES.map((title, place) => ({
-    name: data.get(`name${place}`).trim() || title,
+    name: nameIn(form.elements[`name${place}`]) || title,
     policy: data.get(`policy${place}`),
     friend: data.has(`friend${place}`),
   }));
@@ -58,31 +86,56 @@ function read(form) {
   return { name, opponents, preset, short: data.has("short") };
 }
 
-export function openSetup({ seated, submit }) {
-  const { name, opponents, preset, short } = defaults(seated);
+/** What dealing would cost: the question, what will happen, and the answers no and yes. */
+function consequence(table) {
+  if (!table) return null;
+  if (table.you !== table.host) {
+    const bot = inPlay(table) ? "A bot plays for you here, and" : "Your seat is kept, and";
+    const text = `You will host a table of your own. ${bot} “Your seats” brings you back.`;
+    return ["Leave this table?", text, "Stay", "Leave and deal"];
+  }
+  if (!inPlay(table)) return null;
+  const friends = table.seats.filter(({ person }, seat) => person && seat !== table.you);
+  const whom = listed(["you", ...friends.map(({ name }) => name)]);
+  const text = `A new match ends this one${friends.length ? ` for ${whom}` : ""}, and its scores are lost.`;
+  return ["End this match?", text, "Keep playing", "End it and deal"];
+}
+
+/** `submit` says whether the choices went out. */
+export function openSetup(table, submit, page) {
+  const { name, opponents, preset, short } = defaults(table);
   const presets = menu.presets.map((value) => [value, presetLabel(value)]);
+  const close = () => closeDialog("setup");
   const onsubmit = (event) => {
     event.preventDefault();
     const choices = read(event.target);
     remember(choices);
-    closeDialog("setup");
     const unnamed = choices.opponents.some(({ friend }) => friend) ? "Host" : "You";
-    submit({ type: "setup", ...choices, name: choices.name || unnamed });
+    if (submit({ type: "setup", ...choices, name: choices.name || unnamed })) close();
   };
   const form = html(
     "form",
-    { onsubmit },
+    { id: "choices", onsubmit },
     field("Your name", nameInput({ name: "name", value: name, placeholder: "You" })),
-    opponents.map((opponent, place) => opponentRow(opponent, place)),
-    html("p", { class: "aside" }, "Friends join by link. A bot plays until they come."),
+    opponents.map(opponentRow),
+    aside("Friends join by link. A bot plays until they come."),
     field("Rules", html("select", { name: "preset" }, options(presets, preset))),
     checkbox("A short match, to 50 points", { name: "short", checked: Boolean(short) }),
-    actions(mainButton("Deal", null, { type: "submit" })),
   );
-  const fan = html(
-    "div",
-    { class: "banner" },
-    BANNER_CARDS.map((card) => html("span", {}, face(card))),
-  );
-  openDialog("setup", seated ? "New match" : "Hearts", [fan, form], { fixed: !seated });
+  const [question, warning, no, yes = "Deal"] = consequence(table) ?? [];
+  const cards = BANNER_CARDS.map((card) => html("span", {}, face(card)));
+  const top = warning
+    ? html("p", { class: "warning", role: "alert" }, warning)
+    : html("div", { class: "banner" }, cards);
+  const backToSeats = () => {
+    close();
+    page.seats();
+  };
+  const buttons = [
+    warning && button(no, close, { autofocus: true }),
+    !table && page.hasOtherSeats() && button("Your seats", backToSeats),
+    mainButton(yes, null, { type: "submit", form: "choices", autofocus: !warning }),
+  ];
+  const title = question ?? (table ? "New match" : "Hearts");
+  openDialog("setup", title, [top, form], { fixed: !table, buttons });
 }

@@ -1,9 +1,9 @@
 // The score sheet, and the summary after each hand.
 
-import { actions, button, closeDialog, mainButton, openDialog } from "./dialogs.js";
-import { html } from "./dom.js";
+import { aside, button, closeDialog, mainButton, openDialog } from "./dialogs.js";
+import { html, update } from "./dom.js";
 import { miniCard } from "./faces.js";
-import { nameAt } from "./people.js";
+import { mayStart, nameAt } from "./people.js";
 import { sound } from "./sound.js";
 import { figure, listed, policyLabel, signed, sorted } from "./words.js";
 
@@ -89,27 +89,35 @@ function verdict(table) {
   return winners[0] === table.you ? "You win!" : `${names} wins`;
 }
 
-/** Resolves when the player closes it. `again` and `change` are the host's ways to go on. */
-export function openSummary(table, { again, change }) {
+function afterTheMatch(table, { send, change }) {
+  if (!mayStart(table)) return aside("The host can start another match.");
+  const again = mainButton("Play again", () => send({ type: "start" }));
+  return [table.you === table.host && button("Change the table", change), again];
+}
+
+/** Resolves when it is closed. */
+export function openSummary(table, page) {
   const { winners } = table.match;
   const secrets = table.seats
     .filter((seat) => seat.was_secret)
     .map(({ name, policy }) => `${name} was ${policyLabel(policy)}`);
-  const close = () => closeDialog("summary");
-  let next = mainButton("Next hand", close);
-  if (winners && table.you === table.host) {
-    next = [button("Change the table", change), mainButton("Play again", again)];
-  } else if (winners) {
-    next = html("p", { class: "aside" }, "The host can start another match.");
-  }
-  const dialog = openDialog("summary", verdict(table), [
+  const content = [
     secrets.length > 0 && html("p", { class: "secrets" }, `${listed(secrets)}.`),
     pointsTaken(table),
     scoreSheet(table),
-    actions(next),
-  ]);
+  ];
+  const buttons = winners
+    ? afterTheMatch(table, page)
+    : mainButton("Next hand", () => closeDialog("summary"));
+  closeDialog("sheet");
+  const dialog = openDialog("summary", verdict(table), content, { buttons });
   dialog.classList.toggle("final", Boolean(winners));
-  dialog.scrollTop = 0;
   if (winners?.includes(table.you)) sound("fanfare");
   return new Promise((done) => dialog.addEventListener("close", done));
+}
+
+/** Who may start the next match changes as the host comes and goes. */
+export function refreshSummary(table, page) {
+  const buttons = document.querySelector("#summary.final .actions");
+  if (buttons) update(buttons, afterTheMatch(table, page));
 }

@@ -1,22 +1,28 @@
 // The player's side of the table: what they have picked, their hint, and what they are told.
 
-import { notify } from "./notices.js";
-import { oddsTag } from "./board.js";
+import { notify, withdraw } from "./notices.js";
+import { adviceTag } from "./board.js";
 import { byId, show } from "./dom.js";
-import { isAway, nameAt, noteAt } from "./people.js";
+import { botPlaysForYou, isAway, nameAt, noteAt } from "./people.js";
 import { settings } from "./settings.js";
 import { PASSES, SUIT_NAMES, listed, policyLabel, sorted, spell } from "./words.js";
 
 const LETTERS = "abcdefghijklm";
 const PASS_SIZE = 3;
+const NOT_YET = "It is not your turn yet.";
+const TOO_EARLY = "That was too early: the cards were still moving.";
+const GLANCE = 1000; // milliseconds, in which a notice may not have been seen
 
 export class Turn {
   #table = null;
   #options = {};
   #picks = [];
   #hint = null;
-  #resting = false; // nothing is being played out
-  #sent = null; // the moment of a move that has yet to be answered
+  #moment = null; // that the picks and the hint belong to
+  #sent = null; // a move that has yet to be answered
+  #refusal = null; // the last one, and when it was made
+  #costsExplained = false;
+  resting = false; // nothing is being played out
 
   constructor(board, send) {
     this.board = board;
@@ -29,8 +35,11 @@ export class Turn {
 
   /** Whether the player may move now. */
   get open() {
-    const { match, you } = this.#table ?? {};
-    return this.#resting && match.awaited.includes(you) && this.#sent !== match.moment;
+    return this.resting && this.#awaited && !this.#sent && !botPlaysForYou(this.#table);
+  }
+
+  get #awaited() {
+    return this.#table.match.awaited.includes(this.#table.you);
   }
 
   get readyToPass() {
@@ -46,32 +55,72 @@ export class Turn {
   }
 
   show(table, { resting = false, ...options } = {}) {
-    if (table.match.moment !== this.#table?.match.moment) [this.#picks, this.#hint] = [[], null];
-    [this.#table, this.#options, this.#resting] = [table, options, resting];
+    const { moment } = table.match;
+    if (moment !== this.#moment) {
+      if (this.#refusal?.text !== NOT_YET) this.#withdrawRefusal();
+      [this.#moment, this.#picks, this.#hint, this.#sent] = [moment, [], null, null];
+    }
+    [this.#table, this.#options, this.resting] = [table, options, resting];
+    if (this.open && this.#refusal?.text === NOT_YET) {
+      const unseen = performance.now() - this.#refusal.time < GLANCE;
+      this.#withdrawRefusal();
+      if (unseen) this.#refuse(TOO_EARLY);
+    }
     this.#draw();
   }
 
+  /** Empty the table. The picks and a move on its way are kept, for when it is shown again. */
   clear() {
-    [this.#table, this.#sent, this.#resting] = [null, null, false];
+    [this.#table, this.resting] = [null, false];
     this.board.clear();
   }
 
-  choose(card) {
-    if (!this.scene) return;
-    const passing = this.scene.phase === "passing";
-    if (passing && !this.scene.passed.length && this.#sent !== this.#table.match.moment) {
-      this.#pick(card);
-    } else if (!this.open) {
-      if (!this.#table.match.awaited.includes(this.#table.you)) notify("It is not your turn yet.");
-    } else if (card in this.scene.barred) {
-      notify(this.scene.barred[card]);
-    } else {
-      this.#move([card]);
+  /** For another seat, whose moments may have the same names. */
+  forget() {
+    [this.#moment, this.#sent] = [null, null];
+  }
+
+  /** Send again a move that was lost with the connection. */
+  resend({ match, you }) {
+    if (this.#sent && this.#sent.moment === match?.moment && match.awaited.includes(you)) {
+      this.send(this.#sent);
     }
   }
 
+  /** Pick or play a card, or else say why not. Returns whether it was picked or played. */
+  choose(card) {
+    if (!this.scene) return false;
+    const passing = this.scene.phase === "passing";
+    const objection = this.#objection(passing) ?? (!passing && this.scene.barred[card]);
+    if (objection) return this.#refuse(objection);
+    this.#withdrawRefusal();
+    return passing ? this.#pick(card) : this.#move([card]);
+  }
+
   pass() {
-    if (this.readyToPass) this.#move(this.#picks);
+    if (this.scene?.phase !== "passing") return;
+    const objection = this.#objection(false) ?? (!this.readyToPass && "Pick three cards first.");
+    if (objection) this.#refuse(objection);
+    else this.#move(this.#picks);
+  }
+
+  /** A pick can be put back, so it may be made while the cards move. */
+  #objection(picking) {
+    if (botPlaysForYou(this.#table)) return "A bot is playing for you. Take your seat back first.";
+    if (!this.#awaited) return NOT_YET;
+    if (this.#sent) return "Your move is on its way.";
+    return this.resting || picking ? null : TOO_EARLY;
+  }
+
+  #refuse(text) {
+    this.#refusal = { text, time: performance.now() };
+    notify(text);
+    return false;
+  }
+
+  #withdrawRefusal() {
+    if (this.#refusal) withdraw(this.#refusal.text);
+    this.#refusal = null;
   }
 
   askForHint() {
@@ -84,6 +133,8 @@ export class Turn {
   takeHint(hint) {
     if (hint.moment !== this.#table?.match.moment) return;
     this.#hint = hint;
+    if (hint.values && !this.#costsExplained) notify("Each tag is that card's cost, in points.");
+    this.#costsExplained ||= Boolean(hint.values);
     this.#draw();
   }
 
@@ -95,21 +146,24 @@ export class Turn {
   #pick(card) {
     if (this.#picks.includes(card)) this.#picks = this.#picks.filter((other) => other !== card);
     else if (this.#picks.length < PASS_SIZE) this.#picks.push(card);
-    else notify("You have three already. Put one back first.");
+    else return this.#refuse("You have three already. Put one back first.");
     this.#draw();
+    return true;
   }
 
   #move(cards) {
-    const { moment } = this.#table.match;
-    if (this.send({ type: "move", moment, cards })) this.#sent = moment;
+    const move = { type: "move", moment: this.#moment, cards };
+    if (this.send(move)) this.#sent = move;
     this.#draw();
+    return this.#sent !== null;
   }
 
   #draw() {
     const table = this.#table;
     const { scene = this.scene, swept, still } = this.#options;
     const passing = scene.phase === "passing";
-    const picked = passing && scene.passed.length ? scene.passed : this.#picks;
+    const picked =
+      passing && scene.passed.length ? scene.passed : (this.#sent?.cards ?? this.#picks);
     const fresh = scene.hand.length === LETTERS.length ? scene.received : [];
     const hint = this.open ? this.#hint : null;
     const letters = this.lettered;
@@ -121,7 +175,7 @@ export class Turn {
     const marks = (card) =>
       letters.has(card) && {
         letter: letters.get(card),
-        tag: oddsTag(hint, card) ?? (fresh.includes(card) ? "new" : null),
+        tag: adviceTag(hint, card) ?? (fresh.includes(card) ? "new" : null),
         classes: [
           picked.includes(card) && "picked",
           scene.received.includes(card) && "received",
@@ -151,7 +205,8 @@ export class Turn {
       const led = trick && scene.plays.at(-trick)[1][1];
       return led ? `Your turn: ${SUIT_NAMES[led]} were led` : "Your lead";
     }
-    if (this.#resting) {
+    if (botPlaysForYou(table)) return "A bot is playing for you";
+    if (this.resting) {
       const awaited = table.match.awaited.filter((seat) => seat !== table.you);
       const names = awaited.map(
         (n) => nameAt(table, n) + (isAway(table.seats[n]) ? " (away)" : ""),

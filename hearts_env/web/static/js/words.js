@@ -16,9 +16,11 @@ export const PASSES = {
   hold: "No pass",
 };
 
-const titled = (name) => name[0].toUpperCase() + name.slice(1).replace("-v", " v");
-const LEVELS = new Map(Object.keys(menu.levels).map((name) => [name, titled(name)]));
-LEVELS.set("secret", "Secret level");
+const LEVELS = new Map([["secret", "Secret level"]]);
+for (const { name, newest } of menu.levels) {
+  const [level, version = newest ? null : "0"] = name.split("-v");
+  LEVELS.set(name, level[0].toUpperCase() + level.slice(1) + (version ? ` v${version}` : ""));
+}
 const PRESETS = {
   standard: "Standard",
   loadstar: "Loadstar: left, across, right",
@@ -41,6 +43,5 @@ export const figure = (number) => String(number).replace("-", "−");
 export const signed = (number) => (number > 0 ? `+${number}` : figure(number));
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 export const policyLabel = (name) => LEVELS.get(name) ?? name;
-export const policyChoices = (names) => names.map((name) => [name, policyLabel(name)]);
 export const presetLabel = (name) => PRESETS[name] ?? name;
 export const handTitle = ({ number, direction }) => `Hand ${number} · ${PASSES[direction]}`;

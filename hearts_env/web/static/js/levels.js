@@ -1,0 +1,34 @@
+// The policies on offer, as a list to choose from.
+
+import { html } from "./dom.js";
+import { menu } from "./menu.js";
+import { policyLabel } from "./words.js";
+
+const SECRET = "Beginner, Intermediate or Advanced, told at the end.";
+
+const levelNames = (newest) =>
+  menu.levels.filter((level) => level.newest === newest).map(({ name }) => name);
+
+export const newestVersion = (level) =>
+  levelNames(true).find((name) => name.replace(/-v\d+$/, "") === level);
+
+export const policySummary = (name) =>
+  menu.levels.find((level) => level.name === name)?.summary ??
+  (name === "secret" ? SECRET : "Named on the command line.");
+
+/** Options for a select. `extras` follow the newest levels. */
+export function policyOptions(chosen, extras = []) {
+  const option = (value) =>
+    html(
+      "option",
+      { value, selected: value === chosen, title: policySummary(value) },
+      policyLabel(value),
+    );
+  const group = (label, names) =>
+    names.length > 0 && html("optgroup", { label }, names.map(option));
+  return [
+    group("Levels, from the weakest", [...levelNames(true), ...extras]),
+    group("From the command line", menu.policies.slice(menu.levels.length)),
+    group("Earlier versions", levelNames(false)),
+  ];
+}

@@ -1,0 +1,77 @@
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from hearts_env import Game, Policy, Views, make_policy
+from hearts_env.policies.registry import POLICIES
+from hearts_env.web.advice import at_turn
+from tests.browser.player import NORTH, SOUTH, WEST, button, card, deal, pass_three, plate, play_one
+from tests.browser.test_screens import covered
+
+
+def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
+    levels = {
+        "beginner-v0": POLICIES["beginner-v0"],
+        "mixed-v0": POLICIES["mixed-v0"],
+        "intermediate-v0": POLICIES["intermediate-v0"],
+        "advanced-v0": POLICIES["advanced-v0"],
+        "intermediate-v1": POLICIES["advanced-v0"]._replace(summary="Has learned <b>more</b>."),
+        "champion-v0": POLICIES["advanced-v0"],
+    }
+    monkeypatch.setattr("hearts_env.web.policies.POLICIES", levels)
+    for name in levels:
+        monkeypatch.setitem(POLICIES, name, levels[name])
+    page = visit(table())
+    expect(page.locator("[name=policy0] option")).to_have_text(
+        ["Beginner", "Advanced", "Intermediate v1", "Champion", "Secret level", "Intermediate v0"]
+    )
+    summary = page.locator(".opponent small").first
+    expect(summary).to_have_text("Has learned <b>more</b>.")
+    page.select_option("[name=policy0]", "champion")
+    expect(summary).to_have_text(levels["champion-v0"].summary)
+    pass_three(deal(page))
+    play_one(page)
+    expect(plate(page, WEST)).to_contain_text("Champion")
+    expect(plate(page, NORTH)).to_contain_text("Intermediate v1")
+
+
+def test_a_hint_from_search_shows_what_each_card_would_cost(table, visit):
+    page = deal(visit(table()))
+    button(page, "Settings").click()
+    page.select_option("[name=adviser]", "search")
+    page.keyboard.press("Escape")
+    button(page, "Hint").click()
+    expect(page.locator("#toast")).to_contain_text("cost, in points")
+    view = at_turn(Game(episode="match", seed=1), SOUTH).view()
+    values = make_policy("search", seed=1).values(Views.of([view]))[0]
+    tags = [card(page, str(each)).locator("small").inner_text() for each in view.legal]
+    assert [*map(float, tags)] == pytest.approx(-values[[*view.legal]], abs=0.051)
+    assert "0" in tags
+    assert covered(page) == {}
+
+
+def test_a_slow_thinker_holds_up_only_its_own_table(table, visit, monkeypatch):
+    thinking, release = threading.Event(), threading.Event()
+
+    class SlowAtFirst(Policy):
+        def choose(self, view):
+            if not thinking.is_set():
+                thinking.set()
+                release.wait()
+            return view.legal[0]
+
+    slow = POLICIES["beginner-v0"]._replace(make=lambda seed: SlowAtFirst())
+    monkeypatch.setitem(POLICIES, "slow-v0", slow)
+    url = table("slow")
+    try:
+        held_up = deal(visit(url))
+        assert thinking.wait(60)
+        pass_three(held_up)
+        other = deal(visit(url))
+        pass_three(other)
+        play_one(other)
+        expect(held_up.locator("#prompt")).to_contain_text("Waiting for")
+    finally:
+        release.set()
+    play_one(held_up)
