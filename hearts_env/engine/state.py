@@ -92,6 +92,8 @@ TABLE = np.dtype(
         ("rewards", "f8", SEATS),  # earned and not yet handed over
         ("paid", "i4", SEATS),  # this hand's points that rewards already account for
         ("players", "i4", SEATS),  # each seat's place in the simulator's line-up
+        ("given_scores", "i4", SEATS),  # the totals and the count of the hands that were over
+        ("given_hands", "i4"),  # before an episode that began in the middle of a match
         ("reward", "i1"),
         ("dense", "?"),
         ("skip_forced", "?"),

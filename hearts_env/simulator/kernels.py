@@ -147,6 +147,12 @@ def report_tables(tables: Records, finished: Records, actions: NDArray, outcome:
         _report(tables[row], actions[row], finished, row, outcome)
 
 
+@helper
+def _scored_here(table: Table, seat: int) -> int:
+    """A seat's total, less whatever it was given to start the episode with."""
+    return total(table, seat) - table.given_scores[seat]
+
+
 @kernel
 def tally_players(tables: Records, done: NDArray, unit: int, tallies: NDArray) -> None:
     """Add each player's episodes, hands and points beyond the mean of the caller's seats."""
@@ -156,12 +162,12 @@ def tally_players(tables: Records, done: NDArray, unit: int, tallies: NDArray) -
             continue
         for seat in range(SEATS):
             callers += table.players[seat] == CALLER
-            their_points += (table.players[seat] == CALLER) * total(table, seat)
+            their_points += (table.players[seat] == CALLER) * _scored_here(table, seat)
         for seat in range(SEATS):
             tally = tallies[table.players[seat]]
             tally[0] += 1
-            tally[1] += table.hand_index + 1
-            tally[2] += unit * total(table, seat) - unit // callers * their_points
+            tally[1] += table.hand_index + 1 - table.given_hands
+            tally[2] += unit * _scored_here(table, seat) - unit // callers * their_points
 
 
 @kernel
@@ -172,10 +178,10 @@ def start_from_games(tables: Records, rows: NDArray, games: Records) -> None:
         game: Table = games[row % len(games)]
         move(table, NEW_EPISODE)
         copy_public(table, game)
-        table.legal = game.legal
+        table.legal, table.given_hands = game.legal, game.hand_index
         for seat in range(SEATS):
             table.hands[seat], table.passed[seat] = game.hands[seat], game.passed[seat]
-            table.dealt[seat] = game.dealt[seat]
+            table.dealt[seat], table.given_scores[seat] = game.dealt[seat], game.scores[seat]
 
 
 @kernel

@@ -79,6 +79,29 @@ def test_tables_report_an_episode_that_ends_before_the_callers_turn(make):
     assert not (later if make is Tables else later[0]).rewards.any()
 
 
+@pytest.mark.parametrize("run", DRIVERS)
+def test_a_pools_results_leave_out_the_hands_before_the_position(run):
+    game, pool = after(20, episode="match", scores=(80, 0, 10, 14)), Pool({"beginner": 1})
+    reset = {"seed": 1, "options": {"game": game}}
+    hands = through_aec(reset, episode="match", opponents="beginner").game.hands
+    run(reset, episode="match", opponents=pool)
+    means = np.mean([hand.scores for hand in hands], axis=0)
+    assert pool.results["beginner"] == (3, pytest.approx(means[1:].mean() - means[0]))
+
+
+def test_a_pools_results_count_the_whole_of_the_match_that_follows():
+    pool = Pool({"beginner": 1})
+    tables = Tables(1, seed=0, opponents=pool, episode="match", rules={"max_hands": 2})
+    late = Game(tables.rules, "match", seed=0, scores=(80, 0, 10, 14))
+    step = tables.reset(options={"game": late})
+    for _ in range(2):
+        pool.clear_results()
+        while not (step := tables.step(step.action_mask.argmax(axis=1))).done[0]:
+            pass
+    means = step.scores[0] / 2
+    assert pool.results["beginner"].edge == pytest.approx(means[1:].mean() - means[0])
+
+
 def test_the_collector_pays_each_seat_that_moves_for_the_whole_hand():
     games, collector = Games.of([after(moves) for moves in (5, 40, 62)]), Collector(3, dense=True)
     step, earned, over = collector.reset(0, {"games": games}), np.zeros((3, 4)), np.zeros(3, bool)
