@@ -27,7 +27,7 @@ from hearts_env.engine.views import look_at
 from hearts_env.errors import whole_number
 from hearts_env.machine import check_memory
 from hearts_env.rules import Rules, describe_rules
-from hearts_env.typed import typed_table
+from hearts_env.typed_position import read_position
 from hearts_env.wording import Play, binding_rule, describe_view, plays_at
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class View:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "View":
         """The view that `to_dict` or a person wrote, once it is known to fit some legal game."""
-        tables, rules, seat = typed_table(data)
+        tables, rules, seat = read_position(data)
         return views_at(tables, rules, [0], [seat])[0]
 
     def describe(self) -> str:

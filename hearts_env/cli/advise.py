@@ -12,7 +12,7 @@ from hearts_env.arena.reports import plain
 from hearts_env.cards import SEAT_NAMES, Card
 from hearts_env.cli import options
 from hearts_env.cli.console import results
-from hearts_env.engine.cards import PASS_SIZE
+from hearts_env.engine.cards import PASS_SIZE, SEATS
 from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.protocol import ask
 from hearts_env.view import View, Views
@@ -63,7 +63,7 @@ def _advice(policy: Policy, view: View) -> dict[str, Any]:
     }
 
 
-def _show(advice: dict[str, Any]) -> None:
+def _show(advice: dict[str, Any], view: View) -> None:
     formats = {name: form for name, form in _MEASURES.values() if name in advice["cards"][0]}
     table = Table("Card", box=box.SIMPLE_HEAD)
     for name in formats:
@@ -73,7 +73,11 @@ def _show(advice: dict[str, Any]) -> None:
         figures = (form.format(row[name]) for name, form in formats.items())
         table.add_row(row["card"], *figures, "chosen" if row["card"] == advice["choice"] else "")
     move = f"passes {' '.join(advice['pass'])}" if advice["pass"] else f"plays {advice['choice']}"
-    results.print(plain(f"As {SEAT_NAMES[advice['view']['seat']]}, {advice['policy']} {move}."))
+    if view.plays:  # whose cards they were is worked out, so a card left out would go unnoticed
+        latest = view.trick or view.plays[-SEATS:]
+        cards = ", ".join(f"{SEAT_NAMES[seat]} {card}" for seat, card in latest)
+        results.print(f"{'This' if view.trick else 'The last'} trick: {cards}.")
+    results.print(plain(f"As {SEAT_NAMES[view.seat]}, {advice['policy']} {move}."))
     results.print(table)
     if "value" in formats:
         results.print("A value is an estimate, in points this hand against the best card's.")
@@ -102,4 +106,4 @@ def advise_command(policy: str, seed: int, as_json: bool, **position: Any) -> No
     if as_json:
         click.echo(json.dumps(advice))
     else:
-        _show(advice)
+        _show(advice, view)

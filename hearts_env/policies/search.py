@@ -39,15 +39,17 @@ class Search(OwnsArrays, BuiltIn):
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
         """(n, 52): each legal card's mean edge in this hand less the best card's, and else NaN.
 
-        Every card is tried in all the worlds, so this takes longer than choosing one.
+        Every card is tried in all the worlds, so this takes longer than choosing one. A card that
+        is also tried as the start of a moon, or of giving one up, is worth the better of the two.
         """
         views = Views.of(views)
         values = np.full((len(views), CARDS), -np.inf)
         for row, race in zip(values, self._races(views, 1, measuring=True), strict=True):
-            equals = np.maximum.accumulate(masks_of(race["distinct"]) * np.arange(CARDS))
+            # Cards that play alike share one value, which is kept under the lowest of them.
+            lowest = np.maximum.accumulate(masks_of(race["distinct"]) * np.arange(CARDS))
             options = slice(race["options"])
-            np.maximum.at(row, equals[race["card"][options]], race["gains"][options])
-            row[:] = (row[equals] - row.max()) / self._worlds
+            np.maximum.at(row, lowest[race["card"][options]], race["gains"][options])
+            row[:] = (row[lowest] - row.max()) / self._worlds
         return np.where(views.action_mask, values, np.nan)
 
     def _races(self, views: Views, threads: int, measuring: bool) -> Records:

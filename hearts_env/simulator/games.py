@@ -62,6 +62,8 @@ class Games(OwnsArrays, Sequence[Game]):
     def play(self, cards: ArrayLike) -> None:
         """Play a card in each unfinished game, or raise `IllegalAction` and change none."""
         simulator, legal = Simulator.over(self.packed, {}, self.rules), self.packed["legal"].copy()
+        if isinstance(cards, np.ndarray) and cards.dtype.kind in "UO":
+            cards = cards.tolist()
         if isinstance(cards, list | tuple) and len(cards) == len(self):  # None is ignored too
             read = (action_card(card) if due else 0 for card, due in zip(cards, legal, strict=True))
             cards = np.fromiter(read, np.int64)

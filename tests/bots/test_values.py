@@ -68,7 +68,7 @@ def test_advice_with_probabilities_or_only_a_choice():
     assert chances == sorted(chances, reverse=True)
     assert sum(chances) == pytest.approx(1)
     shown = advise(f"{POSITION} --policy beginner --scores 90,60,72,14 --rules omnibus").stdout
-    assert "As North, beginner plays 7D." in shown
+    assert "This trick: South 3D, West JD.\nAs North, beginner plays 7D." in shown
     assert all(card in shown for card in ("4D", "5D", "6D"))
 
 

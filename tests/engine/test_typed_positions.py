@@ -123,6 +123,7 @@ NO_CLUBS = {"hand": "AK2.T98.7654.43", "plays": "2C 3D 8D 9D", "leader": "N"}
         ({"hand": 5}, "must be a list of cards"),
         ({"hands": HAND}, "Did you mean 'hand'"),
         ({"plays": "2C"}, 'needs "hand"'),
+        ({"hand": HAND, "direction": "left", "leader": "Z"}, "leader must be N, E, S or W"),
         ({"hand": HAND, "seat": 4}, "seat must be N, E, S or W"),
         ({"hand": HAND, "scores": [100, 0, 0, 4]}, "A total of 100 has ended a match"),
     ],
@@ -161,6 +162,7 @@ def test_a_match_starts_from_given_totals(tmp_path):
     hands = play_randomly(game, random.Random(0)).hands
     assert np.array_equal(game.scores, np.sum([(90, 60, 72, 14), *(h.scores for h in hands)], 0))
     assert max(game.scores) >= 100
+    assert (hands[0].number, hands[0].direction) == (2, "left")
     write_records(tmp_path / "match.jsonl", hands)
     assert next(iter(read_records(tmp_path / "match.jsonl"))).totals_before == (90, 60, 72, 14)
 

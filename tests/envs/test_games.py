@@ -115,6 +115,13 @@ def test_a_fault_changes_no_row():
     assert_agree(games, singles)
 
 
+@pytest.mark.parametrize("entries", [["2C", None], np.array(["2C", ""]), np.array([0, None])])
+def test_a_finished_game_ignores_any_entry(entries):
+    games = Games.of([Game(seed=0, direction="hold"), at_all_stages()[2]])
+    games.play(entries)
+    assert [len(view.plays) for view in games.views()] == [1, 52]
+
+
 def test_rows_are_copies():
     singles = at_all_stages()
     games = Games.of(singles)

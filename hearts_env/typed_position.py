@@ -48,21 +48,23 @@ class _Claim(NamedTuple):
         return seat_after(self.seat, self.direction)
 
 
-def typed_table(data: Mapping[str, Any]) -> tuple[Records, Rules, int]:
+def read_position(data: Mapping[str, Any]) -> tuple[Records, Rules, int]:
     """A table that is right in all that one seat can see, its rules, and that seat."""
     if not isinstance(data, Mapping):
         raise TypeError(f"A position is a dict, as view.to_dict() gives, not {data!r:.40}.")
     given = {one_of("key", key, _KEYS): data[key] for key in data if data[key] is not None}
     rules, claim = make_rules(given.get("rules", "standard")), _read(given)
+    leader = parse_seat(given["leader"], "leader") if "leader" in given else None
     tables = blank_tables(1, rules, given.get("episode", "match" if "scores" in given else "hand"))
     tables["pause_between_hands"] = True
     move_first(tables, NEW_EPISODE)
     set_totals(tables, given.get("scores"))
     if claim.direction != HOLD and not (claim.plays or claim.received):
-        _pick(tables, claim, waiting="legal" in given and not parse_cards(given["legal"], "legal"))
+        waiting = "legal" in given and not parse_cards(given["legal"], "legal")
+        _replay_picks(tables, claim, waiting)
     else:
         _check_pass(claim)
-        _play(tables, claim, parse_seat(given["leader"], "leader") if "leader" in given else None)
+        _replay_tricks(tables, claim, leader)
     table = tables[0]
     table["cycle_index"] = place_in_cycle(rules, DIRECTIONS[claim.direction])
     # From the cards dealt, so that the key lasts through a hand and differs in the next.
@@ -89,7 +91,7 @@ def _read(given: Mapping[str, Any]) -> _Claim:
     return _Claim(seat, direction, _bits(hand), _bits(passed), _bits(received), plays)
 
 
-def _pick(tables: Records, claim: _Claim, waiting: bool) -> None:
+def _replay_picks(tables: Records, claim: _Claim, waiting: bool) -> None:
     """Pass up to the seat's next pick. The others hold stand-in cards, which it never sees."""
     if (picks := claim.passed.bit_count()) > PASS_SIZE:
         raise ValueError(f"A pass is {PASS_SIZE} cards, not {_spell(claim.passed)}.")
@@ -115,14 +117,14 @@ def _check_pass(claim: _Claim) -> None:
             )
 
 
-def _play(tables: Records, claim: _Claim, leader: int | None) -> None:
+def _replay_tricks(tables: Records, claim: _Claim, leader: int | None) -> None:
     """Make the plays, with each seat holding the cards that it is known to have held."""
     hint = ""
     if leader is None:
         leader = _likely_leader(tables, claim)
         hint = f" No leader was given, so {SEAT_NAMES[leader]} was taken to have led trick 1."
     try:
-        known = _known_hands(claim, _unchecked(tables, leader, claim.plays), leader)
+        known = _known_hands(claim, _after_plays(tables, leader, claim.plays), leader)
         _deal(tables, known, HOLD)
         for index, card in enumerate(claim.plays):
             _play_checked(tables, known, card, f"Trick {_trick(index)}")
@@ -144,11 +146,11 @@ def _likely_leader(tables: Records, claim: _Claim) -> int:
         return claim.receiver
     if len(claim.plays) == CARDS:
         raise ValueError("A finished hand needs its leader, the seat that led trick 1.")
-    turn = _unchecked(tables, 0, claim.plays)["turn"] if claim.plays else -1
+    turn = _after_plays(tables, 0, claim.plays)["turn"] if claim.plays else -1
     return seat_after(claim.seat, -int(turn))
 
 
-def _unchecked(tables: Records, leader: int, plays: Sequence[Card]) -> np.void:
+def _after_plays(tables: Records, leader: int, plays: Sequence[Card]) -> np.void:
     """A table after the plays, legal or not, which tells whose each one was."""
     tables = clone(tables)
     _deal(tables, [TWO_OF_CLUBS * (seat == leader) for seat in range(SEATS)], HOLD)
@@ -198,11 +200,11 @@ def _play_checked(tables: Records, known: Sequence[int], card: Card, trick: str)
     if not int(table["legal"]) >> card & 1:
         raise ValueError(f"{refusal}: {binding_rule(table)}. They held {_spell(table['legal'])}.")
     move_first(tables, int(card))
-    if misfit := _misfit(known, table["lacks"].tolist()):
-        raise ValueError(f"{refusal} in any deal: {misfit}.")
+    if reason := _why_no_deal(known, table["lacks"].tolist()):
+        raise ValueError(f"{refusal} in any deal: {reason}.")
 
 
-def _misfit(known: Sequence[int], lacks: Sequence[int]) -> str | None:
+def _why_no_deal(known: Sequence[int], lacks: Sequence[int]) -> str | None:
     """Why the unseen cards cannot be dealt. By Hall's theorem, some seats then have too few."""
     unseen = DECK & ~sum(known)
     short = [seat for seat in range(SEATS) if known[seat].bit_count() < HAND_SIZE]
