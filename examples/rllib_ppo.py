@@ -12,15 +12,15 @@ from hearts_env import evaluate
 from hearts_env.integrations.rllib import as_policy, self_play
 
 config = (
-    self_play(PPOConfig(), dense=True)
+    self_play(PPOConfig(), encoder="cards", dense=True)
     .env_runners(num_env_runners=2, num_envs_per_env_runner=16)
     .training(train_batch_size_per_learner=2048, minibatch_size=256, num_epochs=2)
-    .training(lr=2e-3, lambda_=0.95)
+    .training(lr=3e-3, gamma=1, lambda_=0.85)
     .debugging(seed=0)
 )
 ppo = config.build_algo()
 steps = 0
 while steps < 40_000:
     steps = ppo.train()["num_env_steps_sampled_lifetime"]
-print(evaluate(as_policy(ppo), against="random", seats=2))
+print(evaluate(as_policy(ppo, "cards"), against="beginner", seats=2))
 ppo.stop()

@@ -1,13 +1,31 @@
-"""MaskablePPO against bots, on tables that step in one native call."""
+"""MaskablePPO against the `advanced` bot, on tables that step in one native call."""
 
+import torch
 from sb3_contrib import MaskablePPO
 
 from hearts_env import evaluate
 from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
 
-env = HeartsVecEnv(128, opponents="random", dense=True)
+torch.set_num_threads(1)  # a network this small gains little from more
+
+env = HeartsVecEnv(1024, opponents="advanced", encoder="cards", dense=True)
 model = MaskablePPO(
-    CardPolicy, env, n_steps=32, batch_size=512, n_epochs=2, learning_rate=2e-3, seed=0
+    CardPolicy,
+    env,
+    policy_kwargs={
+        "encoder": "cards",
+        "optimizer_kwargs": {"betas": (0.9, 0.99), "fused": True},
+    },
+    learning_rate=lambda share_left: 3e-3 * max(share_left, 0),
+    n_steps=16,
+    batch_size=512,
+    n_epochs=3,
+    gamma=1,  # a point counts the same whenever it is taken
+    gae_lambda=0.85,
+    ent_coef=0.01,
+    seed=0,
 )
-model.learn(100_000)
-print(evaluate(as_policy(model), against="random", seats=2))
+model.learn(2_400_000)
+
+for level in ("intermediate", "advanced"):
+    print(evaluate(as_policy(model, "cards"), against=level, seats=2, deals=10_000))

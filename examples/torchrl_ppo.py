@@ -1,6 +1,4 @@
-"""TorchRL's PPO, against bots or with --self-play in all four seats."""
-
-import argparse
+"""TorchRL's PPO in self-play. To train against bots, give the collector `opponents`."""
 
 import torch
 from torchrl.modules import ValueOperator
@@ -11,18 +9,21 @@ from hearts_env import evaluate
 from hearts_env.integrations.networks import CardNetwork, ValueNetwork
 from hearts_env.integrations.torchrl import SelfPlayCollector, as_policy, masked_actor
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--self-play", action="store_true")
+STEPS, BATCH = 800_000, 8192
 
+torch.set_num_threads(1)  # a network this small gains little from more
 torch.manual_seed(0)
-actor, critic = masked_actor(CardNetwork()), ValueOperator(ValueNetwork())
-frames = {"frames_per_batch": 4096, "total_frames": 102_400}
-opponents = None if parser.parse_args().self_play else "random"
-batches = SelfPlayCollector(actor, 128, seed=0, opponents=opponents, dense=True, **frames)
 
-add_advantages = GAE(gamma=0.99, lmbda=0.95, value_network=critic, average_gae=True)
-ppo = ClipPPOLoss(actor, critic)
-optimizer = torch.optim.Adam(ppo.parameters(), lr=2e-3)
+actor, critic = masked_actor(CardNetwork("cards")), ValueOperator(ValueNetwork("cards"))
+batches = SelfPlayCollector(
+    actor, 128, seed=0, frames_per_batch=BATCH, total_frames=STEPS, encoder="cards", dense=True
+)
+# With gamma=1, a point counts the same whenever it is taken.
+add_advantages = GAE(gamma=1, lmbda=0.85, value_network=critic, average_gae=True)
+ppo = ClipPPOLoss(actor, critic, entropy_coeff=0.01)
+optimizer = torch.optim.Adam(ppo.parameters(), lr=3e-3, betas=(0.9, 0.99), fused=True)
+schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, total_iters=STEPS // BATCH + 1)
+
 for batch in batches:
     with torch.no_grad():
         steps = add_advantages(batch).reshape(-1)
@@ -32,4 +33,7 @@ for batch in batches:
             optimizer.zero_grad()
             (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
             optimizer.step()
-print(evaluate(as_policy(actor), against="random", seats=2))
+    schedule.step()
+
+for level in ("intermediate", "advanced"):
+    print(evaluate(as_policy(actor, "cards"), against=level, seats=2, deals=10_000))

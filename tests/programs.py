@@ -75,6 +75,5 @@ def run_briefly(source, folder, monkeypatch):
     program = folder / "program.py"
     program.write_text(LONG_RUN.sub("2_000", source), "utf-8")
     monkeypatch.chdir(folder)
-    for flags in [[], ["--self-play"]] if '"--self-play"' in source else [[]]:
-        monkeypatch.setattr("sys.argv", [str(program), *flags])
-        runpy.run_path(str(program), run_name="__main__")
+    monkeypatch.setattr("sys.argv", [str(program)])
+    runpy.run_path(str(program), run_name="__main__")
