@@ -15,8 +15,8 @@ CUT_MARK = '{"cut": "the line above was never finished"}'
 BOM = "\ufeff"
 PADDING = f" \t\r\n\xa0\u200b\x1a\x00{BOM}"
 
-_SAMPLE_SIZE = 48  # bytes: mostly keys or numbers, before names in any script can mislead
-_ENCODINGS = ["utf_8", "latin_1", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_WIDEST_CHARACTER = 4  # bytes
+_BOM_AS_SPACE = bytes.maketrans(b"\xff\xfe", b" \0")  # in UTF-16 or UTF-32, either way round
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zX")
 
 
@@ -42,11 +42,11 @@ class _SizeAtOpening(io.FileIO):
 def read_lines(path: FilePath) -> Generator[Line, None, None]:
     """Each line that is not blank."""
     with io.BufferedReader(_SizeAtOpening(path)) as file:
-        head = file.peek(_SAMPLE_SIZE)
+        head = file.peek(_WIDEST_CHARACTER)
         if head.startswith(_ARCHIVES):
             raise ValueError(f"{path} is compressed. Unpack it first.")
         encoding = encoding_of(head)
-        errors = "surrogateescape" if encoding == "utf_8" else "replace"
+        errors = "surrogateescape" if encoding == "utf-8" else "replace"
         with io.TextIOWrapper(file, encoding, errors) as lines:
             for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE + 1), ""), 1):
                 ended = line.endswith("\n")
@@ -58,13 +58,12 @@ def read_lines(path: FilePath) -> Generator[Line, None, None]:
 
 
 def encoding_of(head: bytes) -> str:
-    """The encoding of a file that begins so. Windows-1252 counts as UTF-8, line by line."""
-    from charset_normalizer import from_bytes  # slow to import
-
-    # The library rules out an encoding for one broken character, so it is shown none.
-    sample = re.sub(rb"[\x80-\xfd]", b"a", head[: min(len(head) // 4 * 4 or 2, _SAMPLE_SIZE)])
-    [best, *_] = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
-    return best.encoding.replace("latin_1", "utf_8")
+    """By JSON's own rule, since a line begins in ASCII. Windows-1252 counts as UTF-8."""
+    # A byte-order mark would name a codec that writes another with each line that is added.
+    start = head[:_WIDEST_CHARACTER].translate(_BOM_AS_SPACE).ljust(_WIDEST_CHARACTER)
+    encoding = json.detect_encoding(start).removesuffix("-sig")
+    # Zeros that a crash left at the start of a file are no sign of a wide encoding.
+    return encoding if "\0" < start.decode(encoding, "replace")[0] < "\x80" else "utf-8"
 
 
 def _repaired(line: str) -> str:
