@@ -3,6 +3,8 @@
 import dataclasses
 import math
 import numbers
+import sys
+import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -22,6 +24,7 @@ from hearts_env.view import View, Views
 SEATS_REMEMBERED = 1 << 17  # by `act`, which is not told when an episode ends
 LONGEST_NAME = 200
 MARGIN_UNIT = 6  # margins are whole sixths, as the caller has one, two or three seats
+_LOCK = threading.RLock()  # one thread may change a pool while others step its tables
 
 
 class MemberResult(NamedTuple):
@@ -46,10 +49,11 @@ class Weights(Mapping[str, float]):
 
     def update(self, changes: Mapping[str, float]) -> None:
         """Change several weights at once, or none of them."""
-        known = {one_of("member", name, self): weight for name, weight in dict(changes).items()}
-        self.replace(self._weights | known)
+        with _LOCK:
+            known = {one_of("member", name, self): each for name, each in dict(changes).items()}
+            self._replace(self._weights | known)
 
-    def replace(self, weights: dict[str, Any]) -> None:
+    def _replace(self, weights: dict[str, Any]) -> None:
         self._weights = _checked(weights)
         self.changes += 1
 
@@ -84,11 +88,12 @@ class Pool(BuiltIn):
             )
         self._seed = checked_seed(seed)
         self._members: dict[str, Member] = {}
+        self._tallies: dict[str, list[int]] = {}
         for spec in members:
-            self._members |= self._newcomer(spec, None)
+            policy = make_policy(spec, self._seed)
+            self._admit(self._free_name(spec, policy), policy)
         self._weights = Weights(dict(zip(self._members, members.values(), strict=True)))
         self._seated: OrderedDict[int, Member] = OrderedDict()
-        self.clear_results()
 
     @property
     def name(self) -> str:
@@ -102,16 +107,18 @@ class Pool(BuiltIn):
 
     def add(self, policy: PolicySpec, weight: float = 1, name: str | None = None) -> None:
         """Let a policy be drawn, from each table's next episode."""
-        newcomer = self._newcomer(policy, name)
-        self._weights.replace({**self._weights, **dict.fromkeys(newcomer, weight)})
-        self._members |= newcomer
-        self._tallies |= {name: member.tally for name, member in newcomer.items()}
+        made = make_policy(policy, self._seed)
+        with _LOCK:
+            name = self._free_name(policy, made, name)
+            self._weights._replace({**self._weights, name: weight})
+            self._admit(name, made)
 
     def remove(self, name: str) -> None:
         """Draw a member no more. It finishes the episodes that it is playing."""
-        one_of("member", name, self._members)
-        self._weights.replace({n: weight for n, weight in self._weights.items() if n != name})
-        del self._members[name]
+        with _LOCK:
+            one_of("member", name, self._members)
+            self._weights._replace({n: each for n, each in self._weights.items() if n != name})
+            self._members = {n: each for n, each in self._members.items() if n != name}
 
     @property
     def weights(self) -> Weights:
@@ -128,14 +135,16 @@ class Pool(BuiltIn):
 
     def clear_results(self) -> None:
         """Count from zero again, and forget the members that have been removed."""
-        for member in self._members.values():
-            member.tally = [0, 0, 0]
-        self._tallies = {name: member.tally for name, member in self._members.items()}
+        with _LOCK:
+            for member in self._members.values():
+                member.tally = [0, 0, 0]
+            self._tallies = {name: member.tally for name, member in self._members.items()}
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         """Tables do not call this: they seat the members themselves."""
         views = on_turn(views)
-        members = self._members_for(views)
+        with _LOCK:
+            members = self._members_for(views)
         cards = np.empty(len(views), np.int64)
         for member in dict.fromkeys(members):
             rows = np.flatnonzero([each is member for each in members])
@@ -158,8 +167,8 @@ class Pool(BuiltIn):
             self._seated.popitem(last=False)
         return members
 
-    def _newcomer(self, spec: PolicySpec, name: str | None) -> dict[str, Member]:
-        policy = make_policy(spec, self._seed)
+    def _free_name(self, spec: PolicySpec, policy: Policy, name: str | None = None) -> str:
+        """What to call a newcomer, once it is known that it may join."""
         if name is None:
             name = spec if isinstance(spec, str) else policy.name
         if not isinstance(name, str):
@@ -171,27 +180,37 @@ class Pool(BuiltIn):
             )
         if self in _pools_in(policy):
             raise ValueError(f"A pool cannot be a member of itself, as {name!r} would make it.")
+        return name
+
+    def _admit(self, name: str, policy: Policy) -> None:
+        """The dicts are replaced and not changed, since another thread may be reading them."""
+        member = Member(policy)
+        self._members = self._members | {name: member}
+        self._tallies = self._tallies | {name: member.tally}
         self.batch_size = min(self.batch_size, policy.batch_size)
         self.remembers |= may_remember(policy)
-        return {name: Member(policy)}
 
 
 def lottery(pool: Pool) -> tuple[list[Member], Records]:
     """The members that can be drawn now, and tickets that give their places in that list."""
-    names = [name for name, weight in pool.weights.items() if weight]
-    weights = np.array([pool.weights[name] for name in names], np.float64)
+    with _LOCK:
+        drawn = {pool._members[name]: weight for name, weight in pool.weights.items() if weight}
+    weights = np.array([*drawn.values()], np.float64)
     sums = (weights / weights.max()).cumsum()
-    tickets = np.zeros(len(names), TICKET)
-    tickets["player"], tickets["up_to"] = range(len(names)), sums / sums[-1]
-    tickets["noise"] = stream(pool._seed, "pool")
-    return [pool._members[name] for name in names], tickets
+    tickets = np.zeros(len(drawn), TICKET)
+    tickets["player"], tickets["up_to"] = range(len(drawn)), sums / sums[-1]
+    # A pool within this one has the same keys, and by default the same seed, yet must draw anew.
+    tickets["noise"] = stream(pool._seed, " of ".join("pool" for _ in _pools_in(pool)))
+    return [*drawn], tickets
 
 
 def parse_pool(text: str, seed: int) -> Pool:
     """From what follows `pool:` in a name such as `pool:advanced=1,expert=3`."""
     weights: dict[str, float] = {}
     for part in filter(None, map(str.strip, text.split(","))):
-        name, weight = map(str.strip, part.rsplit("=", 1)) if "=" in part else (part, "1")
+        name, _, weight = map(str.strip, part.rpartition("="))
+        if not name or name.endswith((":temperature", ":worlds")):  # its own option, so no weight
+            name, weight = part, "1"
         if name in weights:
             raise ValueError(f"The pool names {name!r} twice.")
         try:
@@ -213,7 +232,7 @@ def _checked(weights: dict[str, Any]) -> dict[str, float]:
         raise ValueError("A pool cannot be empty: it needs at least one member.")
     for name, weight in weights.items():
         is_number = isinstance(weight, numbers.Real) and not isinstance(weight, bool)
-        if not (is_number and 0 <= weight < math.inf):
+        if not (is_number and 0 <= weight <= sys.float_info.max):
             raise ValueError(
                 f"The weight of {name!r} must be a finite number of at least 0, not {weight!r:.40}."
             )

@@ -2,6 +2,8 @@ import collections
 import copy
 import math
 import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
@@ -42,6 +44,29 @@ def test_members_are_drawn_by_weight_for_each_seat_and_episode():
     assert not a & b
     assert not never
     assert len(b) / len(a | b) == pytest.approx(0.75, abs=0.03)
+
+
+def test_a_pool_within_a_pool_makes_a_draw_of_its_own():
+    a, b, c = spies = Spy("a"), Spy("b"), Spy("c")
+    dealt(600, Pool({Pool({a: 1, b: 1}): 1, c: 1}), rules={"pass_cycle": ["hold"]})
+    seats = np.array([len(spy.keys) for spy in spies])
+    assert seats / seats.sum() == pytest.approx([0.25, 0.25, 0.5], abs=0.05)
+
+
+def test_one_thread_may_change_a_pool_while_others_step_its_tables():
+    pool, bot, interval = Pool({"random": 1}), make_policy("random"), sys.getswitchinterval()
+    all_tables = [dealt(2, pool) for _ in range(2)]
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor() as threads:
+            jobs, number = [threads.submit(play, tables, 300) for tables in all_tables], 0
+            while not all(job.done() for job in jobs):
+                pool.add(bot, name=str(number := number + 1))
+                pool.remove(next(iter(pool.weights)))
+    finally:
+        sys.setswitchinterval(interval)
+    episodes = sum(step.done.sum() for job in jobs for step in job.result())
+    assert sum(result.episodes for result in pool.results.values()) == 3 * episodes
 
 
 def test_tables_seat_the_members_that_act_would_ask():
@@ -188,6 +213,7 @@ def test_a_pool_by_name():
     assert pool.weights == {"advanced": 1, "search:worlds=8": 0.5, "random": 1}
     assert make_policy(pool.name).weights == pool.weights
     assert pool.batch_size == make_policy("search").batch_size
+    assert make_policy("pool:search:worlds=8").weights == {"search:worlds=8": 1}
 
 
 @pytest.mark.parametrize(
@@ -202,7 +228,8 @@ def test_a_pool_by_name():
         (lambda pool: make_policy("pool:random=lots"), "weight of 'random' .* 'lots'"),
         (lambda pool: make_policy("pool:random=nan"), "weight of 'random' .* nan"),
         (lambda pool: pool.add("random"), "already has a member named 'random'"),
-        (lambda pool: pool.add("mixed", -1), "weight of 'mixed' .* -1"),
+        (lambda pool: pool.add("search", -1), "weight of 'search' .* -1"),
+        (lambda pool: pool.add("mixed", 10**400), "weight of 'mixed'"),
         (lambda pool: pool.add(Pool({pool: 1})), "member of itself"),
         (lambda pool: pool.remove("random"), "beginner cannot all be zero"),
         (lambda pool: pool.remove("randon"), "Did you mean 'random'"),
@@ -217,3 +244,4 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(change, message):
         change(pool)
     assert pool.weights == {"random": 1, "beginner": 0}
     assert list(pool.results) == ["random", "beginner"]
+    assert pool.batch_size == Policy.batch_size
