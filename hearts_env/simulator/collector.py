@@ -11,7 +11,7 @@ from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.state import OwnsArrays
 from hearts_env.errors import whole_number
 from hearts_env.machine import check_memory
-from hearts_env.simulator.keywords import FixedKeywords
+from hearts_env.simulator.keywords import FixedKeywords, Keyword
 from hearts_env.simulator.simulator import BYTES_A_TABLE
 from hearts_env.simulator.steps import Step
 from hearts_env.simulator.tables import Tables
@@ -41,6 +41,8 @@ class Transitions(NamedTuple):
 
 class Collector(OwnsArrays, FixedKeywords):
     """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
+
+    seed = Keyword()
 
     def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
         keywords["encoder"] = make_encoder(keywords.get("encoder", "compact"))

@@ -6,11 +6,12 @@ from hearts_env.simulator.simulator import Simulator
 
 _ADVICE = {
     "opponents": "To change opponents while it runs, pass opponents=Pool({...}), and then add, "
-    "remove or reweight the pool's members."
+    "remove or reweight the pool's members.",
+    "seed": "To begin again from another, call reset(seed=...).",
 }
 
 
-class _Keyword:
+class Keyword:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
@@ -34,8 +35,8 @@ class _Keyword:
 class FixedKeywords:
     """Setting one of these would do nothing, so it raises."""
 
-    opponents, rules, episode, encoder, reward = (_Keyword() for _ in range(5))
-    dense, on_illegal, flat, threads, skip_forced = (_Keyword() for _ in range(5))
+    opponents, rules, episode, encoder, reward = (Keyword() for _ in range(5))
+    dense, on_illegal, flat, threads, skip_forced = (Keyword() for _ in range(5))
 
     def _fix_keywords(self, simulator: Simulator, **given: Any) -> None:
         """`opponents` reads as the one policy in the other seats, or else as a dict by seat."""

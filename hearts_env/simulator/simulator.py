@@ -22,6 +22,7 @@ from hearts_env.policies.protocol import ask, may_remember
 from hearts_env.rules import Rules, RulesSpec, blank_tables, make_rules
 from hearts_env.simulator import resets
 from hearts_env.simulator.kernels import (
+    Outcome,
     advance_tables,
     report_tables,
     show_tables,
@@ -84,7 +85,7 @@ class Simulator(OwnsArrays):
         self._step_tables: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_step_tables": None}
+        return vars(self) | {"_step_tables": None, "_guarded": False}
 
     @classmethod
     def over(
@@ -133,7 +134,7 @@ class Simulator(OwnsArrays):
             if (ended := (actions != WAIT) & (self.tables["legal"] == 0)).any():
                 if not redeal:
                     raise ValueError(f"Table {ended.argmax()}: {resets.NO_TURN}")
-                self._report(np.where(ended, actions, WAIT), redeal, step)
+                self._report(np.where(ended, actions, WAIT), redeal, step[3:])
             self._show(step)
         self.started = True
         return step
@@ -157,10 +158,13 @@ class Simulator(OwnsArrays):
             if lineup.pools:
                 self.count_results(self._finished, step.done)
             return step
+        outcome = tuple(map(np.empty_like, step[3:]))  # so that a failure leaves `out` as it was
         with self.all_or_nothing():  # the same step, with pauses for Python
             self.advance(actions)
-            self._report(actions, redeal, step)
+            self._report(actions, redeal, outcome)
             self._show(step)
+        for array, values in zip(step[3:], outcome, strict=True):
+            array[:] = values
         return step
 
     def step_and_look_back(self, actions: NDArray[np.int64]) -> tuple[Step, NDArray[Any]]:
@@ -242,18 +246,20 @@ class Simulator(OwnsArrays):
                 actions[rows] = ask(member.policy, views, self.threads)
         return actions
 
-    def _report(self, actions: NDArray[np.int64], redeal: bool, step: Step) -> None:
-        report_tables(self.tables, self._finished, actions, step[3:])
-        if step.done.any():
-            self.count_results(self._finished, step.done)
+    def _report(self, actions: NDArray[np.int64], redeal: bool, outcome: Outcome) -> None:
+        report_tables(self.tables, self._finished, actions, outcome)
+        _, _, done, _ = outcome
+        if done.any():
+            self.count_results(self._finished, done)
             if redeal:
-                self.advance(np.where(step.done, NEW_EPISODE, WAIT).astype(np.int64))
+                self.advance(np.where(done, NEW_EPISODE, WAIT).astype(np.int64))
 
     def _show(self, step: Step) -> None:
         if self.layout is not None:
             in_shards(partial(show_tables, self.layout), (self.tables, *step[:3]), self.threads)
             return
-        step.seat[:] = np.where(self.tables["ending"] == RUNNING, self.tables["turn"], 0)
-        views = self.views(seats=step.seat)
-        step.action_mask[:] = views.action_mask
+        seats = np.where(self.tables["ending"] == RUNNING, self.tables["turn"], 0)
+        views = self.views(seats=seats)
+        masks = views.action_mask  # before a user's encoder can touch the views
         step.observation[:] = self.encoder(views)
+        step.action_mask[:], step.seat[:] = masks, seats

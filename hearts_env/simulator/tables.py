@@ -16,7 +16,7 @@ from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.game import seed_episodes
 from hearts_env.rules import RulesSpec
 from hearts_env.simulator.games import Games, games_at
-from hearts_env.simulator.keywords import FixedKeywords
+from hearts_env.simulator.keywords import FixedKeywords, Keyword
 from hearts_env.simulator.seating import Opponents, seat_opponents
 from hearts_env.simulator.simulator import Simulator
 from hearts_env.simulator.steps import Step
@@ -29,6 +29,8 @@ class Tables(FixedKeywords):
     The caller plays every seat that `opponents` leaves. With `skip_forced`, a seat that has only
     one legal card plays it without being asked.
     """
+
+    seed = Keyword()
 
     @checks_keywords
     def __init__(

@@ -135,6 +135,27 @@ def test_code_that_raises_once_costs_nothing(make, action, part, call):
     assert failures or call == 2 or (make is hearts_v0.env and part == "encoder")
 
 
+@pytest.mark.parametrize("part", ["encoder", "opponents"])
+def test_a_step_that_fails_leaves_its_buffers_as_they_were(part):
+    fuse, failures = Fuse(), 0
+    tables = Tables(8, seed=0, dense=True, **{part: fuse})
+    step = tables.reset()
+    for call in [*range(1, 10)] * 20:
+        fuse.fuse, before = call, [array.copy() for array in step]
+        try:
+            tables.step(step.action_mask.argmax(axis=1), out=step)
+        except ZeroDivisionError:
+            failures += 1
+            np.testing.assert_equal([*step], before)
+    assert failures
+
+
+def test_a_seed_cannot_be_set_either():
+    for env in (Tables(1), Collector(1)):
+        with pytest.raises(AttributeError, match=r"call reset\(seed="):
+            env.seed = 3
+
+
 @kinds
 def test_a_keyword_can_be_read_but_not_set(make, action):
     pool = Pool({"random": 1})
