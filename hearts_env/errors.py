@@ -48,6 +48,26 @@ def true_or_false(name: str, value: object) -> bool:
     return bool(value)
 
 
+def accepts(function: Callable[..., Any], arguments: int) -> bool:
+    """Whether a user's code takes that many arguments. Python would blame its caller if not."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # a compiled function need not say
+        pass
+    return True
+
+
+def instance_of(thing: Any) -> Any:
+    """A user's object, which is made here if they gave its class."""
+    if not isinstance(thing, type):
+        return thing
+    if not accepts(thing, 0):
+        raise TypeError(f"{thing.__name__}() needs arguments, so give an object of that class.")
+    return thing()
+
+
 def missing_extra(feature: str, extra: str) -> ImportError:
     return ImportError(f"{feature} needs the {extra!r} extra: pip install 'hearts-env[{extra}]'")
 

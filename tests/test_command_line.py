@@ -12,6 +12,7 @@ from hearts_env.cli import main
 from hearts_env.render import render_game
 
 EVAL = ["eval", "random", "--against", "random", "--deals", "5"]
+SUBCLASS = "from hearts_env import Policy\nclass policy(Policy):\n"
 
 
 def run_encoded(encoding, work):
@@ -81,7 +82,12 @@ def test_a_refusal_is_one_line(more):
     ("name", "source", "cause"),
     [
         ("mistyped", "def policy(:", "(mistyped.py, line 1)"),
-        ("viewless", "def policy(): pass", "policy() takes 0 positional arguments"),
+        ("viewless", "def policy(): pass", "viewless:policy must be a function of one view"),
+        ("nameless", "policy = lambda seen, mask: 0", "must be a function of one view"),
+        ("greedy", "class policy:\n def act(self, seen, mask): pass", "or act(views), with no"),
+        ("heir", f"{SUBCLASS} def choose(self): pass", "implement choose(view)"),
+        ("idle", f"{SUBCLASS} pass", "implement choose(view)"),
+        ("needy", f"{SUBCLASS} def __init__(self, size): pass", "policy() needs arguments"),
     ],
 )
 def test_the_users_mistake_is_not_called_our_bug(name, source, cause, tmp_path, monkeypatch):

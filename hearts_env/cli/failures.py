@@ -1,15 +1,13 @@
 """What the command line says about an exception: a refusal, the user's fault, or our bug."""
 
 import dis
-import re
-import sys
 import sysconfig
 import traceback
 from pathlib import Path
 from typing import Any
 
 OURS, A_LIBRARYS, THE_USERS = "ours", "a library's", "the user's"
-_REFUSALS = ValueError | TypeError  # if we raised them ourselves
+_REFUSALS = ValueError | TypeError | NotImplementedError  # if we raised them ourselves
 _SETUP_FAULTS = OSError | ImportError | MemoryError | SyntaxError
 
 
@@ -22,7 +20,7 @@ def describe(error: Exception) -> str:
         return f"{cause} ({file.name}, line {line}; hearts --traceback shows more)"
     directly = frame is places[-1][0]
     deliberate = directly and isinstance(error, _REFUSALS) and _came_from_a_raise(error)
-    if deliberate or isinstance(error, _SETUP_FAULTS) or _is_the_users_signature(error):
+    if deliberate or isinstance(error, _SETUP_FAULTS):
         return str(error) or type(error).__name__
     return (
         f"{cause}\nThis is {'' if directly else 'probably '}a bug in hearts-env, "
@@ -46,15 +44,3 @@ def _came_from_a_raise(error: Exception) -> bool:
     while last.tb_next:
         last = last.tb_next
     return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-
-
-def _is_the_users_signature(error: Exception) -> bool:
-    """Python blames the caller when a function has the wrong parameters, and only names it."""
-    if not (callee := re.match(r"(\w+)\S*\(\) (takes|missing|got) ", str(error))):
-        return False
-    modules = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
-    return any(
-        getattr(module[callee[1]], "__module__", None) == module["__name__"]
-        for module in modules
-        if callee[1] in module and _owner(module) == THE_USERS
-    )

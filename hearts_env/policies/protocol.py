@@ -1,6 +1,7 @@
 """The policy protocol, and how a user's function or object comes to follow it."""
 
 from collections.abc import Iterable
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from hearts_env.cards import Card, action_array, action_card
 from hearts_env.engine.moves import first_illegal
 from hearts_env.engine.state import clone
-from hearts_env.errors import IllegalAction
+from hearts_env.errors import IllegalAction, accepts, instance_of
 from hearts_env.view import View, Views, objection
 
 
@@ -61,6 +62,7 @@ class _UsersPolicy(Policy):
                 f"{player!r:.60} is not a policy. Give a name, a checkpoint's path, a function "
                 "from a view to a card, or an object with choose(view) or act(views)."
             )
+        _check_signatures(self.name, self._choose, self._act)
 
     def choose(self, view: View) -> Card:
         return action_card(self._choose(view)) if self._choose else super().choose(view)
@@ -112,6 +114,20 @@ def on_turn(views: Iterable[View]) -> Views:
 
 
 def wrap(player: Any, name: str | None = None) -> Policy:
-    if isinstance(player, type):
-        player = player()
-    return player if isinstance(player, Policy) else _UsersPolicy(player, name)
+    player = instance_of(player)
+    if not isinstance(player, Policy):
+        return _UsersPolicy(player, name)
+    if not isinstance(player, BuiltIn):
+        inherited = (MethodType(Policy.choose, player), MethodType(Policy.act, player))
+        own = (method for method in (player.choose, player.act) if method not in inherited)
+        _check_signatures(name or type(player).__name__, *own)
+    return player
+
+
+def _check_signatures(name: str, *methods: Any) -> None:
+    """One that fits will do, since an object may have another use for the other's name."""
+    if methods and not any(callable(each) and accepts(each, 1) for each in methods):
+        raise TypeError(
+            f"The policy {name} must be a function of one view, or implement choose(view) or "
+            "act(views), with no other argument that is required."
+        )
