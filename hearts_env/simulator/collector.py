@@ -50,7 +50,7 @@ class Collector(OwnsArrays, FixedKeywords):
         size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + BYTES_BESIDES)
         check_memory(whole_number("The number of tables", n, 1), size)
         self.tables = Tables(n, seed, threads, **keywords)
-        given = ("episode", "reward", "dense", "threads", "skip_forced")
+        given = ("seed", "episode", "reward", "dense", "threads", "skip_forced")
         self._fix_keywords(self.tables.simulator, **{k: getattr(self.tables, k) for k in given})
         # Each seat's latest decision, waiting for its outcome.
         self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)

@@ -30,7 +30,7 @@ class Tables(FixedKeywords):
     one legal card plays it without being asked.
     """
 
-    seed = Keyword()
+    seed = Keyword()  # the one that they were made with
 
     @checks_keywords
     def __init__(
@@ -56,7 +56,7 @@ class Tables(FixedKeywords):
         n, seated = whole_number("The number of tables", n, 1), seat_opponents(opponents)
         # Internal, like the `packed` array of views.
         self.simulator = Simulator(n, seated, rules, episode, encoder=encoder, **settings)
-        self._fix_keywords(self.simulator, episode=episode, **settings)
+        self._fix_keywords(self.simulator, seed=seed, episode=episode, **settings)
         if seed is not None:
             seed_episodes(self.simulator.tables, seed)
 

@@ -151,7 +151,8 @@ def test_a_step_that_fails_leaves_its_buffers_as_they_were(part):
 
 
 def test_a_seed_cannot_be_set_either():
-    for env in (Tables(1), Collector(1)):
+    for env in (Tables(1, seed=2), Collector(1, seed=2)):
+        assert env.seed == 2
         with pytest.raises(AttributeError, match=r"call reset\(seed="):
             env.seed = 3
 
