@@ -14,6 +14,7 @@ from hearts_env.engine.chance import derive, pick_card, pick_index
 from hearts_env.engine.intrinsics import lowest
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.linking import link
+from hearts_env.engine.rules import moment
 from hearts_env.engine.state import Records, SeatView
 
 LEVELS = ("random", "beginner", "intermediate", "advanced", "mixed")
@@ -50,8 +51,7 @@ def link_levels(bots: Records) -> None:
 def choose(view: SeatView, bot: Bot) -> int:
     level = bot.level
     if level == RANDOM:
-        moment = view.hand_index << 8 | view.pick_count + view.play_count
-        return pick_card(derive(bot.noise ^ view.key, moment), view.legal)
+        return pick_card(derive(bot.noise ^ view.key, moment(view)), view.legal)
     if is_single(view.legal):
         return lowest(view.legal)
     if level == MIXED:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hearts_env.encoders import cards, compact, history, planes, tokens
 from hearts_env.encoders.kernels import encode_views, register
 from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
-from hearts_env.errors import unknown
+from hearts_env.errors import accepts, instance_of, unknown
 from hearts_env.names import bare, import_attribute, names_attribute, versioned
 
 
@@ -89,7 +89,7 @@ class CheckedEncoder:
         self.label = getattr(encoder, "__name__", type(encoder).__name__)
         self.space = getattr(encoder, "space", None)
         self._encode: Any = encoder if callable(encoder) else getattr(encoder, "encode", None)
-        if not isinstance(self.space, spaces.Box) or not callable(self._encode):
+        if not isinstance(self.space, spaces.Box) or not accepts(self._encode, 1):
             raise TypeError(
                 f"{self.label} is not an encoder: it needs a `space` that is a "
                 "gymnasium.spaces.Box, and to be callable with a batch of views."
@@ -125,4 +125,4 @@ def make_encoder(encoder: EncoderSpec) -> Any:
         encoder = import_attribute(encoder)
     if isinstance(encoder, BuiltInEncoder | CheckedEncoder):
         return encoder
-    return CheckedEncoder(encoder() if isinstance(encoder, type) else encoder)
+    return CheckedEncoder(instance_of(encoder))

@@ -29,6 +29,12 @@ def mover(state: Public) -> int:
 
 
 @helper
+def moment(state: Public) -> int:
+    """A number for this move, which no other move of the episode has."""
+    return state.hand_index << 8 | state.pick_count + state.play_count
+
+
+@helper
 def trick_size(state: Public) -> int:
     return state.play_count & SEATS - 1
 

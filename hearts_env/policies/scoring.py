@@ -13,6 +13,7 @@ from hearts_env.engine.cards import CARDS, without_lowest
 from hearts_env.engine.chance import checked_seed, derive, pick_fraction, stream
 from hearts_env.engine.intrinsics import lowest
 from hearts_env.engine.jit import kernel
+from hearts_env.engine.rules import moment
 from hearts_env.engine.state import Records
 from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View, Views
@@ -122,8 +123,7 @@ def _pick_cards(
     close_calls = 0
     for row in range(len(views)):
         view, top, best, second = views[row], -HUGE, -math.inf, -math.inf
-        moment = view.hand_index << 8 | view.pick_count + view.play_count
-        draws, legal = derive(noise ^ view.key, moment), view.legal
+        draws, legal = derive(noise ^ view.key, moment(view)), view.legal
         while legal:
             score, legal = scores[row, lowest(legal)], without_lowest(legal)
             if math.isnan(score):

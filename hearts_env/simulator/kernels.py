@@ -15,7 +15,7 @@ from hearts_env.engine.intrinsics import add_up, clearer, either, lowest, prefet
 from hearts_env.engine.jit import helper, kernel, small_kernel
 from hearts_env.engine.linking import linked
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
-from hearts_env.engine.rules import mover
+from hearts_env.engine.rules import moment, mover
 from hearts_env.engine.scoring import total
 from hearts_env.engine.state import (
     FORFEITED,
@@ -190,8 +190,7 @@ def begin_playouts(tables: Records, noise: int, keys: NDArray) -> None:
     for row in range(len(tables)):
         table = tables[row]
         table.pause_between_hands = table.legal != 0
-        moment = table.hand_index << 8 | table.pick_count + table.play_count
-        salt = derive(derive(noise, row), moment)
+        salt = derive(derive(noise, row), moment(table))
         for seat in range(SEATS):
             keys[row, seat] = table.keys[seat]
             table.keys[seat] = derive(salt, table.keys[seat]) & (1 << 63) - 1

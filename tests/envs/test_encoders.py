@@ -249,6 +249,15 @@ def test_an_encoder_that_does_not_fit_its_space_fails_at_once(encoder, message):
             make(encoder=encoder)
 
 
+def test_an_encoder_with_the_wrong_signature_is_refused():
+    class Greedy(HandSize):
+        def __call__(self, views, extra):
+            return super().__call__(views)
+
+    with pytest.raises(TypeError, match="Greedy is not an encoder"):
+        make_encoder(Greedy)
+
+
 def test_a_users_encoder_is_called_and_tried_under_the_environments_rules():
     class Fussy(HandSize):
         def __call__(self, views):
