@@ -17,6 +17,7 @@ from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 
 try:
+    import cloudpickle
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
     from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -190,7 +191,13 @@ def as_policy(
                 stacklevel=2,
             )
     score, name = functools.partial(_card_scores, normalizer), name or type(model).__name__
-    return ModelPolicy(network, score, encoder, name, temperature, seed, network.observation_space)
+    return _Player(network, score, encoder, name, temperature, seed, network.observation_space)
+
+
+class _Player(ModelPolicy):
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        # SB3 keeps its last distribution, gradients and all, which PyTorch refuses to deep-copy.
+        return cloudpickle.loads(cloudpickle.dumps(self))
 
 
 def _was_normalized(model: BaseAlgorithm) -> bool:

@@ -1,3 +1,4 @@
+import copy
 import functools
 import warnings
 
@@ -13,7 +14,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
-from hearts_env import Tables
+from hearts_env import Game, Tables
 from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
 from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_temperature
 from tests.integrations.mishaps import check_pool, check_retries, retried
@@ -134,6 +135,16 @@ def test_a_model_draws_at_a_temperature():
     model = MaskablePPO(CardPolicy, HeartsVecEnv(2), **SMALL).learn(1)
     network = model.policy.action_net
     check_temperature(functools.partial(as_policy, model), lambda x: network(torch.tensor(x)))
+
+
+def test_a_copy_made_during_training_is_a_snapshot():
+    model = MaskablePPO(CardPolicy, HeartsVecEnv(2), **SMALL)
+    policy, views = as_policy(model), [Game(seed=0, direction="left").view()]
+    model.learn(1)
+    snapshot, then = copy.deepcopy(policy), policy.probabilities(views)
+    model.learn(1)
+    assert np.array_equal(snapshot.probabilities(views), then)
+    assert not np.array_equal(policy.probabilities(views), then)
 
 
 def test_what_cannot_play_is_refused_with_the_reason():
