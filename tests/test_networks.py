@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from hearts_env import Game, Tables, Views, make_encoder
-from hearts_env.integrations.networks import CardNetwork, ValueNetwork
+from hearts_env.integrations.networks import CardNetwork, ValueNetwork, scaler
 from tests.helpers import random_actions
 
 
@@ -47,7 +47,7 @@ def test_the_cards_network_exports_for_any_batch_size():
         torch.testing.assert_close(exported(rows), network(rows))
 
 
-@pytest.mark.parametrize("encoder", ["cards", "compact"])
+@pytest.mark.parametrize("encoder", ["cards", "compact", "planes"])
 def test_a_value_network_gives_one_number_a_row(encoder):
     values = ValueNetwork(encoder)(positions(6, encoder)[0].view(2, 3, -1))
     assert values.shape == (2, 3, 1)
@@ -60,6 +60,36 @@ def test_a_random_sample_of_the_space_is_scored():
     assert CardNetwork("cards")(torch.from_numpy(space.sample())).isfinite().all()
 
 
+def test_planes_are_read_as_shares_of_their_highest_values():
+    observation, space = positions(6, "planes")[0], make_encoder("planes").space
+    shares = scaler(space)(observation)
+    torch.testing.assert_close(shares, observation / torch.from_numpy(space.high))
+    assert scaler(make_encoder("tokens").space)(observation) is observation
+    network, floats = CardNetwork("planes"), observation.float()
+    summary = network.scores_and_summary(observation)[1]
+    torch.testing.assert_close(summary, network.body(shares))
+    assert torch.equal(network.scores_and_summary(floats)[1], summary)  # as some libraries give it
+    assert torch.equal(floats, observation.float())
+
+
+def test_a_compiled_network_agrees_and_keeps_the_weights_that_it_had():
+    network, (observation, legal) = CardNetwork("cards", 32, 2), positions(100)
+    assert 1 in legal.sum(1)
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    compiled, expected = network.compiled(), network.scores_and_summary(observation)
+    for parameter in network.parameters():
+        torch.nn.init.zeros_(parameter)
+    torch.testing.assert_close(compiled(observation), expected, atol=1e-4, rtol=1e-4)
+    assert compiled(observation[:0])[0].shape == (0, 52)
+    for bad in (observation[0], observation[:, 1:], observation + 1, observation * torch.nan):
+        with pytest.raises(ValueError, match="cards encoder only"):
+            compiled(bad)
+    for other in (CardNetwork("cards", 24), CardNetwork("compact")):
+        with pytest.raises(ValueError, match="divisible by 16"):
+            other.compiled()
+
+
 def test_tokens_are_refused():
-    with pytest.raises(ValueError, match="cards, compact and history only"):
+    with pytest.raises(ValueError, match="cards, compact, history and planes only"):
         CardNetwork("tokens")

@@ -26,6 +26,7 @@ WIDEST, DEEPEST = 8192, 64
 BLOCK = 24  # views at a time, so that their activations stay in the CPU's closest caches
 NORM_EPSILON = 1e-5  # as in PyTorch's LayerNorm
 _SUITS, _CARDS, _LEGAL = (SLICES[name].start for name in ("suits", "cards", "legal"))
+_NO_SUMMARIES = np.empty((0, 0), np.float32)
 
 
 class CardLayers(NamedTuple):
@@ -93,32 +94,48 @@ def pack_layers(weights: Mapping[str, NDArray[Any]], depth: int) -> CardLayers:
     )
 
 
-def score_cards(layers: CardLayers, observations: NDArray[np.float32]) -> NDArray[np.float64]:
-    """(n, 52) scores for rows of the `cards` encoder. A card that is the only choice scores 0."""
+def score_cards(
+    layers: CardLayers,
+    observations: NDArray[np.float32],
+    summaries: NDArray[np.float32] = _NO_SUMMARIES,
+) -> NDArray[np.float64]:
+    """(n, 52) scores for rows of the `cards` encoder.
+
+    `summaries`, (n, width), takes the trunk's output before the norm's gain and bias. Without it,
+    a row with one legal card is skipped, and that card scores 0.
+    """
     scores = np.zeros((len(observations), CARDS))
     # The first layer's inputs are the widest of all activations.
     work = np.empty((4, BLOCK * HAND_SIZE, layers.first.shape[1]), np.float32)
-    _score_all(layers, observations, work, np.empty((2, BLOCK * HAND_SIZE), np.int64), scores)
+    lists = np.empty((2, BLOCK * HAND_SIZE), np.int64)
+    _score_all(layers, observations, work, lists, scores, summaries)
     return scores
 
 
 @kernel
 def _score_all(
-    layers: CardLayers, observations: NDArray, work: NDArray, lists: NDArray, scores: NDArray
+    layers: CardLayers,
+    observations: NDArray,
+    work: NDArray,
+    lists: NDArray,
+    scores: NDArray,
+    summaries: NDArray,
 ) -> None:
     rows, waiting = lists[0], 0
     for row in range(len(observations)):
         rows[waiting] = row
-        waiting += observations[row, _LEGAL + 1] > 0
+        waiting += len(summaries) > 0 or observations[row, _LEGAL + 1] > 0
         if waiting == BLOCK or row == len(observations) - 1:
             _summarise(layers, observations, rows[:waiting], work)
+            for at in range(waiting if len(summaries) else 0):
+                paste(work[2, at], summaries[rows[at]])
             _score_legal(layers, observations, rows[:waiting], work, lists[1], scores)
             waiting = 0
 
 
 @large_helper
 def _summarise(layers: CardLayers, observations: NDArray, rows: NDArray, work: NDArray) -> None:
-    """Leaves each suit's activations in `work[0]`, and what the table adds to a card's in `[1]`."""
+    """Leaves in `work` each suit's activations, the table's share of a card's, and the summary."""
     suits, context, hidden, spare = work[0], work[1], work[2], work[3]
     n, third, panels = len(rows), LANES * len(layers.suit), len(layers.first)
     width = LANES * panels

@@ -1,6 +1,12 @@
 """Small PyTorch networks that suit the built-in encoders, for any library that takes a module."""
 
-from hearts_env.agents.forward import third_of
+from collections.abc import Callable
+
+import numpy as np
+from gymnasium import spaces
+
+from hearts_env.agents.forward import pack_layers, score_cards, third_of
+from hearts_env.agents.linear import LANES
 from hearts_env.encoders import make_encoder
 from hearts_env.encoders.cards_layout import (
     CARD_FEATURES,
@@ -18,10 +24,27 @@ try:
 except ModuleNotFoundError as error:
     raise missing_extra("CardNetwork", "train") from error
 
-__all__ = ["CardNetwork", "Trunk", "ValueNetwork"]
+__all__ = ["CardNetwork", "Trunk", "ValueNetwork", "scaler"]
 
 TRAITS = 8
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
+
+
+def scaler(space: spaces.Box) -> nn.Module:
+    """A layer that turns the bytes of `planes` into floats from 0 to 1, and leaves others alone."""
+    return _Scale(space) if space == make_encoder("planes").space else nn.Identity()
+
+
+class _Scale(nn.Module):
+    factors: Tensor
+
+    def __init__(self, space: spaces.Box) -> None:
+        super().__init__()
+        factors = torch.from_numpy(1 / space.high.astype(np.float32))
+        self.register_buffer("factors", factors, persistent=False)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return observation.to(self.factors.dtype, copy=True).mul_(self.factors)
 
 
 class Trunk(nn.Module):
@@ -41,11 +64,11 @@ class Trunk(nn.Module):
 
 
 class CardNetwork(nn.Module):
-    """From `cards`, `compact` or `history` observations to (..., 52) scores, not yet masked.
+    """From `cards`, `compact`, `history` or `planes` to (..., 52) scores, not yet masked.
 
     A plain MLP has to learn "play low here" for each card in turn. Here a lesson about one card
     carries over to the rest. On `cards`, one shared head scores each legal card from its features,
-    its suit and the table; this is the network of `expert`. On the other two, the position weighs
+    its suit and the table; this is the network of `expert`. On the others, the position weighs
     a few traits that all cards share.
     """
 
@@ -65,6 +88,7 @@ class CardNetwork(nn.Module):
             _initialise(self, self.output)
         elif "strength" in getattr(made, "slices", ()):
             self._strength, self._lengths = made.slices["strength"], made.slices["hand_lengths"]
+            self.scale = scaler(made.space)
             self.body = _body(made.space.shape[0], width, depth)
             self.weigh, self.adjust = nn.Linear(width, TRAITS), nn.Linear(width, CARDS)
             for head in (self.weigh, self.adjust):  # all cards start out equally likely
@@ -72,7 +96,7 @@ class CardNetwork(nn.Module):
                 nn.init.zeros_(head.bias)
             self.register_buffer("fixed_traits", _fixed_traits(), persistent=False)
         else:
-            raise ValueError("CardNetwork reads the encoders cards, compact and history only.")
+            raise ValueError("CardNetwork reads cards, compact, history and planes only.")
 
     def forward(self, observation: Tensor, action_mask: Tensor | None = None) -> Tensor:
         """The mask is not needed. It is accepted because the trainers give one to every network."""
@@ -81,15 +105,38 @@ class CardNetwork(nn.Module):
     def scores_and_summary(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         """The scores, and the (..., width) summary of the position that a critic may share."""
         if not self._counts_cards:
-            return self._weigh_traits(observation)
+            return self._weigh_traits(self.scale(observation))
         scores, summary = self._score_legal_cards(observation.reshape(-1, observation.shape[-1]))
         batch = observation.shape[:-1]
         return scores.view(*batch, CARDS), summary.view(*batch, summary.shape[1])
 
+    def compiled(self) -> Callable[..., tuple[Tensor, Tensor]]:
+        """`scores_and_summary` for (n, ...) rows of `cards`, with the weights as they are now.
+
+        It runs in the kernel that `expert` plays by, on one core, and gives no gradient.
+        """
+        if not self._counts_cards or self.from_table.in_features % LANES:
+            raise ValueError(f"Only a network on cards, of a width divisible by {LANES}, compiles.")
+        weights = {name: each.float().numpy(force=True) for name, each in self.state_dict().items()}
+        layers = pack_layers(weights, len(self.trunk.layers))
+        gain, bias = (torch.tensor(weights[f"trunk.norm.{name}"]) for name in ("weight", "bias"))
+
+        def run(observation: Tensor, action_mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+            rows = observation.float().contiguous().numpy(force=True)
+            # The kernel writes wherever the cards' numbers say.
+            is_shaped = rows.shape[1:] == (SLICES["legal"].stop,)
+            if not (is_shaped and rows[:, SLICES["legal"]].max(initial=0) <= CARDS / NUMBER_SCALE):
+                raise ValueError("A compiled network reads a batch from the cards encoder only.")
+            summary = torch.empty(len(rows), len(gain), dtype=torch.float32, device="cpu")
+            scores = torch.from_numpy(score_cards(layers, rows, summary.numpy())).float()
+            return scores, torch.addcmul(bias, summary, gain, out=summary)
+
+        return run
+
     def _score_legal_cards(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Illegal cards cost nothing, and score 0."""
         suits, summary = _summarise(self.suit, self.trunk, rows)
-        context = self.from_suit(suits) + self.from_table(summary)[:, None]
+        context = self.from_suit(suits).add_(self.from_table(summary)[:, None])
         # Libraries try a network on random samples of its space, whose numbers are no cards'.
         numbers = (rows[:, SLICES["legal"]] * NUMBER_SCALE).long().clamp(max=CARDS) - 1
         legal = slots = (numbers >= 0).nonzero()
@@ -121,6 +168,8 @@ class ValueNetwork(nn.Sequential):
     def __init__(self, encoder: str = "compact", width: int = 64) -> None:
         made, width = make_encoder(encoder), whole_number("width", width, 1)
         body = _CardSummary(width) if _is_cards(made) else _body(made.space.shape[0], width, 2)
+        if not isinstance(scale := scaler(made.space), nn.Identity):  # which would rename layers
+            body = nn.Sequential(scale, body)
         super().__init__(body, nn.Linear(width, 1))
         if _is_cards(made):
             _initialise(self, self[1])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
+import torch
 
 from hearts_env import Card, Game, Tables, make_encoder
 from hearts_env.cards import format_deal
@@ -76,6 +77,15 @@ def check_table(seats):
         np.testing.assert_allclose(earned, game.scores, atol=1e-3)
     assert min(map(check_seat, seats)) == len(hands)
     return len(hands)
+
+
+def check_plays_from_planes(policy, network):
+    tables = Tables(64, seed=0, encoder="planes")
+    step = tables.reset()
+    scores = network(torch.from_numpy(step.observation)).detach().numpy()
+    assert scores.std() > 0, "a new CardNetwork scores every card 0"
+    expected = np.where(step.action_mask, scores, -np.inf).argmax(axis=1)
+    assert np.array_equal(policy.act(tables.views()), expected)
 
 
 def check_temperature(as_policy, logits):

@@ -13,7 +13,14 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from hearts_env import Game, Tables
 from hearts_env.integrations.rllib import HeartsMultiAgentEnv, as_policy, self_play
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.audit import (
+    KEYWORDS,
+    Rows,
+    check_plays_from_planes,
+    check_seat,
+    check_table,
+    check_temperature,
+)
 from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import ROOT, programs, run_briefly
 
@@ -127,6 +134,14 @@ def test_your_own_networks_can_read_another_encoder():
     assert runner.sample(num_episodes=1)[0].agent_steps() in (52, 64)
     view = Game(seed=0).view()
     assert as_policy(runner.module, "tokens").choose(view) in view.legal
+
+
+def test_the_default_networks_learn_from_planes():
+    config = self_play(PPOConfig(), encoder="planes").env_runners(num_env_runners=0)
+    ppo = config.training(train_batch_size_per_learner=150, minibatch_size=50).build_algo()
+    ppo.train()
+    check_plays_from_planes(as_policy(ppo, "planes"), ppo.get_module("hearts").actor)
+    ppo.stop()
 
 
 def test_a_bad_keyword_fails_before_any_runner_starts():

@@ -90,6 +90,17 @@ def test_a_saved_model_plays_as_sb3_would(network, flat, normalized, tmp_path):
     assert np.array_equal(as_policy(model).act(tables.views()), expected)
 
 
+@pytest.mark.parametrize("network", ["MlpPolicy", CardPolicy])
+def test_a_model_learns_from_planes_and_plays(network):
+    env, tables = HeartsVecEnv(2, encoder="planes"), Tables(64, seed=0, encoder="planes")
+    keywords = {"encoder": "planes"} if network is CardPolicy else {}
+    model = MaskablePPO(network, env, policy_kwargs=keywords, **SMALL).learn(1)
+    step = tables.reset()
+    assert env.reset().dtype == np.uint8
+    expected, _ = model.predict(step.observation, action_masks=step.action_mask, deterministic=True)
+    assert np.array_equal(as_policy(model, "planes").act(tables.views()), expected)
+
+
 def test_sb3s_evaluation_sees_whole_episodes():
     env = HeartsVecEnv(4, **KEYWORDS)
     model = MaskablePPO(CardPolicy, env, **SMALL)

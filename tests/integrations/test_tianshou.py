@@ -10,12 +10,21 @@ from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import VectorReplayBuffer
 from tianshou.trainer import OffPolicyTrainerParams
+from tianshou.utils.torch_utils import policy_within_training_step
 from torch import nn
 from torch.distributions import Categorical
 
 from hearts_env import IllegalAction, Tables
+from hearts_env.integrations.networks import CardNetwork, ValueNetwork
 from hearts_env.integrations.tianshou import Actor, Critic, HeartsCollector, as_policy
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.audit import (
+    KEYWORDS,
+    Rows,
+    check_plays_from_planes,
+    check_seat,
+    check_table,
+    check_temperature,
+)
 from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
 
@@ -89,6 +98,18 @@ def test_a_q_learner_trains_and_becomes_a_policy():
     values = network(torch.as_tensor(step.observation)).detach().numpy()
     expected = np.where(step.action_mask, values, -np.inf).argmax(axis=1)
     assert np.array_equal(as_policy(dqn).act(tables.views()), expected)
+
+
+def test_planes_are_stored_as_bytes_and_learned_from():
+    network, critic = CardNetwork("planes"), Critic(ValueNetwork("planes"))
+    policy = DiscreteActorPolicy(actor=Actor(network), action_space=Discrete(52))
+    ppo = PPO(policy=policy, critic=critic, optim=AdamOptimizerFactory())
+    collector = HeartsCollector(ppo, 2, seed=0, encoder="planes")
+    collector.collect(n_step=160)
+    assert collector.buffer.obs.obs.dtype == np.uint8
+    with policy_within_training_step(policy):
+        ppo.update(collector.buffer, batch_size=80, repeat=1)
+    check_plays_from_planes(as_policy(ppo, "planes"), network)
 
 
 def test_an_actor_that_ignores_masks_is_told_how_to_use_them():

@@ -12,8 +12,16 @@ from torchrl.envs import ActionMask, StepCounter, TransformedEnv, check_env_spec
 from torchrl.modules import QValueActor
 
 from hearts_env import IllegalAction, Tables
+from hearts_env.integrations.networks import CardNetwork
 from hearts_env.integrations.torchrl import HeartsEnv, SelfPlayCollector, as_policy, masked_actor
-from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_table, check_temperature
+from tests.integrations.audit import (
+    KEYWORDS,
+    Rows,
+    check_plays_from_planes,
+    check_seat,
+    check_table,
+    check_temperature,
+)
 from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
 
@@ -57,9 +65,18 @@ def test_self_play_can_share_a_table_with_bots(actor):
     assert list(map(check_seat, stored(batch))) == [3] * 6
 
 
-@pytest.mark.parametrize("encoder", ["compact", "history", "tokens"])
+@pytest.mark.parametrize("encoder", ["compact", "history", "tokens", "planes"])
 def test_the_specs_are_true(encoder):
     check_env_specs(TransformedEnv(HeartsEnv(3, encoder=encoder, on_illegal="raise"), ActionMask()))
+
+
+def test_planes_are_collected_as_bytes_and_learned_from():
+    actor = masked_actor(network := CardNetwork("planes"))
+    batch = next(iter(SelfPlayCollector(actor, 2, seed=0, encoder="planes", frames_per_batch=80)))
+    assert batch["observation"].dtype == torch.uint8
+    actor.get_dist(batch).log_prob(batch["action"]).mean().backward()
+    torch.optim.SGD(network.parameters(), 0.1).step()
+    check_plays_from_planes(as_policy(actor, "planes"), network)
 
 
 def test_a_seed_repeats_the_deals():
