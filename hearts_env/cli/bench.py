@@ -8,18 +8,19 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import click
+from llvmlite.binding import get_host_cpu_name
 from rich import box
 from rich.table import Table
 
 from hearts_env.cli import options, workloads
 from hearts_env.cli.console import progress_bar, results
-from hearts_env.cli.workloads import Work
+from hearts_env.cli.workloads import TimedWork, Work
 from hearts_env.errors import one_of
 
 
 class Workload(NamedTuple):
     label: str
-    prepare: Callable[[], Work]
+    prepare: Callable[[], Work | TimedWork]
 
 
 class Benchmark(NamedTuple):
@@ -71,6 +72,10 @@ ROWS = {
         Workload("against eight checkpoints", workloads.eight_checkpoints),
         Workload("against one", workloads.one_checkpoint),
     ),
+    "training": Benchmark(
+        Workload("self-play PPO, learning", partial(workloads.plugged_in, "training")),
+        Workload("OpenSpiel rl_environment, not learning", workloads.openspiel_rl_environment),
+    ),
     "games": Benchmark(
         Workload("1,024 Games", workloads.games_step), Workload("1,024 tables", workloads.tables)
     ),
@@ -87,10 +92,12 @@ ROWS = {
 }
 
 
-def rate(work: Work, seconds: float) -> float:
-    start, done = time.perf_counter(), work()
-    while (elapsed := time.perf_counter() - start) < seconds:
-        done += work()
+def rate(work: Work | TimedWork, seconds: float) -> float:
+    done = elapsed = 0.0
+    while elapsed <= seconds:
+        start, made = time.perf_counter(), work()
+        amount, took = made if isinstance(made, tuple) else (made, time.perf_counter() - start)
+        done, elapsed = done + amount, elapsed + took
     return done / elapsed
 
 
@@ -102,9 +109,10 @@ def _spread(values: list[float]) -> dict[str, float] | None:
 
 def _measure(name: str, rounds: int, seconds: float) -> dict[str, Any]:
     row = ROWS[name]
-    works, missing = [row.ours.prepare()], None
+    works, missing = [], None
     try:
-        works.append(row.theirs.prepare())
+        for workload in (row.ours, row.theirs):
+            works.append(workload.prepare())
     except ImportError as error:
         missing = str(error.name).partition(".")[0]
     rates: tuple[list[float], list[float]] = [], []
@@ -133,11 +141,14 @@ def _per_second(rates: dict[str, float], unit: str) -> str:
 
 def _table(rows: list[dict[str, Any]], rounds: int) -> Table:
     caption = f"Medians of {rounds} rounds, with the range that they spanned."
-    table = Table("Work", "Beside", "Ratio", box=box.SIMPLE_HEAD, caption=caption)
+    title = f"Processor: {get_host_cpu_name()}"
+    table = Table("Work", "Beside", "Ratio", box=box.SIMPLE_HEAD, title=title, caption=caption)
     for row in rows:
-        ours = f"{row['work']}\n  {_per_second(row['ours'], row['unit'])}"
+        missing = f"missing: no {row['missing']} module"
+        speed = _per_second(row["ours"], row["unit"]) if row["ours"] else missing
+        ours = f"{row['work']}\n  {speed}"
         if row["missing"]:
-            table.add_row(ours, f"{row['peer']}\n  missing: no {row['missing']} module")
+            table.add_row(ours, row["peer"] + f"\n  {missing}" * bool(row["ours"]))
         else:
             theirs = f"{row['peer']}\n  {_per_second(row['theirs'], row['unit'])}"
             table.add_row(
@@ -165,6 +176,6 @@ def bench_command(only: tuple[str, ...], rounds: int, seconds: float, as_json: b
             rows.append(_measure(name, rounds, seconds))
             progress(1)
     if as_json:
-        click.echo(json.dumps({"rounds": rounds, "rows": rows}))
+        click.echo(json.dumps({"processor": get_host_cpu_name(), "rounds": rounds, "rows": rows}))
     else:
         results.print(_table(rows, rounds))

@@ -8,6 +8,7 @@ replays actions that were drawn beforehand.
 import itertools
 import random
 from collections.abc import Callable
+from importlib.metadata import entry_points
 from typing import Any
 
 import gymnasium
@@ -26,11 +27,20 @@ from hearts_env.simulator.tables import Tables
 from hearts_env.view import Views
 
 Work = Callable[[], int]
+TimedWork = Callable[[], tuple[int, float]]  # it also says how many of its seconds count
 
+PLUG_INS = "hearts_env.workloads"
 TABLES = 1024
 WORLDS = 256  # sampled for each position
 REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
 A_HAND = 16  # one seat's steps, the pass included
+
+
+def plugged_in(name: str) -> TimedWork:
+    """One from the package of trainers, which this one never imports by name."""
+    for entry in entry_points(group=PLUG_INS, name=name):
+        return entry.load()()
+    raise ImportError(name=name)
 
 
 def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) -> Work:

@@ -114,8 +114,17 @@ def test_ctrl_c_stops_an_endless_search(tmp_path):
 
 def test_bench_reports_ratios_and_a_missing_peer(monkeypatch):
     line = "bench --only tables --only buffers --rounds 2 --seconds 0.01 --json"
-    tables, buffers = json.loads(hearts(line).stdout)["rows"]
+    report = json.loads(hearts(line).stdout)
+    tables, buffers = report["rows"]
     assert tables["ratio"]["low"] <= tables["ratio"]["median"] <= tables["ratio"]["high"]
     assert min(buffers["ours"]["median"], buffers["theirs"]["median"]) > 0
     monkeypatch.setitem(sys.modules, "pyspiel", None)
-    assert "missing" in hearts("bench --only tables --rounds 1 --seconds 0.01").stdout
+    printed = hearts("bench --only tables --rounds 1 --seconds 0.01").stdout
+    assert "missing" in printed
+    assert f"Processor: {report['processor']}" in printed
+
+
+def test_bench_reports_training_as_missing_without_pytorch():
+    program = "import sys; sys.modules['torch'] = None; import hearts_env.__main__"
+    command = [sys.executable, "-c", program, "bench", "--only", "training"]
+    assert "missing: no torch module" in subprocess.check_output(command, text=True)
