@@ -6,8 +6,12 @@ export PYTHONDONTWRITEBYTECODE =
 
 .PHONY: demo test test-browser lint bench soak install
 
+# The cores that this process may use, up to four. macOS has no affinity.
+CORES = import os; print(min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()))
+
 demo: install
-	$(BIN)/hearts train --against advanced --minutes 2 --seed 0 --out runs/demo --overwrite
+	$(BIN)/hearts train --against advanced --minutes 2 --seed 0 --out runs/demo --overwrite \
+		--workers $$($(BIN)/python -c '$(CORES)')
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations --ignore tests/gpu

@@ -19,8 +19,7 @@ runs/expert-hands/edges.txt: FLAGS = $(EXPERT) --against self --steps 170000000 
 	--set learning_rate=0.003 --set tables=2048 --set minibatch=8192 --set round_updates=128 \
 	--set entropy_start=0.05 --set entropy_end=0.005 --set evaluations=20 --set curve_deals=1000
 runs/expert-matches/edges.txt: runs/expert-hands/edges.txt
-runs/expert-matches/edges.txt: private HEARTS = $(BIN)/torchrun --nproc-per-node 2 -m hearts_env
-runs/expert-matches/edges.txt: FLAGS = $(MATCHES) --against self --steps 230000000 \
+runs/expert-matches/edges.txt: FLAGS = $(MATCHES) --against self --steps 230000000 --workers 2 \
 	--start-from runs/expert-hands/policy.safetensors --set learning_rate=0.002 \
 	--set entropy_start=0.03 --set entropy_end=0.004 --set curve_deals=2000
 runs/expert-advanced/edges.txt: runs/expert-matches/edges.txt

@@ -47,6 +47,7 @@ MAY_NAME_CODE = ("against", "then", "encoder", "network")
 @click.option("--reward", default=Config.reward, metavar="relative|points|win|team")
 @click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
 @click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
+@click.option("--workers", default=Config.workers, help="Processes to train in: one for each core.")
 @click.option("--threads", default=Config.threads, help="PyTorch's threads, for each worker.")
 @click.option("--set", "extras", multiple=True, metavar="NAME=VALUE", help="Any other setting.")
 @click.option(
@@ -73,6 +74,7 @@ def train(
         raise missing_extra("hearts train", "train")
     from hearts_baselines.training.logfile import describe_time, read_log
     from hearts_baselines.training.metrics import notice
+    from hearts_baselines.training.workers import is_first
 
     typed = {
         name: value
@@ -82,7 +84,7 @@ def train(
     if typed.get("rules", "").lstrip().startswith("{"):
         typed["rules"] = _parse_rules(typed["rules"])
     settings = typed | dict(map(_parse_setting, extras))
-    folder, leads = Folder(out), int(os.environ.get("RANK", "0")) == 0
+    folder, leads = Folder(out), is_first()
     with folder.locked() if leads else contextlib.nullcontext():
         if resume:
             settings = _saved_settings(folder.state, settings) | settings
@@ -133,6 +135,7 @@ def _parse_setting(text: str) -> tuple[str, Any]:
 
 def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
     from hearts_baselines.training.state import read_settings
+    from hearts_baselines.training.workers import world_size
 
     saved = read_settings(state)
     for name in MAY_NAME_CODE:
@@ -141,7 +144,9 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
             # A name from a file is never imported.
             if name not in given and _names_code(spec, is_policy=name in ("against", "then")):
                 raise ValueError(f"This run uses your own code, so give --{name} again ({spec}).")
-    dropped = {"workers", *(BUDGETS if given.keys() & BUDGETS else ())}
+    dropped = {*BUDGETS} if given.keys() & BUDGETS else set()
+    if world_size() > 1:  # torchrun has chosen
+        dropped.add("workers")
     return {name: value for name, value in saved.items() if name not in dropped}
 
 

@@ -21,7 +21,7 @@ ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_
 
 # The whole-number settings, and the least of each.
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
-LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads"), 1)
+LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads", "workers"), 1)
 LEAST |= {"seed": 0, "evaluations": 0}
 MOST_THREADS = 1024
 
@@ -65,9 +65,10 @@ class Config:
     precision: str = "auto"
     threads: int = 1  # networks this small gain little from more, and stall if a core is busy
 
-    # Each trainer declares these two as its last fields, since a signature grows only at its end.
+    # Each trainer declares these as its last fields, since a signature grows only at its end.
     then = cast(Sequence[PolicySpec], ())  # later opponents, each for an equal share of the budget
     snapshots = 4  # how many of the learner's past selves a league keeps
+    workers = 1  # processes on this machine, each with its own tables
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:

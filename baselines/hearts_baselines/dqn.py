@@ -28,6 +28,7 @@ class DQNConfig(Config):
     epsilon_end: float = 0.03
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
+    workers: int = Config.workers
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,16 +42,16 @@ def train(
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, DQNConfig):
         raise TypeError(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
-    with open_run("dqn", config, out, resume, overwrite) as run:
+    with open_run("dqn", train, config, out, resume, overwrite) as run:
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
-            rng = run.seed_update()
+            rng, assess = run.seed_update(), model.for_acting()
 
             # Collect: play `horizon` cards at every table, most of them the best by their scores.
             epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)
             for move in range(config.horizon):
                 decisions = tables.decisions()
-                scores, values = model.assess(decisions)
+                scores, values = assess(decisions)
                 chances = epsilon_greedy(scores, epsilon).numpy()
                 cards = sample(chances, rng)
                 rollout.store(move, decisions, cards, chances, values)
@@ -58,7 +59,7 @@ def train(
                 rollout.rewards[move], rollout.done[move] = outcome
 
             # Returns, for all four seats. The critic stands in for what is left unplayed.
-            _, last = model.assess(tables.decisions())
+            _, last = assess(tables.decisions())
             steps = rollout.steps(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )

@@ -31,6 +31,7 @@ class PPOConfig(Config):
     keep: float = 1.0  # the share of steps to learn from; those that teach most are likeliest
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
+    workers: int = Config.workers
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,15 +47,15 @@ def train(
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, PPOConfig):
         raise TypeError(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
-    with open_run("ppo", config, out, resume, overwrite) as run:
+    with open_run("ppo", train, config, out, resume, overwrite) as run:
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
-            rng = run.seed_update()
+            rng, assess = run.seed_update(), model.for_acting()
 
             # Collect: play `horizon` cards at every table, each drawn from the policy.
             for move in range(config.horizon):
                 decisions = tables.decisions()
-                scores, values = model.assess(decisions)
+                scores, values = assess(decisions)
                 chances = scores.softmax(1).numpy()
                 cards = sample(chances, rng)
                 rollout.store(move, decisions, cards, chances, values)
@@ -62,7 +63,7 @@ def train(
                 rollout.rewards[move], rollout.done[move] = outcome
 
             # Returns, for all four seats. The critic stands in for what is left unplayed.
-            _, last = model.assess(tables.decisions())
+            _, last = assess(tables.decisions())
             steps = rollout.steps(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )

@@ -173,3 +173,24 @@ def test_the_command_trains_resumes_and_continues_a_named_class(tmp_path):
     assert hearts("train", *further, *named, *TINY_FLAGS[1:]).exit_code == 0
     weights = [load_file(tmp_path / run / "policy.safetensors") for run in "ab"]
     torch.testing.assert_close(*weights, rtol=0, atol=0)  # the actor waits for its critic
+
+
+def test_a_fast_way_to_act_is_used_if_it_agrees_with_forward(tiny, tmp_path):
+    class Fast(nn.Linear):
+        sign, rows = 1, 0
+
+        def forward(self, observation, action_mask):
+            return super().forward(observation)
+
+        def for_acting(self):
+            def run(observation, action_mask):
+                self.rows += len(observation)
+                return self.sign * self(observation, action_mask), None
+
+            return run
+
+    train(tiny(network=(network := Fast(512, 52)), precision="fp32"), tmp_path / "agrees")
+    assert network.rows > 256
+    network.sign = -1
+    with pytest.raises(ValueError, match=r"Fast\.for_acting failed"):
+        train(tiny(network=network, precision="fp32"), tmp_path / "differs")

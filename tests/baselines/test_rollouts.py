@@ -23,7 +23,7 @@ def collecting(network="cards", encoder="cards", opponents=None, **settings):
     tables, rollout = TrainingTables(8, config, encoder, Stopwatch()), Rollout(config, trial, CPU)
     tables.deal(opponents or {}, 5)
     for move in range(config.horizon):
-        scores, values = model.assess(decisions := tables.decisions())
+        scores, values = model.for_acting()(decisions := tables.decisions())
         chances = scores.softmax(1).numpy()
         rollout.store(move, decisions, cards := sample(chances, rng), chances, values)
         rollout.rewards[move], rollout.done[move] = tables.play(cards)

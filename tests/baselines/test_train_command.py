@@ -71,6 +71,8 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--steps 1 --set keep=0", "keep must be more than 0"),
         ("--steps 1 --set win_bonus=-1", "win_bonus must be a number"),
         ("--steps 1 --set device=0", "Unknown device"),
+        ("--steps 1 --workers 0", "workers must be a whole number"),
+        ("--steps 1 --workers 1000000", "GiB of memory"),
         ("--steps 1 --device tpu", "Unknown device"),
     ],
 )

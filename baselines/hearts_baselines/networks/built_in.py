@@ -1,16 +1,18 @@
 """Our three networks. The trainers know no more of them than they do of a user's."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from hearts_env.integrations.networks import CardNetwork, Trunk
+from hearts_env.integrations.networks import CardNetwork, Trunk, scaler
 
 CARDS = 52
 LANES = 16  # layers are multiples of this, to fill a CPU's vectors
 HEADS, TOKEN_SIZE = 4, 16
+WIDEST_COMPILED = 256  # beyond this, PyTorch multiplies faster
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
 
 
@@ -22,6 +24,9 @@ class Cards(CardNetwork):
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
         super().__init__("cards", width, depth)
 
+    def for_acting(self) -> Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None:
+        return self.compiled() if self.from_table.in_features <= WIDEST_COMPILED else None
+
 
 class Mlp(nn.Module):
     """The plain reference: the observation in, 52 scores out. It takes any encoder."""
@@ -30,13 +35,14 @@ class Mlp(nn.Module):
 
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
         super().__init__()
+        self.scale = scaler(observation_space)
         self.trunk = Trunk(observation_space.low.size, width, depth)
         self.output = nn.Linear(width, CARDS)
         initialise(self)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        inputs = observation.reshape(-1, self.trunk.first.in_features).to(self.output.weight.dtype)
-        return self.output(self.trunk(inputs))
+        inputs = self.scale(observation).reshape(-1, self.trunk.first.in_features)
+        return self.output(self.trunk(inputs.to(self.output.weight.dtype)))
 
 
 class Sequence(nn.Module):

@@ -1,7 +1,8 @@
 """Any network, with the mask and the critic that the trainers put round it."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from hearts_baselines.networks.built_in import CARDS
 from hearts_baselines.networks.critic import Critic
 from hearts_baselines.training.maths import Floats, by_seat, mask_scores
 from hearts_baselines.training.rollouts import Decisions
+
+RunActor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
 class AuxiliaryBatch(NamedTuple):
@@ -34,11 +37,20 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.actor, self.device, self.bf16 = actor.to(device), device, bf16
 
+    def for_acting(self) -> Callable[[Decisions], tuple[Tensor, Floats]]:
+        """`assess` until the weights next change, by the actor's own fast way if it has one."""
+        actor: Any = self.actor
+        is_plain = self.device.type == "cpu" and not self.bf16 and torch.get_num_threads() == 1
+        fast = actor.for_acting() if is_plain and hasattr(actor, "for_acting") else None
+        return functools.partial(self.assess, run_actor=fast)
+
     @torch.no_grad()
-    def assess(self, decisions: Decisions) -> tuple[Tensor, Floats]:
+    def assess(
+        self, decisions: Decisions, run_actor: RunActor | None = None
+    ) -> tuple[Tensor, Floats]:
         """(n, 52) masked scores, and (n, 4) values for North, East, South and West."""
         with self.autocast():
-            scores, values = self._scores_and_values(decisions)
+            scores, values = self._scores_and_values(decisions, run_actor)
         if not (scores.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are no longer finite")
         return scores.cpu(), by_seat(values.cpu().numpy(), decisions.seat)
@@ -90,9 +102,11 @@ class ActorCritic(nn.Module):
         finally:
             self.actor.eval()
 
-    def _scores_and_values(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
+    def _scores_and_values(
+        self, decisions: Decisions, run_actor: RunActor | None = None
+    ) -> tuple[Tensor, Tensor]:
         observation, mask = self.inputs(decisions)
-        scores, shared = self.run_actor(observation, mask)
+        scores, shared = (run_actor or self.run_actor)(observation, mask)
         return mask_scores(scores, mask), self.critic(self._tensor(decisions.seat_features), shared)
 
     def _tensor(self, array: NDArray[np.generic]) -> Tensor:

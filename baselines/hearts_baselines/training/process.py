@@ -1,9 +1,11 @@
 """Settings of the whole process, held for the length of a run."""
 
 import contextlib
+import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import torch
 
@@ -14,21 +16,41 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def deferring_interrupts() -> Iterator[threading.Event]:
     """Turn Ctrl-C, or a scheduler's SIGTERM, into a flag. A second Ctrl-C interrupts at once."""
     asked = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield asked
-        return
 
     def on_signal(number: int, _frame: object) -> None:
         if asked.is_set() and number == signal.SIGINT:
             raise KeyboardInterrupt
         asked.set()
 
-    before = {number: signal.signal(number, on_signal) for number in STOP_SIGNALS}
-    try:
+    with _handling(STOP_SIGNALS, on_signal):
         yield asked
+
+
+def ignoring_interrupts() -> contextlib.AbstractContextManager[None]:
+    return _handling([signal.SIGINT], signal.SIG_IGN)
+
+
+@contextlib.contextmanager
+def _handling(numbers: Sequence[int], handler: Any) -> Iterator[None]:
+    may_handle = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handler) for number in numbers if may_handle}
+    try:
+        yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextlib.contextmanager
+def with_environment(variables: Mapping[str, object]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update({name: str(value) for name, value in variables.items()})
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 @contextlib.contextmanager

@@ -27,14 +27,17 @@ class Decisions(NamedTuple):
     action_mask: NDArray[np.int8]
     seat: NDArray[np.int64]
     seat_features: Floats
-    hands: NDArray[np.int64]  # bitboards, from the mover round
+    hands: NDArray[np.int64]  # bitboards from the mover round, or no columns if none is wanted
 
 
 class TrainingTables:
     """A seed and the cards `played` since are all it takes to restore these tables."""
 
-    def __init__(self, n: int, config: Config, encoder: Any, watch: Stopwatch) -> None:
+    def __init__(
+        self, n: int, config: Config, encoder: Any, watch: Stopwatch, with_hands: bool = True
+    ) -> None:
         self._n, self._config, self._encoder, self._watch = n, config, encoder, watch
+        self._with_hands = with_hands
 
     def deal(
         self, opponents: dict[int, Policy], seed: int, played: Iterable[NDArray[np.int8]] = ()
@@ -64,7 +67,7 @@ class TrainingTables:
             step.action_mask,
             step.seat,
             tables.seat_features(),
-            tables.bitboards(),
+            tables.bitboards() if self._with_hands else np.empty((self._n, 0), np.int64),
         )
 
     def play(self, cards: NDArray[Any], out: Any = None) -> tuple[Floats, NDArray[np.bool_]]:
@@ -129,7 +132,7 @@ class Rollout:
 
     def __init__(self, config: Config, example: Decisions, device: torch.device) -> None:
         step_bytes = sum(field[:1].nbytes for field in example) + BYTES_BESIDES
-        check_memory(config.tables, math.ceil(config.horizon * step_bytes * 1.5))
+        check_memory(config.tables * config.workers, math.ceil(config.horizon * step_bytes * 1.5))
         shape, self._device = (config.horizon, config.tables), device
         # The tables write each observation straight into its place, and one more after the last.
         room = (config.horizon + 1, config.tables)

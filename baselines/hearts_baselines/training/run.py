@@ -2,11 +2,12 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from hearts_baselines.training.budget import Spent, Stopwatch
 from hearts_baselines.training.evaluation import against_ladder
 from hearts_baselines.training.first_weights import copy_first_weights
 from hearts_baselines.training.folder import Folder
+from hearts_baselines.training.launch import other_workers
 from hearts_baselines.training.logfile import Row
 from hearts_baselines.training.metrics import Metrics, notice
 from hearts_baselines.training.opponents import Opponents
@@ -30,7 +32,7 @@ from hearts_baselines.training.optimizer import Optimizer
 from hearts_baselines.training.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.training.rollouts import Rollout, TrainingTables, trial_decisions
 from hearts_baselines.training.trial import checked_model
-from hearts_baselines.training.workers import Workers
+from hearts_baselines.training.workers import WorkerLost, Workers, is_first, world_size
 from hearts_env import IllegalAction, make_encoder
 
 SAVE_SECONDS = 60
@@ -43,15 +45,28 @@ class Diverged(ValueError):
 
 @contextlib.contextmanager
 def open_run(
-    method: str, config: Config, out: str | os.PathLike[str], resume: bool, overwrite: bool
+    method: str,
+    train: Callable[..., Path],
+    config: Config,
+    out: str | os.PathLike[str],
+    resume: bool,
+    overwrite: bool,
 ) -> Iterator["Run"]:
-    """Lock the folder, then build a run or restore one. Bad input changes no file."""
+    """Lock the folder, then build a run or restore one. Bad input changes no file.
+
+    `train` is the caller itself, which any other workers are started on.
+    """
     folder = Folder(Path(out))
     with contextlib.ExitStack() as stack:
-        workers = stack.enter_context(contextlib.closing(Workers(config.device)))
-        settings = {"method": method, "workers": workers.size, **config.as_json()}
-        if workers.leads:
+        settings = {"method": method, **config.as_json(), "workers": _count_workers(config)}
+        if is_first():
             stack.enter_context(folder.locked())
+        stack.enter_context(_advising(folder))
+        if config.workers > world_size():
+            _check_folder(folder, resume, overwrite)  # before the wait for them to start
+            job = functools.partial(train, config, out, resume=resume, overwrite=overwrite)
+            stack.enter_context(other_workers(config.workers, job))
+        workers = stack.enter_context(contextlib.closing(Workers(config.device)))
         workers.wait()
         _check_folder(folder, resume, overwrite)
         if resume:
@@ -73,6 +88,22 @@ def open_run(
                 f"Training stopped after {run.spent.steps:,} steps: {error}. The last good "
                 f"checkpoint is {whose}{folder.policy}. Try a lower learning_rate."
             ) from None
+
+
+def _count_workers(config: Config) -> int:
+    if world_size() > 1 and config.workers not in (1, world_size()):
+        raise ValueError(f"torchrun has started {world_size()} workers, not {config.workers}.")
+    return max(config.workers, world_size())
+
+
+@contextlib.contextmanager
+def _advising(folder: Folder) -> Iterator[None]:
+    try:
+        yield
+    except WorkerLost as error:
+        if not folder.state.exists():
+            raise
+        raise WorkerLost(f"{error} Carry on from the last save with --resume.") from None
 
 
 def _check_folder(folder: Folder, resume: bool, overwrite: bool) -> None:
@@ -100,25 +131,35 @@ class Run:
         self.folder, self.owns_folder = folder, resume
         self.spent, self.metrics, self._watch = Spent(), Metrics(folder), Stopwatch()
 
+        with workers.first_goes_first():
+            self._build(resume)
+        workers.align(self.model.state_dict().values())
+        with workers.first_goes_first():
+            if resume:
+                self._restore()
+            else:
+                self._opponents.add_snapshot()
+                self._deal()
+            if config.evaluations and workers.leads:
+                self._evaluate(deals=2)  # compiles the kernels before the clock starts
+
+    def _build(self, resume: bool) -> None:
+        config, workers = self._config, self._workers
         encoder = make_encoder(config.chosen_encoder)
         shape = shape_for(config.network, config.width, config.depth, encoder)
         trial = trial_decisions(config, encoder)
-        self.rollout = Rollout(config, trial, workers.device)
         torch.manual_seed(self._seed("weights"))
         actor = make_network(config.network, encoder.space, config.width, config.depth)
         self.model = checked_model(actor, config, workers.device, trial)
         self.optimizer = Optimizer(self.model, config, workers, self._watch)
-        self.tables = TrainingTables(config.tables, config, encoder, self._watch)
+        with_hands = hasattr(actor, "auxiliary_loss")
+        example = trial if with_hands else trial._replace(hands=trial.hands[:, :0])
+        self.rollout = Rollout(config, example, workers.device)
+        self.tables = TrainingTables(config.tables, config, encoder, self._watch, with_hands)
         self._policy = NetworkPolicy(actor, shape, encoder, config.rules, config.episode)
         self._opponents = Opponents(config, self._policy)
-
-        if resume:
-            self._restore()
-        else:
+        if not resume:
             copy_first_weights(self.model, shape, config)
-            self._start_round()
-        if config.evaluations and workers.leads:
-            self._evaluate(deals=2)  # compiles the kernels before the clock starts
 
     @property
     def progress(self) -> float:

@@ -71,14 +71,15 @@ def _new_slots(parameter: Tensor, rotate: bool) -> dict[str, Tensor]:
 
 def _adam(slots: dict[str, Tensor], gradient: Tensor) -> Tensor:
     slots["mean"].lerp_(gradient, 1 - MOMENTUM)
-    slots["variance"].lerp_(gradient.square(), 1 - VARIANCE_DECAY)
-    return slots["mean"] / slots["variance"].sqrt().add_(EPSILON)
+    slots["variance"].lerp_(gradient * gradient, 1 - VARIANCE_DECAY)
+    spread = slots["variance"].sqrt().add_(EPSILON)
+    return torch.div(slots["mean"], spread, out=spread)
 
 
 def _rotated_adam(slots: dict[str, Tensor], gradient: Tensor, refresh: bool) -> Tensor:
-    """Under autocast the products are in bf16. What accumulates is always in fp32."""
-    slots["rows_covariance"].mul_(VARIANCE_DECAY).add_(gradient @ gradient.T)
-    slots["columns_covariance"].mul_(VARIANCE_DECAY).add_(gradient.T @ gradient)
+    """Under autocast the rotations are in bf16. What accumulates is always in fp32."""
+    slots["rows_covariance"].addmm_(gradient, gradient.T, beta=VARIANCE_DECAY)
+    slots["columns_covariance"].addmm_(gradient.T, gradient, beta=VARIANCE_DECAY)
     if refresh:
         with torch.autocast(gradient.device.type, enabled=False):
             _refresh_bases(slots)

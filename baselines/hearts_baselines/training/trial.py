@@ -30,6 +30,11 @@ def checked_model(
                 raise ValueError(f"{error} It does work with precision=fp32.") from error
             model.bf16 = False
     model.critic = Critic(decisions.seat_features.shape[-1], shared, config.width).to(device)
+    if hasattr(actor, "for_acting"):
+        expected = "a function that gives forward's scores and the shared layer's output"
+        with _expecting(f"{type(actor).__name__}.for_acting", expected):
+            fast, plain = model.for_acting()(decisions), model.assess(decisions)
+            torch.testing.assert_close(fast, plain, atol=1e-3, rtol=1e-3)
     return model
 
 

@@ -1,7 +1,8 @@
-"""The processes that train together under `torchrun`, or the only one without it."""
+"""The processes that train together, whether `launch` or `torchrun` started them."""
 
+import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import torch
@@ -11,28 +12,61 @@ from torch import Tensor, nn
 
 T = TypeVar("T")
 
+MEETING_PLACE = "HEARTS_WORKERS_STORE"  # the variable that names a file to meet through
+
+
+class WorkerLost(ChildProcessError):
+    """Another worker has gone."""
+
+
+def world_size() -> int:
+    """How many workers this process was started among."""
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def is_first() -> bool:
+    return world_size() == 1 or os.environ.get("RANK", "0") == "0"
+
 
 class Workers:
     """Every worker plays its own tables and takes the same averaged gradient steps."""
 
     def __init__(self, device: str) -> None:
-        self.size = int(os.environ.get("WORLD_SIZE", "1"))
+        self.size = world_size()
         self.rank = int(os.environ.get("RANK", "0")) if self.size > 1 else 0
         self.leads = self.rank == 0
         self.device = _find_device(device, self.size)
         self._owns_group = self.size > 1 and not distributed.is_initialized()
         if self._owns_group:
-            distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+            backend = "nccl" if self.device.type == "cuda" else "gloo"
+            file = os.environ.get(MEETING_PLACE)
+            store = distributed.FileStore(file, -1) if file else None
+            with _in_touch():
+                distributed.init_process_group(
+                    backend, store=store, rank=self.rank, world_size=self.size
+                )
 
     def gather(self, value: T) -> list[T]:
         """Every worker's `value`, by rank. It also makes them wait for each other."""
         values = [value] * self.size
         if self.size > 1:
-            distributed.all_gather_object(values, value)
+            with _in_touch():
+                distributed.all_gather_object(values, value)
         return values
 
     def wait(self) -> None:
         self.gather(None)
+
+    @contextlib.contextmanager
+    def first_goes_first(self) -> Iterator[None]:
+        """The others run the block after the first worker, and so find its kernels compiled."""
+        if not self.leads:
+            self.wait()
+        try:
+            yield
+        finally:
+            if self.leads:
+                self.wait()
 
     def average_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
         """A parameter that only some workers used counts as 0 for the others."""
@@ -41,7 +75,8 @@ class Workers:
         used = torch.tensor([p.grad is not None for p in parameters], device=self.device)
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), used]) / self.size
-        distributed.all_reduce(flat)
+        with _in_touch():
+            distributed.all_reduce(flat)
         *means, used = flat.split([*(p.numel() for p in parameters), len(parameters)])
         for parameter, mean, by_any in zip(parameters, means, used.tolist(), strict=True):
             parameter.grad = mean.view_as(parameter) if by_any else None
@@ -50,13 +85,23 @@ class Workers:
         """Give every worker the first one's values."""
         if self.size > 1 and (ours := [tensor.detach() for tensor in tensors]):
             firsts = [tensor.cpu() for tensor in ours]
-            distributed.broadcast_object_list(firsts, src=0)
+            with _in_touch():
+                distributed.broadcast_object_list(firsts, src=0)
             for tensor, first in zip(ours, firsts, strict=True):
                 tensor.copy_(first)
 
     def close(self) -> None:
         if self._owns_group:
             distributed.destroy_process_group()
+
+
+@contextlib.contextmanager
+def _in_touch() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0]
+        raise WorkerLost(f"Another worker cannot be reached ({reason:.200}).") from error
 
 
 def has_fast_bf16(device: torch.device) -> bool:
