@@ -1,6 +1,7 @@
 """Learning curves. `python -m hearts_baselines.curves PICTURE RUN...` draws runs together."""
 
 import json
+import os
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -23,13 +24,13 @@ Log = list[Row]
 
 def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
     """A line for each setting among the folders `runs`."""
-    lines = []
+    lines, root = [], os.path.commonpath([run.resolve().parent for run in runs])
     for seeds in _by_setting(runs):
         logs = [read_log(Folder(run).log) for run in seeds]
         for run, log in zip(seeds, logs, strict=True):
-            if not log:
-                raise ValueError(f"{Folder(run).log} is missing, or has no rows to draw.")
-        name = seeds[0].resolve().name
+            if not any(f"edge_{opponent}" in row for row in log for opponent in LADDER):
+                raise ValueError(f"{Folder(run).log} is missing, or has no evaluations to draw.")
+        name = seeds[0].resolve().relative_to(root).as_posix()
         band = f"{name} and {len(seeds) - 1} more: mean and range over seeds"
         lines.append((band if len(seeds) > 1 else f"{name}: 95% interval", logs))
     _draw(picture, lines)
@@ -66,9 +67,10 @@ def _line(logs: list[Log], opponent: str) -> NDArray[np.float64]:
     ]
     if not all(run.size for run in runs):
         return np.zeros((4, 0))
-    steps, edge, margin = min(runs, key=lambda run: run[0, -1])  # only as far as every seed got
+    steps, edge, margin = min(runs, key=lambda run: run[0, -1])
     if len(runs) == 1:
         return np.array([steps, edge, edge - margin, edge + margin])
+    steps = steps[steps >= max(run[0, 0] for run in runs)]  # only where every seed was measured
     edges = np.array([np.interp(steps, *run[:2]) for run in runs])
     return np.array([steps, edges.mean(0), edges.min(0), edges.max(0)])
 
@@ -98,7 +100,7 @@ def _draw(picture: Path, lines: list[tuple[str, list[Log]]]) -> None:
     panels[0].set(ylabel="edge, points a hand (seats=2)", xlim=(0, None), ylim=(lowest - 0.5, None))
     if lines[0][0]:
         labels = [label for label, _ in lines]
-        legend = figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
+        legend = figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
         for label in legend.get_texts():
             label.set_parse_math(False)
     figure.savefig(picture)

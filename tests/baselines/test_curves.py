@@ -5,10 +5,11 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 from hearts_baselines import curves
+from tests.baselines.trainers import train
 
 
 def run(folder, edges, **settings):
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "config.json").write_text(json.dumps(settings))
     rows = [f"{steps},{edge},0.5" for steps, edge in edges.items()]
     (folder / "log.csv").write_text("\n".join(["steps,edge_expert,margin_expert", *rows]))
@@ -19,15 +20,15 @@ def test_seeds_of_one_setting_become_a_mean_and_a_band(tmp_path, monkeypatch):
     figures = []
     monkeypatch.setattr(Figure, "savefig", lambda figure, _: figures.append(figure))
     runs = [
-        run(tmp_path / "ppo-0", {100: -4, 200: -2}, seed=0, method="ppo"),
+        run(tmp_path / "ppo/0", {10: -9, 100: -4, 200: -2}, seed=0, method="ppo"),
         run(tmp_path / "dqn", {100: -6, 200: -5}, seed=0, method="dqn"),
-        run(tmp_path / "ppo-1", {50: -3, 150: -1, 250: -1}, seed=1, method="ppo"),
+        run(tmp_path / "ppo/1", {50: -3, 150: -1, 250: -1}, seed=1, method="ppo"),
         run(tmp_path / "again", {100: -1}, seed=0, method="dqn"),
     ]
     curves.draw_curves(tmp_path / "curves.png", runs)
     labels = [text.get_text() for text in figures[0].legends[0].get_texts()]
     assert labels == [
-        "ppo-0 and 1 more: mean and range over seeds",
+        "ppo/0 and 1 more: mean and range over seeds",
         "dqn: 95% interval",
         "again: 95% interval",
     ]
@@ -44,4 +45,20 @@ def test_the_command_draws_a_run_or_says_that_it_has_no_log(edges, status, tmp_p
     picture = tmp_path / "curves.png"
     result = CliRunner().invoke(curves.main, [str(picture), str(run(tmp_path / "a", edges))])
     assert (result.exit_code, picture.exists()) == (status, not status)
-    assert ("no rows to draw" in result.output) == bool(status)
+    assert ("no evaluations to draw" in result.output) == bool(status)
+
+
+def test_a_seed_that_was_never_evaluated_does_not_blank_the_line(trained, tmp_path):
+    with pytest.raises(ValueError, match="no evaluations to draw"):
+        curves.draw_curves(tmp_path / "curves.png", [trained.parent])
+
+
+def test_each_seed_is_measured_on_deals_of_its_own(tiny, tmp_path, monkeypatch):
+    seeds = []
+    measure = "hearts_baselines.training.run.against_ladder"
+    monkeypatch.setattr(measure, lambda policy, config, deals, seed: seeds.append(seed) or {})
+    monkeypatch.setattr(Figure, "savefig", lambda *_: None)
+    for seed in range(2):
+        train(tiny(seed=seed, evaluations=2), tmp_path / str(seed))
+    assert seeds[0] != seeds[-1]
+    assert len(set(seeds)) == 2

@@ -36,7 +36,6 @@ from hearts_baselines.training.workers import WorkerLost, Workers, is_first, wor
 from hearts_env import IllegalAction, make_encoder
 
 SAVE_SECONDS = 60
-CURVE_SEED = 1_000_000  # far from the seeds that people report results on
 
 
 class Diverged(ValueError):
@@ -250,7 +249,8 @@ class Run:
 
     def _evaluate(self, deals: int) -> Row:
         row = {}
-        results = against_ladder(self._policy.fastest(), self._config, deals, CURVE_SEED)
+        # Each seed has its own deals, or else a band over seeds would hide their shared luck.
+        results = against_ladder(self._policy.fastest(), self._config, deals, self._seed("curve"))
         for name, result in results.items():
             row[f"edge_{name}"], row[f"margin_{name}"] = result.edge, result.ci95[1] - result.edge
         return row
