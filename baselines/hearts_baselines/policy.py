@@ -11,9 +11,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from hearts_baselines.export import export
-from hearts_baselines.files import CheckpointError, read_tensors, shapes_of, write_tensors
+from hearts_baselines.files import (
+    CheckpointError,
+    check_shapes,
+    read_tensors,
+    shapes_of,
+    write_tensors,
+)
 from hearts_baselines.networks import NetworkSpec, Shape, make_network, shape_for
 from hearts_env import Game, Policy, Rules, Views, make_encoder
 from hearts_env.agents.checkpoints import (
@@ -34,6 +41,15 @@ from hearts_env.policies.trained import CardsPolicy, TrainedPolicy
 
 EXPERT = shipped_weights("expert")
 SAME_SCORES = 0.01  # as a share of the largest; well above what another device's rounding does
+
+
+class _Detaching(TorchFunctionMode):
+    """Lets `deepcopy` copy a layer's output, which a network may keep for its auxiliary loss."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **kwargs or {})
 
 
 class NetworkPolicy(TrainedPolicy):
@@ -66,8 +82,15 @@ class NetworkPolicy(TrainedPolicy):
         if self.shape.network == USERS_OWN:  # it may not work in double precision
             return super().exact_scores(views)
         observation, mask = self.tensors(*self.inputs(views))
-        exact = copy.deepcopy(self.actor).double()
+        exact = self.snapshot().actor.double()
         return exact(observation.double(), mask).numpy(force=True)
+
+    def snapshot(self) -> "NetworkPolicy":
+        """A player whose network stays as this one's is now."""
+        snapshot = copy.copy(self)
+        with _Detaching():
+            snapshot.actor = copy.deepcopy(self.actor)
+        return snapshot
 
     def fastest(self) -> Policy:
         """The same player for as long as the weights stay as they are, compiled if that can be."""
@@ -137,8 +160,7 @@ def _load_built_in(checkpoint: Checkpoint, shape: Shape, network: NetworkSpec) -
         raise CheckpointError(path, f"it holds the built-in {shape.network} network, not your own")
     with torch.device("meta"):  # allocates nothing until the file is known to fit the shape
         actor = make_network(shape.network, space, shape.width, shape.depth)
-    if reason := misfit(checkpoint.shapes, shapes_of(actor.state_dict())):
-        raise CheckpointError(path, reason)
+    check_shapes(path, checkpoint.shapes, actor.state_dict())
     actor.load_state_dict(read_tensors(path, list(actor.state_dict()), finite=True), assign=True)
     return actor.float()
 
@@ -178,7 +200,7 @@ def _load_users(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:
             f"({type(error).__name__}: {error})"
         ) from error
     # The module given may be one that the user, or another policy, goes on using.
-    actor = policy.actor = copy.deepcopy(actor)
+    actor = policy.actor = policy.snapshot().actor
     ours = actor.state_dict()
     if spare := shapes.keys() - ours.keys():
         name = min(spare)

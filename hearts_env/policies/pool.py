@@ -1,5 +1,6 @@
 """A weighted pool of opponents, which can change while tables run."""
 
+import contextlib
 import dataclasses
 import math
 import numbers
@@ -139,6 +140,16 @@ class Pool(BuiltIn):
             for member in self._members.values():
                 member.tally = [0, 0, 0]
             self._tallies = {name: member.tally for name, member in self._members.items()}
+
+    @contextlib.contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """Leave out of the results every episode that ends inside a `with` block."""
+        before = [(tally, tally.copy()) for tally in self._tallies.values()]
+        try:
+            yield
+        finally:
+            for tally, counts in before:
+                tally[:] = counts
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         """Tables do not call this: they seat the members themselves."""

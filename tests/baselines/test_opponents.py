@@ -57,7 +57,8 @@ def opponents_after(rounds, learner, **settings):
     [
         ({"against": "league"}, [1, 3], [1] * 5),
         ({"against": "pool:advanced=1,past=3", "snapshots": 2}, [1, 2, 3], [1, 1.5, 1.5]),
-        ({"against": "pool: past = 2 ,random=0", "reward": "team"}, [1, 3], [0.5] * 4),
+        ({"against": "pool:expert:temperature=0,past=2", "snapshots": 1}, [1, 2, 3], [1, 2]),
+        ({"against": "pool: past = 2 ,random=0.0", "reward": "team"}, [1, 3], [0.5] * 4),
     ],
 )
 def test_the_newest_snapshots_share_the_weight_of_the_past(settings, seats, weights, trained):
@@ -80,6 +81,9 @@ def test_a_pool_counts_its_results_and_may_change_between_legs(tiny, tmp_path):
     pool = Pool({"beginner": 1, "random": 0})
     train(tiny(against=pool), tmp_path)
     assert [result.episodes > 0 for result in pool.results.values()] == [True, False]
+    counted = pool.results["beginner"]
+    train(tiny(against=pool), tmp_path, resume=True)  # replays its round, and trains no further
+    assert pool.results["beginner"] == counted
     pool.weights["random"] = 1
     train(tiny(against=pool, steps=1024), tmp_path, resume=True)
     assert pool.results["random"].episodes > 0

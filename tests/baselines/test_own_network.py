@@ -100,6 +100,19 @@ def test_only_the_auxiliary_loss_sees_the_hidden_hands_and_its_terms_are_logged(
     assert [event.value for event in board.Scalars("bias, squared")] == pytest.approx(logged, 1e-4)
 
 
+def test_a_network_that_keeps_an_output_while_learning_can_be_copied(tiny, tmp_path):
+    def forward(self, observation, action_mask):
+        scores = self.layers(observation)
+        if self.training:
+            self.kept = [scores]
+        return scores
+
+    module = plain_with(forward=forward)(make_encoder("compact").space)
+    path = train(tiny(network=module, against="pool:past=1"), tmp_path)
+    assert module.kept[0].grad_fn
+    assert load_checkpoint(path, network=module).actor is not module
+
+
 def test_a_shared_layer_feeds_the_critic(tiny, tmp_path):
     train(tiny(network=plain_with(shared_with_critic="layers.1")), tmp_path)
     assert (
@@ -133,6 +146,9 @@ FAULTS = [
     ({"forward": lambda self, x, m: self.layers(x) * torch.nan}, "legal card as NaN"),
     ({"forward": lambda self, x, m: (self.layers(x) * 0).sqrt()}, "gradient holds NaN"),
     ({"forward": lambda self, x, m: self.layers(x.mul_(2))}, "in place"),
+    ({"forward": lambda self, x, m: self.layers(x) * m.logical_not_()}, "in place"),
+    ({"forward": lambda self, x, m: self.layers(x).squeeze()}, r"\(52,\).*shape \(1, 52\)"),
+    ({"forward": lambda self, x, m: self.layers(x - x.mean(0))}, "alone and in a batch"),
     ({"forward": lambda self, x, m: self.layers(x).detach()}, "carry no gradient"),
     ({"get_extra_state": lambda self: {}}, "tensors only"),
     ({"shared_with_critic": "nowhere"}, "nowhere"),

@@ -1,7 +1,8 @@
 """Who plays the seats that the learner does not, in each stage of a run."""
 
 import contextlib
-import copy
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from torch import Tensor
@@ -39,9 +40,17 @@ class Opponents:
     def add_snapshot(self) -> None:
         """Freeze the learner as it is now, in place of the oldest snapshot if there is no room."""
         if any(self._past_weights):
-            snapshot = copy.copy(self._learner)
-            snapshot.actor = copy.deepcopy(self._learner.actor)
-            self._snapshots = [*self._snapshots, snapshot][-self._config.snapshots :]
+            self._snapshots.append(self._learner.snapshot())
+            del self._snapshots[: -self._config.snapshots]
+
+    @contextlib.contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Episodes that a resumed run plays again have been counted in a pool's results already."""
+        with contextlib.ExitStack() as stack:
+            for policy in self._policies:
+                if isinstance(policy, Pool):
+                    stack.enter_context(policy.uncounted())
+            yield
 
     @property
     def state(self) -> dict[str, Tensor]:
@@ -81,5 +90,7 @@ def _split_past(spec: PolicySpec) -> tuple[PolicySpec, float]:
     with contextlib.suppress(ValueError):
         weight = float(weight)
     number(f"The weight of {PAST!r}", weight)
-    others = ",".join(p for p in parts if p and p not in past and not (weight and p.endswith("=0")))
-    return f"pool:{others}" if others or not weight else SELF, weight
+    others = [part for part in parts if part and part not in past]
+    if weight and all(re.fullmatch(r"[^:]+=[ 0.]+", part) for part in others):
+        return SELF, weight  # a pool cannot begin with weights that are all zero
+    return f"pool:{','.join(others)}", weight

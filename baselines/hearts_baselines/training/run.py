@@ -288,7 +288,8 @@ class Run:
         size, tables = self._workers.size, self._config.tables
         played = state.restore(self.folder.state, self._tensors(), size, tables)
         try:
-            self._deal(played[self._workers.rank])
+            with self._opponents.replaying():
+                self._deal(played[self._workers.rank])
         except IllegalAction:
             notice("The opponents do not repeat their play, so the run resumes at fresh tables.")
             self._deal()

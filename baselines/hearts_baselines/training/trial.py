@@ -14,6 +14,8 @@ from hearts_baselines.training.model import ActorCritic
 from hearts_baselines.training.rollouts import Decisions
 from hearts_baselines.training.workers import has_fast_bf16
 
+ROUNDING = 0.005  # as a share of the largest score; above what a GPU's shortcuts do
+
 
 def checked_model(
     actor: nn.Module, config: Config, device: torch.device, decisions: Decisions
@@ -21,6 +23,7 @@ def checked_model(
     """`actor` with a new critic. Its weights and buffers are left as they were."""
     model = ActorCritic(actor, device, bf16=False)
     shared = _try(model, decisions)
+    _try_alone(model, decisions)
     if config.precision == "bf16" or (config.precision == "auto" and has_fast_bf16(device)):
         model.bf16 = True
         try:
@@ -71,21 +74,35 @@ def _try(model: ActorCritic, decisions: Decisions) -> int:
     )
     actor.zero_grad()
     actor.load_state_dict(before)
-    with torch.no_grad():
-        _scores(model, decisions)  # a layer's output that it keeps can now be copied
     return 0 if shared is None else shared.shape[1]
+
+
+@torch.no_grad()
+def _try_alone(model: ActorCritic, decisions: Decisions) -> None:
+    """A batch may hold other seats' views of the same deal, so no row may see another."""
+    rows = map(Decisions._make, zip(*(field[:, None] for field in decisions), strict=True))
+    together = _scores(model, decisions)[0]
+    alone = torch.cat([_scores(model, row)[0] for row in rows])
+    repeats = torch.allclose(together, _scores(model, decisions)[0])
+    if repeats and (alone - together).abs().max() > ROUNDING * together.abs().max():
+        raise ValueError(
+            f"{type(model.actor).__name__} scores a view differently alone and in a batch, where "
+            "other rows may show hidden cards. Expected each row to be scored by itself. Does a "
+            "layer lack batch_first=True?"
+        )
 
 
 def _scores(model: ActorCritic, decisions: Decisions) -> tuple[Tensor, Tensor | None]:
     """The legal cards' scores, and what the actor shares with the critic."""
     observation, mask = model.inputs(decisions)
-    given, what = observation.clone(), f"{type(model.actor).__name__}.forward"
+    given, legal = observation.clone(), mask.clone()
+    what = f"{type(model.actor).__name__}.forward"
     expected = (
         f"forward(self, observation, action_mask) to turn {given.dtype} {tuple(given.shape)} and "
         f"torch.bool {tuple(mask.shape)} into float scores of shape {tuple(mask.shape)}"
     )
     with _expecting(what, expected), model.autocast():
-        scores, shared = model.run_actor(given, mask.clone())
+        scores, shared = model.run_actor(given, legal)
     if not isinstance(scores, Tensor):
         raise TypeError(f"{what} returned a {type(scores).__name__}. Expected {expected}.")
     if scores.shape != mask.shape or not scores.is_floating_point():
@@ -93,8 +110,8 @@ def _scores(model: ActorCritic, decisions: Decisions) -> tuple[Tensor, Tensor | 
         raise ValueError(f"{what} returned {found}. Expected {expected}.")
     if not scores[mask].isfinite().all():
         raise ValueError(f"{what} scored a legal card as NaN or infinity. Expected finite scores.")
-    if not torch.equal(given, observation):
-        raise ValueError(f"{what} changed the observation in place. Expected it to work on a copy.")
+    if not (torch.equal(given, observation) and torch.equal(legal, mask)):
+        raise ValueError(f"{what} changed an argument in place. Expected it to work on a copy.")
     return scores[mask].float(), shared
 
 
