@@ -50,6 +50,8 @@ def encoder_name(encoder: Any) -> str:
 
 def open_checkpoint(path: Path, encoder: EncoderSpec | None = None) -> Checkpoint:
     """Read and check a checkpoint's header. Its tensors are left on disk."""
+    if path.suffix.lower() == ".onnx":
+        raise CheckpointError(path, "an ONNX file can only be played, so give its checkpoint")
     metadata, shapes = read_header(path, KIND)
     with reading_metadata(path):
         network, saved = metadata["shape"]["network"], metadata["encoder"]

@@ -48,6 +48,7 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--steps 1 --then nowhere.safetensors", "no checkpoint at"),
         ("--steps 1 --against pool:past=-1", "weight of 'past' must be a number"),
         ("--steps 1 --against pool:past=1,past=2", "names 'past' twice"),
+        ("--steps 1 --start-from agent.onnx", "can only be played"),
         ("--steps 1 --against pool:past=0", "cannot be empty"),
         ("--steps 1 --against league --set snapshots=0", "snapshots must be a whole number"),
         ("--steps 1 --network mpl", "Did you mean 'mlp'"),
