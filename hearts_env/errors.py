@@ -48,7 +48,7 @@ def true_or_false(name: str, value: object) -> bool:
     return bool(value)
 
 
-def accepts(function: Callable[..., Any], arguments: int) -> bool:
+def accepts(function: Any, arguments: int) -> bool:
     """Whether a user's code takes that many arguments. Python would blame its caller if not."""
     try:
         inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
