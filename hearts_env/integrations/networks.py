@@ -145,8 +145,8 @@ class CardNetwork(nn.Module):
             slots = nn.functional.pad(legal, (0, 0, 0, -len(legal) % (len(rows) // 8 + 1)))
         row, slot = slots.unbind(1)
         place = CARDS * row + numbers[row, slot].clamp(min=0)
-        cards = self.from_card(_card_features(rows, row, slot))
-        cards.add_(context.flatten(0, 1).index_select(0, place // RANKS))
+        cards = context.flatten(0, 1).index_select(0, place // RANKS)
+        cards.addmm_(_card_features(rows, row, slot).to(cards), self.from_card.weight.T.to(cards))
         scores = self.output(self.card(cards.relu_()).relu_()).squeeze(1).to(rows.dtype)
         if slots is not legal:
             place, scores = place[: len(legal)], scores[: len(legal)]

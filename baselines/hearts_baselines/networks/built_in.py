@@ -12,7 +12,7 @@ from hearts_env.integrations.networks import CardNetwork, Trunk, scaler
 CARDS = 52
 LANES = 16  # layers are multiples of this, to fill a CPU's vectors
 HEADS, TOKEN_SIZE = 4, 16
-WIDEST_COMPILED = 256  # beyond this, PyTorch multiplies faster
+WIDEST_COMPILED = 512  # beyond this, PyTorch multiplies faster
 OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic close to zero
 
 
