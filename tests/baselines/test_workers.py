@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -63,6 +65,16 @@ def test_workers_listen_on_loopback_and_pass_on_their_errors(tiny, tmp_path, mon
     with pytest.raises(ChildProcessError, match=r"Worker 2 of 2 died \(KeyError: 'only here'\)"):
         train(tiny(workers=2, steps=2048, network=Faulty(512, 52)), tmp_path / "run")
     assert set(addresses) == {"0100007F"}
+
+
+def test_a_script_without_a_main_guard_is_told_so(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from hearts_baselines import ppo\nppo.train(ppo.PPOConfig(steps=1, workers=2), 'run')"
+    )
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, timeout=300)
+    assert b'if __name__ == "__main__"' in run.stderr.splitlines()[-1]
+    assert not (tmp_path / "run").exists()
 
 
 def test_settings_that_cannot_reach_the_workers_are_refused(tiny, tmp_path, monkeypatch):

@@ -37,20 +37,28 @@ def other_workers(size: int, job: Callable[[], object]) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="hearts-") as name:
         place = Path(name)
         _send(job, place)
-        shared = {"WORLD_SIZE": size, "LOCAL_WORLD_SIZE": size, "RANK": 0, "LOCAL_RANK": 0}
-        network = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), LOOPBACK)
-        with with_environment(shared | network | {MEETING_PLACE: place / "store"}):
-            with ignoring_interrupts():  # they inherit this, or Ctrl-C would break their imports
-                started = torch.multiprocessing.spawn(_work, (place,), size - 1, join=False)
-            try:
-                _wait_until_ready(started.processes, place)
+        with ignoring_interrupts():  # they inherit this, or Ctrl-C would break their imports
+            started = torch.multiprocessing.spawn(_work, (size, place), size - 1, join=False)
+        try:
+            _wait_until_ready(started.processes, place)
+            # Only now: a script that a worker imports must not take itself for the first worker.
+            with with_environment(_variables(0, size, place)):
                 yield
-            except WorkerLost as error:
-                raise WorkerLost(_await_failure(started.processes, place) or error) from None
-            finally:
-                for process in started.processes:
-                    process.kill()  # only the first worker writes files
-                    process.join()
+        except WorkerLost as error:
+            raise WorkerLost(_await_failure(started.processes, place) or error) from None
+        finally:
+            for process in started.processes:
+                process.kill()  # only the first worker writes files
+                process.join()
+
+
+def _variables(rank: int, size: int, place: Path) -> dict[str, str]:
+    return {
+        **dict.fromkeys(("RANK", "LOCAL_RANK"), str(rank)),
+        **dict.fromkeys(("WORLD_SIZE", "LOCAL_WORLD_SIZE"), str(size)),
+        **dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), LOOPBACK),
+        MEETING_PLACE: str(place / "store"),
+    }
 
 
 def _send(job: Callable[[], object], place: Path) -> None:
@@ -61,8 +69,9 @@ def _send(job: Callable[[], object], place: Path) -> None:
         raise TypeError(f"The settings cannot be copied to other workers: {error}.") from error
 
 
-def _work(index: int, place: Path) -> None:
-    rank = os.environ["RANK"] = os.environ["LOCAL_RANK"] = str(index + 1)
+def _work(index: int, size: int, place: Path) -> None:
+    rank = index + 1
+    os.environ.update(_variables(rank, size, place))
     threading.Thread(target=_end_with_parent, args=(place,), daemon=True).start()
     warnings.simplefilter("ignore")  # the first worker gives the same ones
     try:

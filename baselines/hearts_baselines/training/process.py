@@ -42,9 +42,9 @@ def _handling(numbers: Sequence[int], handler: Any) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def with_environment(variables: Mapping[str, object]) -> Iterator[None]:
+def with_environment(variables: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update({name: str(value) for name, value in variables.items()})
+    os.environ.update(variables)
     try:
         yield
     finally:
