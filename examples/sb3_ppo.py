@@ -1,4 +1,4 @@
-"""MaskablePPO against the `advanced` bot, on tables that step in one native call."""
+"""MaskablePPO against copies of itself, on tables that step in one native call."""
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -8,10 +8,10 @@ from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
 
 torch.set_num_threads(1)  # a network this small gains little from more
 
-env = HeartsVecEnv(1024, opponents="advanced", encoder="cards", dense=True)
+settings = {"encoder": "cards", "dense": True}
 model = MaskablePPO(
     CardPolicy,
-    env,
+    HeartsVecEnv(1024, **settings),
     policy_kwargs={
         "encoder": "cards",
         "optimizer_kwargs": {"betas": (0.9, 0.99), "fused": True},
@@ -25,7 +25,10 @@ model = MaskablePPO(
     ent_coef=0.01,
     seed=0,
 )
-model.learn(2_400_000)
+# The model had to exist before it could be seated. The copies follow it as it learns.
+itself = as_policy(model, "cards", temperature=1)
+model.set_env(HeartsVecEnv(1024, opponents=itself, **settings))
+model.learn(1_600_000)
 
 for level in ("intermediate", "advanced"):
     print(evaluate(as_policy(model, "cards"), against=level, seats=2, deals=10_000))
