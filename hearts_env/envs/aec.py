@@ -24,11 +24,10 @@ class HeartsAECEnv(AgentsAtATable, AECEnv):  # type: ignore[misc]
     """The turn-based form: `agent_selection` names the agent to move."""
 
     agent_selection: str
-    _rewards_showing = False
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self._table.deal(seed, options)
-        self.agents = self.possible_agents[:]
+        self.agents, self._rewards_showing = self.possible_agents[:], False
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._refresh()
