@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 import torch.distributed as distributed
@@ -76,10 +76,21 @@ class Workers:
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), used]) / self.size
         with _in_touch():
-            distributed.all_reduce(flat)
+            self._add_up(flat)
         *means, used = flat.split([*(p.numel() for p in parameters), len(parameters)])
         for parameter, mean, by_any in zip(parameters, means, used.tolist(), strict=True):
             parameter.grad = mean.view_as(parameter) if by_any else None
+
+    def _add_up(self, values: Tensor) -> None:
+        """Two workers on CPUs swap theirs, which is quicker than gloo's ring."""
+        if self.size > 2 or self.device.type != "cpu":
+            distributed.all_reduce(values)
+            return
+        theirs = torch.empty_like(values)
+        sending: Any = distributed.isend(values, 1 - self.rank)
+        distributed.recv(theirs, 1 - self.rank)
+        sending.wait()
+        values += theirs
 
     def align(self, tensors: Iterable[Tensor]) -> None:
         """Give every worker the first one's values."""
