@@ -10,7 +10,7 @@ export PYTHONDONTWRITEBYTECODE =
 CORES = import os; print(min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()))
 
 demo: install
-	$(BIN)/hearts train --against advanced --minutes 2 --seed 0 --out runs/demo --overwrite \
+	$(BIN)/hearts train --minutes 2 --seed 0 --out runs/demo --overwrite \
 		--workers $$($(BIN)/python -c '$(CORES)')
 
 test: install
