@@ -32,10 +32,11 @@ _CHOOSERS: dict[int, Any] = {
 }
 
 
-def new_bot(level: int, noise: int) -> Records:
+def new_bot(level: int, noise: int, version: int = 0) -> Records:
     bot = np.zeros(1, BOT)
     bot["level"], bot["noise"] = level, noise
-    bot["intermediate"], bot["advanced"] = weights_of("intermediate"), weights_of("advanced")
+    for name in ("intermediate", "advanced"):
+        bot[name] = weights_of(name, version)
     return bot
 
 

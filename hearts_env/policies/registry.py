@@ -39,6 +39,9 @@ POLICIES = {
     "mixed-v0": Shipped(partial(CompiledBot, "mixed"), "A level drawn for each seat and episode."),
     "intermediate-v0": Shipped(partial(CompiledBot, "intermediate"), "Counts cards and plans."),
     "advanced-v0": Shipped(partial(CompiledBot, "advanced"), "Also shoots and guards the moon."),
+    "advanced-v1": Shipped(
+        partial(CompiledBot, "advanced", version=1), "Guards the moon far better, and errs less."
+    ),
     "search-v0": Shipped(Search, "Plays out many guesses at the hidden hands.", ("worlds",)),
     "expert-v0": Shipped(
         partial(_agent, "expert"), "A network trained by self-play.", ("temperature",)

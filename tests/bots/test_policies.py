@@ -1,6 +1,7 @@
 import collections
 import itertools
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -50,12 +51,8 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
     cards = policy.act(views).tolist()
     twin = pickle.loads(pickle.dumps(policy))
     assert [twin.choose(view) for view in reversed(views)] == cards[::-1]
-    assert (
-        make_policy(name.replace(":", "-v0:") if ":" in name else f"{name}-v0", 3)
-        .act(views)
-        .tolist()
-        == cards
-    )
+    in_full = re.sub(r"^\w+(?=:|$)", r"\g<0>-v0", name)
+    assert make_policy(in_full, 3).act(views).tolist() == cards
 
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
@@ -103,7 +100,7 @@ def test_a_view_off_turn_is_refused():
     ("spec", "message"),
     [
         ("begginer", "Did you mean 'beginner'.*search, expert"),
-        ("advanced-v1", "Unknown policy"),
+        ("beginner-v1", "Unknown policy"),
         ("search:world=3", "Did you mean 'worlds'"),
         ("search:worlds=many", "needs a whole number"),
         ("search:worlds=0", "at least 1"),
