@@ -2,15 +2,15 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from hearts_env.arena.duplicate import COLUMNS, Duplicate, other_side
-from hearts_env.arena.results import EDGE, Comparison, Result, RoundRobin, summarise
+from hearts_env.arena.duplicate import Duplicate, other_side
+from hearts_env.arena.results import EDGE, Comparison, Ledger, Result, RoundRobin, summarise
 from hearts_env.arena.statistics import Tally
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import checks_keywords
+from hearts_env.errors import checks_keywords, one_of, whole_number
 from hearts_env.policies import PolicySpec
 from hearts_env.records.files import FilePath
 from hearts_env.records.record import recording
@@ -42,13 +42,13 @@ def evaluate(
     """
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
-    tally = Tally(len(COLUMNS))
+    tally = Ledger()
     with recording(record) as keep:
         for numbers in series.batches([player, *opponents]):
             tally.add(series.play(player, opponents, numbers, keep))
             if progress:
                 progress(len(numbers))
-    return summarise(tally, series, player, opponents)
+    return summarise(tally, series, player.name, [each.name for each in opponents])
 
 
 @checks_keywords
@@ -69,7 +69,7 @@ def compare(
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     policies = make_policies([first, second, *_each_seat(against, seats)], seed)
     players, opponents = policies[:2], policies[2:]
-    tallies, paired = [Tally(len(COLUMNS)) for _ in players], Tally(2 * len(EDGE))
+    tallies, paired = [Ledger() for _ in players], Tally(2 * len(EDGE))
     for numbers in series.batches(policies):
         counts = [
             dataclasses.replace(series, meeting=meeting).play(player, opponents, numbers)
@@ -81,7 +81,7 @@ def compare(
         if progress:
             progress(len(numbers))
     one, other = (
-        summarise(tally, series, player, opponents)
+        summarise(tally, series, player.name, [each.name for each in opponents])
         for tally, player in zip(tallies, players, strict=True)
     )
     return Comparison(*paired.estimate((0, 1), minus=(2, 3)), one, other)
@@ -89,7 +89,7 @@ def compare(
 
 @checks_keywords
 def round_robin(
-    policies: Sequence[PolicySpec],
+    policies: Sequence[PolicySpec] | Mapping[str, PolicySpec],
     deals: int = 2000,
     seats: int = 2,
     seed: int = 0,
@@ -98,31 +98,62 @@ def round_robin(
     episode: str = "hand",
     threads: int = 1,
     progress: Progress | None = None,
+    only: Mapping[str, Mapping[str, int]] | None = None,
 ) -> RoundRobin:
-    """Evaluate each policy against each of the others, all on the same deals."""
+    """Evaluate each policy against each of the others, all on the same deals.
+
+    A dict gives the policies their names. `only` is for slow ones: with `{"search": {"advanced":
+    200}}`, `search` meets `advanced` alone, on the first 200 deals.
+    """
     if isinstance(policies, str) or len(policies) < 2:
-        raise ValueError("A round robin needs a list of at least two policies.")
+        raise ValueError("A round robin needs a list or a dict of at least two policies.")
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
-    players = make_policies(list(policies), seed)
-    places, mirrored = range(len(players)), series.seats == 2  # then one meeting fills two cells
-    tallies = {cell: Tally(len(COLUMNS)) for cell in itertools.permutations(places, 2)}
-    meetings = [(row, column) for row, column in tallies if row > column or not mirrored]
-    others = [[player] * (SEATS - series.seats) for player in players]
+    if isinstance(policies, Mapping):
+        if not all(isinstance(name, str) for name in policies):
+            raise TypeError("A round robin's dict goes from names, which are text, to policies.")
+        names, players = tuple(policies), make_policies(list(policies.values()), seed)
+    else:
+        players = make_policies(list(policies), seed)
+        names = tuple(player.name for player in players)
+    schedule, others = _schedule(names, series.deals, only or {}), SEATS - series.seats
+    mirrored = series.seats == 2  # then one meeting fills two cells
+    meetings = [(row, column) for row, column in schedule if row > column or not mirrored]
+    cells = {}
     for meeting, (row, column) in enumerate(meetings):
-        replay = dataclasses.replace(series, meeting=meeting)
-        for numbers in series.batches([players[row], players[column]]):
-            counts = replay.play(players[row], others[column], numbers)
-            tallies[row, column].add(counts)
+        replay = dataclasses.replace(series, meeting=meeting, deals=schedule[row, column])
+        ours, theirs = Ledger(), Ledger()
+        for numbers in replay.batches([players[row], players[column]]):
+            counts = replay.play(players[row], [players[column]] * others, numbers)
+            ours.add(counts)
             if mirrored:
-                tallies[column, row].add(other_side(counts))
+                theirs.add(other_side(counts))
             if progress:
-                progress(len(numbers) * len(tallies) // len(meetings))
-    cells = {
-        (row, column): summarise(tally, series, players[row], others[column])
-        for (row, column), tally in tallies.items()
-    }
-    results = tuple(tuple(cells.get((row, column)) for column in places) for row in places)
-    return RoundRobin(tuple(player.name for player in players), results)
+                progress(len(numbers) * len(schedule) // len(meetings))
+        cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others)
+        if mirrored:
+            cells[column, row] = summarise(theirs, replay, names[column], [names[row]] * others)
+    places = range(len(names))
+    return RoundRobin(names, tuple(tuple(cells.get((i, j)) for j in places) for i in places))
+
+
+def _schedule(
+    names: Sequence[str], deals: int, only: Mapping[str, Mapping[str, int]]
+) -> dict[tuple[int, int], int]:
+    """The deals of each cell that is played."""
+    if not isinstance(only, Mapping) or not all(isinstance(m, Mapping) for m in only.values()):
+        raise TypeError("only must be like {'search': {'advanced': 200}}.")
+    slow = {names.index(one_of("policy", name, names)): only[name] for name in only}
+    quick = [place for place in range(len(names)) if place not in slow]
+    schedule = dict.fromkeys(itertools.permutations(quick, 2), deals)
+    for row, meetings in slow.items():
+        for name, its_deals in meetings.items():
+            column = names.index(one_of("opponent", name, names))
+            if column == row:
+                raise ValueError(f"{name} cannot meet itself.")
+            schedule[row, column] = schedule[column, row] = whole_number("deals", its_deals, 1)
+        if not any((row, column) in schedule for column in quick):
+            raise ValueError(f"To be rated, {names[row]} must meet a policy that plays in full.")
+    return schedule
 
 
 def _each_seat(against: PolicySpec | Sequence[PolicySpec], seats: int) -> list[PolicySpec]:

@@ -4,23 +4,28 @@ import dataclasses
 import json
 import math
 import os
+from collections.abc import Callable
 from typing import Any
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from hearts_env.arena.ratings import Misfit, Rating
 from hearts_env.arena.results import Comparison, Result, RoundRobin, method, opponents
 from hearts_env.arena.statistics import Interval
 from hearts_env.errors import missing_extra
 
 
-def as_json(outcome: Result | Comparison | RoundRobin) -> str:
-    return json.dumps(_finite(dataclasses.asdict(outcome)), allow_nan=False)
+def as_json(outcome: Any, **more: Any) -> str:
+    """One object, of the fields of the dataclass `outcome` and of `more`."""
+    return json.dumps(_finite(dataclasses.asdict(outcome) | more), allow_nan=False)
 
 
 def _finite(value: Any) -> Any:
     """JSON has no infinity, which is the interval of a single deal, so it becomes null."""
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -72,18 +77,42 @@ def comparison_table(comparison: Comparison) -> Table:
     return table
 
 
-def _any_result(tournament: RoundRobin) -> Result:
-    return next(result for result in tournament.results[0] if result)
+def _method(tournament: RoundRobin) -> str:
+    played = [result for results in tournament.results for result in results if result]
+    most, fewest = max(played, key=lambda result: result.deals), min(r.deals for r in played)
+    return method(most) + (f"; as few as {fewest:,} in some pairings" * (fewest < most.deals))
 
 
 def round_robin_table(tournament: RoundRobin) -> Table:
-    caption = f"The row's edge over the column, ± its 95% margin. {method(_any_result(tournament))}"
+    caption = f"The row's edge over the column, ± its 95% margin. {_method(tournament)}"
     table = Table("", box=box.SIMPLE_HEAD, caption=caption)
     for name in tournament.names:
         table.add_column(plain(name), justify="right", overflow="fold")
     for name, results in zip(tournament.names, tournament.results, strict=True):
         table.add_row(plain(name), *(_cell(result, " ") for result in results))
     return table
+
+
+def ratings_table(ratings: dict[str, Rating]) -> Table:
+    table = Table("", box=box.SIMPLE_HEAD)
+    table.add_column("Rating (95% interval)", justify="right")
+    for name, each in sorted(ratings.items(), key=lambda item: -item[1].rating):
+        table.add_row(plain(name), _signed(each.rating, each.ci95))
+    return table
+
+
+def describe_misfit(misfit: Misfit, quote: Callable[[str], str] = str) -> str:
+    better, worse = map(quote, misfit.worst)
+    circles = "".join(
+        f" {a} beats {b}, which beats {c}, which beats {a}."
+        for a, b, c in (map(quote, circle) for circle in misfit.circles)
+    )
+    return (
+        f"The ratings miss the edges by {misfit.rms:.2f} points a hand (root mean square), where "
+        f"luck alone would give {misfit.by_chance:.2f}. The worst fit is {better}, which does "
+        f"{misfit.gap:.2f} better against {worse} than they predict."
+        f"{circles or ' No three policies clearly beat each other in a circle.'}"
+    )
 
 
 def _cell(result: Result | None, gap: str) -> str:
@@ -107,7 +136,7 @@ def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
     image = axes.imshow(edges, cmap="RdBu", vmin=-limit, vmax=limit)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set_title(f"The row's edge over the column\n{method(_any_result(tournament))}", size=10)
+    axes.set_title(f"The row's edge over the column\n{_method(tournament)}", size=10)
     for y, results in enumerate(tournament.results):
         for x, result in enumerate(results):
             colour = "white" if abs(edges[y][x]) > 0.6 * limit else "black"

@@ -2,11 +2,15 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
+from hearts_env.arena.ratings import Misfit, Pairing, Rating, Scale
 from hearts_env.arena.statistics import Interval, Tally
-from hearts_env.policies import Policy
 from hearts_env.rules import Rules, describe_rules
 
 EDGE = column.MARGIN, column.MARGIN_UNIT
@@ -34,6 +38,11 @@ class Result:
     episode: str
     rules: Rules = dataclasses.field(repr=False)
 
+    # Each deal's edge, and the hands that it took. They are not fields, so that results can be
+    # compared, and `dataclasses.asdict` of one is fit for JSON.
+    per_deal = cast(NDArray[np.float64], None)
+    hands_per_deal = cast(NDArray[np.int32], None)
+
     def __str__(self) -> str:
         low, high = self.ci95
         return (
@@ -54,10 +63,32 @@ class Comparison:
 
 @dataclasses.dataclass(frozen=True)
 class RoundRobin:
-    """`results[i][j]` is policy `i` against policy `j`, and None where they are the same."""
+    """`results[i][j]` is policy `i` against policy `j`, and None where they did not meet."""
 
     names: tuple[str, ...]
     results: tuple[tuple[Result | None, ...], ...]
+
+    def ratings(self, zero: str | None = None) -> dict[str, Rating]:
+        """By name, in points a hand. Their mean is 0, or else the policy named `zero` is."""
+        return self._scale().ratings(zero)
+
+    def misfit(self) -> Misfit:
+        """How badly the ratings predict the edges."""
+        return self._scale().misfit()
+
+    def _scale(self) -> Scale:
+        pairings = {
+            (row, place): _pairing(result)
+            for row, results in enumerate(self.results)
+            for place, result in enumerate(results)
+            if result
+        }
+        return Scale(self.names, pairings)
+
+
+def _pairing(result: Result) -> Pairing:
+    weights = result.hands_per_deal / result.hands_per_deal.mean()
+    return Pairing(result.edge, result.ci95[0] > 0, weights * (result.per_deal - result.edge))
 
 
 def opponents(result: Result) -> str:
@@ -71,17 +102,29 @@ def method(result: Result) -> str:
     return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}{rules}"
 
 
-def summarise(
-    tally: Tally, series: Duplicate, policy: Policy, opponents: Sequence[Policy]
-) -> Result:
+class Ledger(Tally):
+    """A tally of the arena's columns, which also keeps each deal's edge and its number of hands."""
+
+    def __init__(self) -> None:
+        super().__init__(len(column.COLUMNS))
+        self.edges: list[NDArray[np.float64]] = []
+        self.hands: list[NDArray[np.int32]] = []
+
+    def add(self, rows: NDArray[np.int64]) -> None:
+        super().add(rows)
+        self.edges.append(rows[:, column.MARGIN] / rows[:, column.MARGIN_UNIT])
+        self.hands.append(rows[:, column.HANDS].astype(np.int32))
+
+
+def summarise(tally: Ledger, series: Duplicate, policy: str, against: Sequence[str]) -> Result:
     edge, ci95 = tally.estimate(EDGE)
     points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats
     win_rate = win_rate_ci95 = None
     if series.episode == "match":
         win_rate, win_rate_ci95 = tally.estimate_share((column.WINS, column.WIN_UNIT))
-    return Result(
-        policy=policy.name,
-        against=tuple(opponent.name for opponent in opponents),
+    result = Result(
+        policy=policy,
+        against=tuple(against),
         edge=edge,
         ci95=ci95,
         points=points,
@@ -98,3 +141,6 @@ def summarise(
         episode=series.episode,
         rules=series.rules,
     )
+    object.__setattr__(result, "per_deal", np.concatenate(tally.edges))
+    object.__setattr__(result, "hands_per_deal", np.concatenate(tally.hands))
+    return result

@@ -65,13 +65,14 @@ class Tally:
     def estimate_share(self, ratio: Ratio) -> tuple[float, Interval]:
         """A share with Wilson's interval, which unlike Student's holds up near 0 and 1."""
         share, (_, high) = self.estimate(ratio)
-        if self.deals < 2:
-            return share, (0.0, 1.0)
-        t = t_quantile(self.deals - 1)
-        variance = ((high - share) / t) ** 2
-        # As many independent trials as would have this variance.
-        trials = share * (1 - share) / variance if variance else self.deals
-        pull = t**2 / trials
-        centre = (share + pull / 2) / (1 + pull)
-        margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return share, (min(max(centre - margin, 0.0), share), max(min(centre + margin, 1.0), share))
+        return share, wilson(share, high - share, self.deals)
+
+
+def wilson(share: float, margin: float, deals: int) -> Interval:
+    """The interval of as many independent trials as would give `share` this margin."""
+    if deals < 2:
+        return 0.0, 1.0
+    pull = margin**2 / (share * (1 - share)) if margin else t_quantile(deals - 1) ** 2 / deals
+    centre = (share + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return min(max(centre - margin, 0.0), share), max(min(centre + margin, 1.0), share)

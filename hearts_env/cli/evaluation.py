@@ -91,18 +91,40 @@ def compare_command(first: str, second: str, as_json: bool, **settings: Any) -> 
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="Also draw the table into this picture file.",
 )
+@click.option("--zero", metavar="POLICY", help="Rate this one 0. Otherwise the mean rating is 0.")
+@click.option(
+    "--only",
+    type=(str, str, int),
+    multiple=True,
+    metavar="POLICY OPPONENT DEALS",
+    help="Let a slow policy play only the pairings that are given like this.",
+)
 def round_robin_command(
-    policies: tuple[str, ...], as_json: bool, heat_map: Path | None, **settings: Any
+    policies: tuple[str, ...],
+    as_json: bool,
+    heat_map: Path | None,
+    zero: str | None,
+    only: tuple[tuple[str, str, int], ...],
+    **settings: Any,
 ) -> None:
-    """Measure each policy against each of the others."""
+    """Measure each policy against each of the others, and rate them on one scale."""
     if heat_map:  # fail now rather than after the games
         formats = reports.new_figure(1).canvas.get_supported_filetypes()
         one_of("picture format", heat_map.suffix[1:].lower(), formats)
         if not heat_map.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
-    meetings = len(policies) * (len(policies) - 1)
-    with progress_bar("Deals", meetings * settings["deals"]) as progress:
-        tournament = round_robin(policies, progress=progress, **settings)
-    _show(tournament, reports.round_robin_table, as_json)
+    anchor = None if zero is None else policies.index(one_of("policy", zero, policies))
+    slow = {name: {other: n for each, other, n in only if each == name} for name, _, _ in only}
+    quick = len(policies) - len(slow)
+    total = quick * (quick - 1) * settings["deals"] + 2 * sum(deals for _, _, deals in only)
+    with progress_bar("Deals", total) as progress:
+        tournament = round_robin(policies, progress=progress, only=slow, **settings)
+    ratings = tournament.ratings(None if anchor is None else tournament.names[anchor])
+    if as_json:
+        click.echo(reports.as_json(tournament, ratings=ratings, misfit=tournament.misfit()))
+    else:
+        results.print(reports.round_robin_table(tournament), reports.ratings_table(ratings))
+        if len(policies) > 2:
+            results.print(reports.plain(reports.describe_misfit(tournament.misfit())))
     if heat_map:
         reports.save_heat_map(tournament, heat_map)

@@ -10,6 +10,7 @@ import click
 import hearts_env
 from hearts_baselines import dqn, policy, ppo
 from hearts_env import cli, hearts_v0, plugins
+from hearts_env.arena.ratings import Misfit, Rating
 from hearts_env.arena.results import Comparison, RoundRobin
 from hearts_env.envs.agents import AgentsAtATable
 from hearts_env.envs.gym import HeartsEnv
@@ -22,6 +23,7 @@ from hearts_env.simulator.keywords import FixedKeywords
 from hearts_env.simulator.steps import Step
 
 RETURNED = (Comparison, Decisions, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
+MEASURED = (Misfit, Rating)
 
 
 def signature(function):
@@ -90,7 +92,7 @@ def surface():
         yield from describe(f"hearts_v0.{name}", getattr(hearts_v0, name))
     for name in plugins.__all__:
         yield from describe(f"plugins.{name}", getattr(plugins, name))
-    for returned in RETURNED:
+    for returned in (*RETURNED, *MEASURED):
         yield from describe(returned.__name__, returned)
     yield from describe("integrations.as_policy", as_policy)
     yield from adapters()
