@@ -11,12 +11,14 @@ from hearts_env.game import Game
 from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.records import Record, read_records, record_arrays, write_records
 from hearts_env.rules import Rules
+from hearts_env.search.belief import Belief
 from hearts_env.simulator.collector import Collector
 from hearts_env.simulator.games import Games
 from hearts_env.simulator.tables import Tables
 from hearts_env.view import View, Views
 
 __all__ = [
+    "Belief",
     "Card",
     "Collector",
     "Game",

@@ -19,6 +19,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 KERNEL_SOURCES = (
     "engine/*.py",
     "bots/*.py",
+    "inference/*.*",
     "encoders/*.py",
     "agents/linear.py",
     "simulator/kernels.py",

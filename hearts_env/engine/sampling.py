@@ -48,8 +48,7 @@ def imagine(view: SeatView, noise: int, table: Table) -> None:
         _imagine_dealt(view, derive(noise, 0), table)
     else:
         _imagine_held(view, derive(noise, 0), table)
-    _imagine_past(view, derive(noise, 1), table)
-    table.legal = legal_cards(table, table.hands[table.turn]) * (view.ending == RUNNING)
+    imagine_past(view, derive(noise, 1), table)
 
 
 @helper
@@ -122,8 +121,9 @@ def _count_deals(pairs: Three, room: Three, stop_above: float) -> tuple[float, T
 
 
 @helper
-def _imagine_past(view: SeatView, noise: int, table: Table) -> None:
-    """Give the imagined hands passes and a deal that could have led to them."""
+def imagine_past(view: SeatView, noise: int, table: Table) -> None:
+    """Give the imagined hands their legal cards, and passes and a deal that could lead to them."""
+    table.legal = legal_cards(table, table.hands[table.turn]) * (view.ending == RUNNING)
     arrived = view.phase != PASSING
     for seat in range(SEATS):
         receiver = seat_after(seat, view.direction)

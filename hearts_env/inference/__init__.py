@@ -1,0 +1,1 @@
+"""Where the hidden cards probably lie: clues from the play, and deals weighted by them."""

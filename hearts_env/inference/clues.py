@@ -1,0 +1,151 @@
+"""What the other seats' passes and plays suggest about their hands.
+
+A clue is a row of a learned table, which says for every card how much likelier the seat now is to
+hold it. A seat's rows are added up. A play is read in the setting in which it was made, so the
+order of play matters. `tools/fit_belief.py` learns the table.
+"""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import (
+    CARDS,
+    HAND_SIZE,
+    HEARTS,
+    PASS_SIZE,
+    PENALTY_CARDS,
+    QUEEN_OF_SPADES,
+    RANKS,
+    SEATS,
+    above,
+    rank_of,
+    seat_after,
+    suit_mates,
+    without_lowest,
+)
+from hearts_env.engine.intrinsics import count, either, lowest, scratch
+from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.sampling import may_hold
+from hearts_env.engine.state import HOLD, SeatView
+from hearts_env.engine.views import unseen_cards
+
+Clues: TypeAlias = Any  # one CLUES record
+
+KINDS = 5
+LEAD, DUCK, BEAT, TAKE, DISCARD = range(KINDS)  # to take is to beat as the trick's last card
+STAGES = 4
+_STAGE_OF_TRICK = np.array([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3])
+MOONS = 4
+NO_POINTS, OWN_MOON, OTHERS_MOON, NO_MOON = range(MOONS)
+STAKES = 6  # Q♠ is out, in the trick or gone; and the trick holds a heart or does not
+WEARS = 6  # up to 3, up to 7 or more of the suit have gone; and the seat played one or did not
+ROLES = 5  # a hold hand, or else the seat passed to the viewer, got its pass, did both or neither
+
+# The table's sections. Each but the last has a row for every card in each of its settings.
+_SETTINGS = (KINDS * STAGES * MOONS, KINDS * STAKES, KINDS * WEARS, 2 * RANKS, 1)
+BY_STAGE, BY_STAKE, BY_WEAR, BY_TOP_CARD, RECEIVED, BY_ROLE = (
+    CARDS * sum(_SETTINGS[:section]) for section in range(len(_SETTINGS) + 1)
+)
+ROWS, COLUMNS = BY_ROLE + ROLES, 64  # a row is padded to fill one vector
+ROWS_A_PLAY = 4
+_ANY_CARD = 63  # a mask, which widens a stored card and shows that it is not negative
+
+STEP = 1 + 1 / 32  # an entry of 1 multiplies the card's weight by this
+LIMIT = 112  # of a sum of entries, so that no play, however odd, rules a deal out
+_WEIGHT_OF_SUM = np.cumprod(np.full(2 * LIMIT + 1, STEP))  # `exp` would vary with the machine
+_WEIGHT_OF_SUM /= _WEIGHT_OF_SUM[LIMIT]
+
+TABLE_FILE = Path(__file__).with_name("learned-v0.npy")
+LEARNED = np.load(TABLE_FILE)  # (ROWS, COLUMNS) int8
+
+OTHERS, MOST_UNSEEN = SEATS - 1, CARDS - HAND_SIZE
+CLUES = np.dtype(
+    [
+        # By steps from the viewer, whose own are never added up.
+        ("found", "i8", SEATS),
+        ("rows", "i2", (SEATS, ROWS_A_PLAY * HAND_SIZE + PASS_SIZE + 1)),
+        # For left, across and right. `weights` has the unplaced cards only, in ascending order.
+        ("unplaced", "i8"),  # the unseen cards that the viewer did not pass
+        ("room", "i8", OTHERS),  # how many of them the seat holds
+        ("sums", "i2", COLUMNS),
+        ("weights", "f8", (MOST_UNSEEN, OTHERS)),
+    ],
+    align=True,
+)
+scratch_clues = scratch(CLUES)
+
+
+@helper
+def weigh_cards(view: SeatView, table: NDArray, clues: Clues) -> None:
+    """Give each unplaced card a weight for each seat, after the pass. It is 0 where it cannot lie.
+
+    A deal's chance is in proportion to the product of its cards' weights.
+    """
+    read_clues(view, clues)
+    sums = clues.sums
+    for other in range(OTHERS):
+        for column in range(COLUMNS):
+            sums[column] = 0
+        for found in range(clues.found[other + 1]):
+            row = table[clues.rows[other + 1, found]]
+            for column in range(COLUMNS):
+                sums[column] += row[column]
+        left, possible = clues.unplaced, may_hold(view, seat_after(view.seat, other + 1))
+        for place in range(count(left)):
+            card, left = lowest(left), without_lowest(left)
+            weight = _WEIGHT_OF_SUM[LIMIT + min(max(sums[card], -LIMIT), LIMIT)]
+            clues.weights[place, other] = weight * (possible >> card & 1)
+
+
+@large_helper
+def read_clues(view: SeatView, clues: Clues) -> None:
+    placed = unseen_cards(view) & view.passed
+    clues.unplaced, clues.found[0] = unseen_cards(view) ^ placed, 0
+    for step in range(1, SEATS):
+        receives, gives = step == view.direction, SEATS - step == view.direction
+        known = view.played[seat_after(view.seat, step)] | placed * receives
+        clues.room[step - 1], clues.found[step] = HAND_SIZE - count(known), 0
+        _note(clues, step, BY_ROLE + (view.direction != HOLD) * (1 + gives + 2 * receives))
+        cards = view.received * gives
+        while cards:
+            _note(clues, step, RECEIVED + lowest(cards))
+            cards = without_lowest(cards)
+    _read_plays(view, clues)
+
+
+@helper
+def _read_plays(view: SeatView, clues: Clues) -> None:
+    gone = trick = top = penalised = 0
+    for play in range(view.play_count):
+        card, seat, place = view.play_cards[play] & _ANY_CARD, view.play_seats[play], play % SEATS
+        if place == 0:  # the leader took the last trick
+            penalised, trick, top = penalised | (trick & PENALTY_CARDS != 0) << seat, 0, card
+        step, suit, last = seat_after(seat, -view.seat), suit_mates(card), place == SEATS - 1
+        follows, beats = suit >> top & 1 != 0, above(top) >> card & 1 != 0
+        kind = either(place == 0, LEAD, either(follows, DUCK + beats * (1 + last), DISCARD))
+        stage = _STAGE_OF_TRICK[play // SEATS] * MOONS + _moon(penalised, seat)
+        queen = (gone & QUEEN_OF_SPADES != 0) + (trick & QUEEN_OF_SPADES != 0)
+        stake = 2 * queen + (trick & HEARTS != 0)
+        wear = 2 * min(count(gone & suit) // SEATS, 2) + (gone & suit & view.played[seat] != 0)
+        _note(clues, step, BY_STAGE + CARDS * (kind * STAGES * MOONS + stage) + card)
+        _note(clues, step, BY_STAKE + CARDS * (kind * STAKES + stake) + card)
+        _note(clues, step, BY_WEAR + CARDS * (kind * WEARS + wear) + card)
+        _note(clues, step, BY_TOP_CARD + CARDS * (2 * rank_of(top) + last) + card)
+        clues.found[step] -= (kind == LEAD) | (kind == DISCARD)  # for which the top card is moot
+        gone, trick, top = gone | 1 << card, trick | 1 << card, either(beats, card, top)
+
+
+@helper
+def _moon(penalised: int, seat: int) -> int:
+    """`penalised` has a bit for each seat that has taken a heart or Q♠."""
+    alone = either(penalised == 1 << seat, OWN_MOON, OTHERS_MOON)
+    return either(penalised == 0, NO_POINTS, either(count(penalised) == 1, alone, NO_MOON))
+
+
+@helper
+def _note(clues: Clues, step: int, row: int) -> None:
+    clues.rows[step, clues.found[step]] = row
+    clues.found[step] += 1

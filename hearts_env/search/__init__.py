@@ -1,0 +1,1 @@
+"""The belief about the hidden hands, and `master`, which searches over it."""

@@ -1,0 +1,50 @@
+"""What a seat may believe about the hands that it cannot see."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import CARDS
+from hearts_env.errors import checks_keywords, unknown
+from hearts_env.inference.clues import LEARNED, OTHERS
+from hearts_env.inference.deals import deal_again, write_chances
+from hearts_env.names import bare, versioned
+from hearts_env.simulator.games import Games
+from hearts_env.view import View, Views
+
+TABLES = {"learned-v0": LEARNED, "uniform-v0": np.zeros_like(LEARNED)}
+
+
+class Belief:
+    """A chance for every deal that fits a view.
+
+    `"learned"` reads the other seats' passes and plays. `"uniform"` takes all deals alike.
+    """
+
+    @checks_keywords
+    def __init__(self, name: str = "learned") -> None:
+        if not isinstance(name, str) or versioned(name) not in TABLES:
+            raise ValueError(unknown("belief", name, map(bare, TABLES)))
+        self.name = versioned(name)
+
+    def chances(self, views: Iterable[View]) -> NDArray[np.float64]:
+        """(n, 3, 52): each card's chance of lying with left, across and right.
+
+        During the pass they are the chances of having been dealt the card.
+        """
+        batch = Views.of(views)
+        chances = np.zeros((len(batch), OTHERS, CARDS))
+        write_chances(batch.packed, TABLES[self.name], chances)
+        return chances
+
+    @checks_keywords
+    def sample(self, views: Iterable[View], n: int, seed: int | None = None) -> Games:
+        """As `views.sample(n, seed)`, with each deal drawn as often as it is believed."""
+        batch = Views.of(views)
+        games = batch.sample(n, seed)
+        deal_again(batch.packed, TABLES[self.name], games.packed)
+        return games
+
+    def __repr__(self) -> str:
+        return f"Belief({self.name!r})"
