@@ -6,7 +6,7 @@ from hearts_env import Card, Game, IllegalAction
 from hearts_env.cards import format_deal
 
 SEAT_LETTERS = "NESW"
-ENCODERS = ("compact", "history", "tokens", "cards", "planes")
+ENCODERS = ("compact", "history", "tokens", "cards", "cards-v1", "planes")
 BOTS = ("random", "beginner", "intermediate", "advanced", "advanced-v1", "mixed")
 PRESETS = ("standard", "loadstar", "omnibus", "openspiel")
 

@@ -7,17 +7,27 @@ from hearts_env.encoders import cards_layout, central, compact, history, planes,
 from hearts_env.encoders.layout import Part, size_of, slices_of
 
 PAGE = Path(__file__).parent.parent / "docs" / "encoders.md"
+
+
+def _added(old: tuple[Part, ...], new: tuple[Part, ...]) -> tuple[tuple[Part, ...], int]:
+    return old + new, len(old)
+
+
 # Each layout's parts, and how many of them an earlier table has already shown.
 LAYOUTS = {
     "compact": (compact.PARTS, 0),
     "history": (history.PARTS, len(compact.PARTS)),
     "tokens": (tokens.PARTS, 0),
     "planes": (planes.PARTS, 0),
-    "cards": (cards_layout.PARTS, 0),
+    "cards": (cards_layout.LAYOUTS["cards-v0"].parts, 0),
     "cards_table": (cards_layout.TABLE_PARTS, 0),
     "cards_suit": (cards_layout.SUIT_PARTS, 0),
     "cards_other": (cards_layout.OTHER_PARTS, 0),
     "cards_card": (cards_layout.CARD_PARTS, 0),
+    "cards_v1": (cards_layout.LAYOUTS["cards-v1"].parts, 0),
+    "cards_v1_table": _added(cards_layout.TABLE_PARTS, cards_layout.NEW_TABLE_PARTS),
+    "cards_v1_suit": _added(cards_layout.SUIT_PARTS, cards_layout.NEW_SUIT_PARTS),
+    "cards_v1_card": _added(cards_layout.CARD_PARTS, cards_layout.NEW_CARD_PARTS),
     "seat": (seats.PARTS, 0),
     "seat_suit": (seats.SUIT_PARTS, 0),
     "state": (central.PARTS, 0),

@@ -3,10 +3,10 @@
 import dataclasses
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
-from hearts_env import Pool, Tables
+from hearts_env import Pool, Rules, Tables
 from hearts_env.plugins import POLICY_NAMES, one_of, whole_number
 
 PolicySpec: TypeAlias = Any  # whatever `make_policy` takes, or one of the next two names
@@ -69,6 +69,8 @@ class Config:
     then = cast(Sequence[PolicySpec], ())  # later opponents, each for an equal share of the budget
     snapshots = 4  # how many of the learner's past selves a league keeps
     workers = 1  # processes on this machine, each with its own tables
+    # Other games, each with its share of the tables: {"omnibus": 0.2, "standard:match": 0.3}.
+    mix = cast(Mapping[str, float] | None, None)
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
@@ -93,12 +95,34 @@ class Config:
         one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
         object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
+        if not isinstance(self.mix, Mapping | None):
+            raise TypeError(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
+        if min(tables for tables, _ in self.games(self.tables)) < 1:
+            raise ValueError(
+                "Each game of the mix, and the run's own, needs at least one of the "
+                f"{self.tables} tables. The shares must add up to less than 1."
+            )
 
     @property
     def game(self) -> dict[str, Any]:
         """The keywords of `Tables` that say what is played and what it pays."""
         dense = self.reward != "win" if self.dense is None else self.dense
         return {"rules": self.rules, "episode": self.episode, "reward": self.reward, "dense": dense}
+
+    def games(self, tables: int) -> list[tuple[int, dict[str, Any]]]:
+        """How many of the tables play each `game`, the run's own first."""
+        others = []
+        for name, share in (self.mix or {}).items():
+            preset, _, episode = str(name).partition(":")
+            game = self.game
+            game.update(rules=preset, episode=episode or self.episode)
+            game["rules"] = Tables(1, **game).rules
+            others.append((int(number(f"The share of {name!r}", share, most=1) * tables), game))
+        return [(tables - sum(count for count, _ in others), self.game), *others]
+
+    @property
+    def other_rules(self) -> tuple[Rules, ...]:
+        return tuple(dict.fromkeys(game["rules"] for _, game in self.games(self.tables)))[1:]
 
     @property
     def stages(self) -> tuple[PolicySpec, ...]:
@@ -111,9 +135,8 @@ class Config:
     @property
     def round_length(self) -> int:
         """In updates. A round outlasts an episode, whose last rewards would else never be paid."""
-        hands = 1
-        if self.episode == "match":
-            hands = min(self.rules.target // SLOWEST_PACE + 1, self.rules.max_hands)
+        matches = [game["rules"] for _, game in self.games(1) if game["episode"] == "match"]
+        hands = max((min(r.target // SLOWEST_PACE + 1, r.max_hands) for r in matches), default=1)
         return max(self.round_updates, math.ceil(hands * MOVES / self.horizon))
 
     def as_json(self) -> dict[str, Any]:
@@ -121,6 +144,7 @@ class Config:
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         plain |= {"dense": bool(self.game["dense"]), "encoder": self.chosen_encoder}
         plain["rules"] = dataclasses.asdict(self.rules) | {"pass_cycle": [*self.rules.pass_cycle]}
+        plain["mix"] = dict(self.mix) if self.mix else None
         plain["then"] = [_label(stage) for stage in self.then]
         return plain | {
             n: _label(plain[n]) for n in ("against", "encoder", "network", "start_from")

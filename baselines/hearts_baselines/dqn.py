@@ -5,7 +5,7 @@ With `trace=1` the targets are plain returns as far as the horizon, which is Dee
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hearts_baselines.config import Config, PolicySpec, number
@@ -29,6 +29,7 @@ class DQNConfig(Config):
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
     workers: int = Config.workers
+    mix: Mapping[str, float] | None = Config.mix
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -66,7 +66,7 @@ def export(policy: NetworkPolicy, path: Path) -> None:
 
 
 def _positions(policy: NetworkPolicy) -> Iterator[Views]:
-    settings = policy.setting._asdict()
+    settings = {"encoder": policy.encoder, "rules": policy.rules, "episode": policy.episode}
     tables, player = Tables(TABLES, seed=0, skip_forced=True, **settings), make_policy("random")
     tables.reset()
     for _ in range(MOVES):

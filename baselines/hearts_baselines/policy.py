@@ -64,8 +64,9 @@ class NetworkPolicy(TrainedPolicy):
         episode: str,
         temperature: float = 0,
         seed: int | None = 0,
+        other_rules: tuple[Rules, ...] = (),
     ) -> None:
-        setting = Setting(make_encoder(encoder), rules, episode)
+        setting = Setting(make_encoder(encoder), rules, episode, other_rules)
         super().__init__(setting, type(actor).__name__, temperature, seed)
         self.actor, self.shape = actor, shape
 
@@ -133,7 +134,8 @@ def load_checkpoint(
     shape = _read_shape(checkpoint)
     is_users = shape.network == USERS_OWN
     actor = (_make_users if is_users else _load_built_in)(checkpoint, shape, network)
-    policy = NetworkPolicy(actor, shape, *checkpoint.setting, temperature, seed)
+    reader, rules, episode, other_rules = checkpoint.setting
+    policy = NetworkPolicy(actor, shape, reader, rules, episode, temperature, seed, other_rules)
     policy.name = str(checkpoint.path)
     if is_users:
         _load_users(checkpoint, policy)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from torch import Tensor
@@ -32,6 +32,7 @@ class PPOConfig(Config):
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
     workers: int = Config.workers
+    mix: Mapping[str, float] | None = Config.mix
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hearts_env.agents.files import CheckpointError, Shapes, printable, read_header
 from hearts_env.encoders import ENCODERS, BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.engine.state import EPISODES
 from hearts_env.errors import one_of
 from hearts_env.names import versioned
@@ -15,7 +16,7 @@ from hearts_env.rules import Rules
 
 KIND = "policy"
 USERS_OWN = "custom"  # stands in a file for the name of a user's encoder or network
-CARDS_NETWORK, CARDS_ENCODER = "cards", "cards-v0"
+CARDS_NETWORK = "cards"
 # The cards network's first files name this encoder, from which the same inputs were worked out.
 FIRST_CARDS_ENCODER = "compact-v0"
 
@@ -26,10 +27,12 @@ class Setting(NamedTuple):
     encoder: Any
     rules: Rules
     episode: str
+    other_rules: tuple[Rules, ...] = ()  # those that were mixed into its training
 
     def as_metadata(self) -> dict[str, Any]:
-        rules = dataclasses.asdict(self.rules)
-        return {"encoder": encoder_name(self.encoder), "rules": rules, "episode": self.episode}
+        rules, *others = map(dataclasses.asdict, (self.rules, *self.other_rules))
+        metadata = {"encoder": encoder_name(self.encoder), "rules": rules, "episode": self.episode}
+        return metadata | ({"other_rules": others} if others else {})
 
 
 class Checkpoint(NamedTuple):
@@ -56,11 +59,11 @@ def open_checkpoint(path: Path, encoder: EncoderSpec | None = None) -> Checkpoin
     with reading_metadata(path):
         network, saved = metadata["shape"]["network"], metadata["encoder"]
     if network == CARDS_NETWORK:
-        if saved not in (CARDS_ENCODER, FIRST_CARDS_ENCODER):
+        if saved not in (*LAYOUTS, FIRST_CARDS_ENCODER):
             read_setting(path, metadata, encoder)
             raise CheckpointError(path, "the cards network reads the cards encoder only")
-        metadata["encoder"] = CARDS_ENCODER
-        metadata["shape"]["inputs"] = ENCODERS[CARDS_ENCODER].size
+        metadata["encoder"] = saved if saved in LAYOUTS else "cards-v0"
+        metadata["shape"]["inputs"] = ENCODERS[metadata["encoder"]].size
         if encoder is not None and encoder_name(make_encoder(encoder)) == FIRST_CARDS_ENCODER:
             encoder = None
     return Checkpoint(path, read_setting(path, metadata, encoder), network, metadata, shapes)
@@ -71,6 +74,7 @@ def read_setting(path: Path, metadata: dict[str, Any], encoder: EncoderSpec | No
     with reading_metadata(path):
         saved = one_of("encoder", metadata["encoder"], [*ENCODERS, USERS_OWN])
         rules = Rules(**metadata["rules"])
+        others = tuple(Rules(**fields) for fields in metadata.get("other_rules", ()))
         episode = one_of("episode", metadata["episode"], EPISODES)
     if encoder is None and saved == USERS_OWN:
         raise CheckpointError(
@@ -81,7 +85,7 @@ def read_setting(path: Path, metadata: dict[str, Any], encoder: EncoderSpec | No
     reader = make_encoder(saved if encoder is None else encoder)
     if (name := encoder_name(reader)) != saved:
         raise CheckpointError(path, f"it was trained with the {saved} encoder, not with {name}")
-    return Setting(reader, rules, episode)
+    return Setting(reader, rules, episode, others)
 
 
 @contextlib.contextmanager

@@ -10,22 +10,15 @@ from numpy.typing import NDArray
 from hearts_env.agents.checkpoints import Checkpoint, reading_metadata
 from hearts_env.agents.files import CheckpointError, Shapes, misfit, read_arrays
 from hearts_env.agents.linear import LANES, PLAIN, RELU, Layer, linear, pack
-from hearts_env.encoders.cards_layout import (
-    CARD_FEATURES,
-    NUMBER_SCALE,
-    SLICES,
-    SUIT_FEATURES,
-    TABLE_FEATURES,
-)
+from hearts_env.encoders.cards_layout import LAYOUTS, NUMBER_SCALE, Layout
 from hearts_env.engine.cards import CARDS, HAND_SIZE, RANKS, SUITS
 from hearts_env.engine.intrinsics import paste
-from hearts_env.engine.jit import kernel, large_helper
+from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.errors import whole_number
 
 WIDEST, DEEPEST = 8192, 64
 BLOCK = 24  # views at a time, so that their activations stay in the CPU's closest caches
 NORM_EPSILON = 1e-5  # as in PyTorch's LayerNorm
-_SUITS, _CARDS, _LEGAL = (SLICES[name].start for name in ("suits", "cards", "legal"))
 _NO_SUMMARIES = np.empty((0, 0), np.float32)
 
 
@@ -50,17 +43,17 @@ def read_layers(checkpoint: Checkpoint) -> CardLayers:
         if (width := whole_number("width", shape["width"], LANES, WIDEST)) % LANES:
             raise ValueError(f"width must be a multiple of {LANES}, not {width}.")
         depth = whole_number("depth", shape["depth"], 1, DEEPEST)
-    expected = _shapes(width, depth)
+    expected = _shapes(LAYOUTS[checkpoint.setting.encoder.name], width, depth)
     if reason := misfit(checkpoint.shapes, expected):
         raise CheckpointError(path, reason)
     return pack_layers(read_arrays(path, expected, finite=True), depth)
 
 
-def _shapes(width: int, depth: int) -> Shapes:
+def _shapes(layout: Layout, width: int, depth: int) -> Shapes:
     third = third_of(width)
     biased: Shapes = {
-        "suit": (third, SUIT_FEATURES),
-        "trunk.first": (width, 3 * third + TABLE_FEATURES),
+        "suit": (third, layout.suit),
+        "trunk.first": (width, 3 * third + layout.table),
         **{f"trunk.layers.{layer}": (width, width) for layer in range(depth)},
         "trunk.norm": (width,),
         "from_table": (third, width),
@@ -68,7 +61,7 @@ def _shapes(width: int, depth: int) -> Shapes:
     }
     bare: Shapes = {
         "from_suit": (third, third),
-        "from_card": (third, CARD_FEATURES),
+        "from_card": (third, layout.card),
         "output": (1, third // 2),
     }
     weights = {f"{name}.weight": shape for name, shape in (biased | bare).items()}
@@ -99,7 +92,7 @@ def score_cards(
     observations: NDArray[np.float32],
     summaries: NDArray[np.float32] = _NO_SUMMARIES,
 ) -> NDArray[np.float64]:
-    """(n, 52) scores for rows of the `cards` encoder.
+    """(n, 52) scores for rows of the layers' version of the `cards` encoder.
 
     `summaries`, (n, width), takes the trunk's output before the norm's gain and bias. Without it,
     a row with one legal card is skipped, and that card scores 0.
@@ -124,7 +117,7 @@ def _score_all(
     rows, waiting = lists[0], 0
     for row in range(len(observations)):
         rows[waiting] = row
-        waiting += len(summaries) > 0 or observations[row, _LEGAL + 1] > 0
+        waiting += len(summaries) > 0 or observations[row, 1 - HAND_SIZE] > 0  # a second card
         if waiting == BLOCK or row == len(observations) - 1:
             _summarise(layers, observations, rows[:waiting], work)
             for at in range(waiting if len(summaries) else 0):
@@ -138,17 +131,18 @@ def _summarise(layers: CardLayers, observations: NDArray, rows: NDArray, work: N
     """Leaves in `work` each suit's activations, the table's share of a card's, and the summary."""
     suits, context, hidden, spare = work[0], work[1], work[2], work[3]
     n, third, panels = len(rows), LANES * len(layers.suit), len(layers.first)
-    width = LANES * panels
+    width, suit_size = LANES * panels, _inputs(layers.suit)
+    table_size = _inputs(layers.first) - 3 * third
     for at in range(SUITS * n):
-        features = observations[rows[at // SUITS], _SUITS + SUIT_FEATURES * (at % SUITS) :]
-        paste(features, spare[at, :SUIT_FEATURES])
+        features = observations[rows[at // SUITS], table_size + suit_size * (at % SUITS) :]
+        paste(features, spare[at, :suit_size])
     linear(spare, SUITS * n, layers.suit, RELU, suits)
     for at in range(n):
         joined = spare[at]
         for suit in range(1, SUITS):
             paste(suits[SUITS * at + suit], joined[third * (suit - 1) : third * suit])
         _add(suits[SUITS * at], joined[:third], PLAIN)  # clubs to diamonds
-        paste(observations[rows[at]], joined[3 * third : 3 * third + TABLE_FEATURES])
+        paste(observations[rows[at]], joined[3 * third : 3 * third + table_size])
     linear(spare, n, layers.first, RELU, hidden)
     for first in range(0, len(layers.trunk), panels):
         linear(hidden, n, layers.trunk[first : first + panels], RELU, spare)
@@ -170,15 +164,16 @@ def _score_legal(
 ) -> None:
     suits, context, hidden, spare = work[0], work[1], work[2], work[3]
     n, third = 0, LANES * len(layers.suit)
+    size, legal = _inputs(layers.from_card) - third, observations.shape[1] - HAND_SIZE
     for at in range(len(rows)):
         seen = observations[rows[at]]
         for slot in range(HAND_SIZE):
-            card = int(seen[_LEGAL + slot] * NUMBER_SCALE) - 1
+            card = int(seen[legal + slot] * NUMBER_SCALE) - 1
             if card < 0:
                 break
-            paste(seen[_CARDS + CARD_FEATURES * slot :], spare[n, :CARD_FEATURES])
+            paste(seen[legal - size * (HAND_SIZE - slot) :], spare[n, :size])
             places[n] = CARDS * at + card
-            paste(suits[places[n] // RANKS], spare[n, CARD_FEATURES : CARD_FEATURES + third])
+            paste(suits[places[n] // RANKS], spare[n, size : size + third])
             n += 1
     linear(spare, n, layers.from_card, PLAIN, hidden)
     for at in range(n):
@@ -187,6 +182,12 @@ def _score_legal(
     linear(spare, n, layers.output, PLAIN, hidden)
     for at in range(n):
         scores[rows[places[at] // CARDS], places[at] % CARDS] = hidden[at, 0]
+
+
+@helper
+def _inputs(layer: Layer) -> int:
+    """The sizes of the encoder's blocks follow from those of the layers that read them."""
+    return layer.shape[1] - 1
 
 
 @large_helper

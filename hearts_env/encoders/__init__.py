@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hearts_env.encoders import cards, compact, history, planes, tokens
+from hearts_env.encoders import cards, cards_v1, compact, history, planes, tokens
 from hearts_env.encoders.kernels import encode_views, register
 from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
 from hearts_env.errors import accepts, instance_of, unknown
@@ -43,6 +43,7 @@ ENCODERS = {
         Encoding("history-v0", history.PARTS, history.write_history, np.float32, -1, 1),
         Encoding("tokens-v0", tokens.PARTS, tokens.write_tokens, np.int64, *tokens.BOUNDS),
         Encoding("cards-v0", cards.PARTS, cards.write_cards, np.float32, *cards.BOUNDS),
+        Encoding("cards-v1", cards_v1.PARTS, cards_v1.write_cards, np.float32, *cards.BOUNDS),
         Encoding("planes-v0", planes.PARTS, planes.write_planes, np.uint8, 0, planes.HIGHEST),
     )
 }

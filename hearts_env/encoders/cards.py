@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.encoders.cards_layout import HIGH_CARDS, LOW_CARDS, NUMBER_SCALE, PARTS
+from hearts_env.encoders.cards_layout import HIGH_CARDS, LAYOUTS, LOW_CARDS, NUMBER_SCALE
 from hearts_env.encoders.layout import fill, record_of
 from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
 from hearts_env.encoders.position import BONUS_JACK as JACK
@@ -34,9 +34,10 @@ from hearts_env.engine.cards import (
     without_lowest,
 )
 from hearts_env.engine.intrinsics import clearer, count, highest, lowest
-from hearts_env.engine.jit import large_helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import NOBODY, SeatView
 
+PARTS = LAYOUTS["cards-v0"].parts
 BOUNDS = -1, HAND_SIZE / 2  # the highest is for a whole suit of sure winners
 _clear = clearer(record_of(PARTS, np.float32), "table", "legal")
 
@@ -48,6 +49,12 @@ def write_cards(view: SeatView, out: Any) -> None:
     weigh_match(p)
     estimate_odds(view, p)
     _clear(out)
+    write_position(view, p, out)
+
+
+@helper
+def write_position(view: SeatView, p: Position, out: Any) -> None:
+    """The columns that every version has, into a cleared record."""
     _write_table(view, p, out.table)
     for suit in range(SUITS):
         _write_holding(view, p, suit, out.suits[suit])

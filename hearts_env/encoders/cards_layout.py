@@ -1,5 +1,7 @@
 """The columns of the `cards` encoder. `few(n)` is 1 - 0.6 ** n, and 0 for n below 0."""
 
+from typing import NamedTuple
+
 from hearts_env.encoders.layout import Part, size_of, slices_of
 from hearts_env.engine.cards import HAND_SIZE, SEATS, SUITS
 
@@ -85,11 +87,60 @@ CARD_PARTS = (
     ),
 )
 
-PARTS = (
-    Part("table", 1, "the hand as a whole, and the match", TABLE_PARTS),
-    Part("suits", SUITS, "clubs, diamonds, hearts and spades", SUIT_PARTS),
-    Part("cards", HAND_SIZE, "each legal card, ascending; zeros in the slots left", CARD_PARTS),
-    Part("legal", HAND_SIZE, f"(number + 1) / {NUMBER_SCALE} of the card in each slot, or 0"),
+# What `cards-v1` adds at the end of each block. Its J♦ columns are 0 unless that card scores.
+NEW_TABLE_PARTS = (
+    Part("rules", 5, "J♦ scores; a moon needs it; Q♠ breaks hearts; a moon subtracts; is off"),
+    Part("can_shoot", SEATS, "moons count, and no other seat has a card that this one's needs"),
+    Part("jack_taken", SEATS, "the seat has taken J♦"),
+    Part("jack_place", 3, "J♦ is held; is unseen; is in the trick"),
+    Part("jack_odds", OTHERS, "each other seat's chance of holding J♦"),
+    Part("top_spades", OTHERS, "its chance of holding a spade above Q♠, while she is unplayed"),
 )
-SLICES = slices_of(PARTS)
-TABLE_FEATURES, SUIT_FEATURES, CARD_FEATURES = map(size_of, (TABLE_PARTS, SUIT_PARTS, CARD_PARTS))
+NEW_SUIT_PARTS = (
+    Part(
+        "jack",
+        6,
+        "these are diamonds, and J♦ is held; is unseen; and while it is unplayed, diamonds above "
+        "it that are held / 2; that are unseen / 2; few(those held below it); the suit led",
+    ),
+    Part(
+        "heights",
+        (OTHERS, 4),
+        "each other seat's chance of holding the highest unseen card; the lowest; one above all "
+        "that the viewer holds; some, but none below the viewer's lowest",
+    ),
+)
+NEW_CARD_PARTS = (
+    Part("jack", 3, "it is J♦; a diamond above J♦ while that is unplayed; one below it"),
+    Part("prize", 2, "if it leads or heads the trick, its chance of taking J♦ in it; to come"),
+    Part("forced", OTHERS, "likewise, each seat still to play must beat it: the chance"),
+    Part("stopped", 1, "likewise, the chance that a seat that may be shooting can beat it"),
+)
+
+
+class Layout(NamedTuple):
+    """One version's columns, with the sizes and starts that the network reads them by."""
+
+    parts: tuple[Part, ...]
+    table: int
+    suit: int
+    card: int
+    slices: dict[str, slice]
+
+
+def _layout(table: tuple[Part, ...], suit: tuple[Part, ...], card: tuple[Part, ...]) -> Layout:
+    parts = (
+        Part("table", 1, "the hand as a whole, and the match", table),
+        Part("suits", SUITS, "clubs, diamonds, hearts and spades", suit),
+        Part("cards", HAND_SIZE, "each legal card, ascending; zeros in the slots left", card),
+        Part("legal", HAND_SIZE, f"(number + 1) / {NUMBER_SCALE} of the card in each slot, or 0"),
+    )
+    return Layout(parts, size_of(table), size_of(suit), size_of(card), slices_of(parts))
+
+
+LAYOUTS = {
+    "cards-v0": _layout(TABLE_PARTS, SUIT_PARTS, CARD_PARTS),
+    "cards-v1": _layout(
+        TABLE_PARTS + NEW_TABLE_PARTS, SUIT_PARTS + NEW_SUIT_PARTS, CARD_PARTS + NEW_CARD_PARTS
+    ),
+}

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hearts_env.engine.cards import (
+    CARDS,
     HAND_SIZE,
     JACK_OF_DIAMONDS,
     PENALTY_CARDS,
@@ -54,6 +55,9 @@ POSITION = np.dtype(
         ("share", "f8", (SEATS, SUITS)),  # the chance of holding a given unplaced card of the suit
         ("none_of", "f8", (SEATS, SUITS, RANKS + 1)),  # and of holding none of so many
         ("queen", "f8", SEATS),  # and of holding Q♠
+        # From `infer_odds`, which also refines `share` and `queen`.
+        ("inferred", "?"),
+        ("none_before", "f8", (SEATS, CARDS - HAND_SIZE + 1)),  # of so many lowest unplaced cards
     ],
     align=True,
 )
@@ -126,7 +130,7 @@ def estimate_odds(view: SeatView, p: Position) -> None:
 
     The shares are scaled in turn until hands have their sizes and each card has one holder.
     """
-    share, p.unplaced = p.share, p.unseen & ~view.passed
+    share, p.unplaced, p.inferred = p.share, p.unseen & ~view.passed, False
     for seat in range(1, SEATS):
         p.placed[seat] = (view.passed & p.unseen) * (seat == view.direction)
         for suit in range(SUITS):
@@ -155,8 +159,14 @@ def estimate_odds(view: SeatView, p: Position) -> None:
 
 @helper
 def holds_none(p: Position, seat: int, suit: int, cards: int) -> float:
-    """The chance that `seat` holds none of `cards`, which all belong to `suit`."""
-    return 0.0 if p.placed[seat] & cards else p.none_of[seat, suit, count(p.unplaced & cards)]
+    """The chance that `seat` holds none of `cards`, which are a run of `suit`."""
+    if p.placed[seat] & cards:
+        return 0.0
+    among = count(p.unplaced & cards)
+    if not p.inferred:
+        return p.none_of[seat, suit, among]
+    first = count(p.unplaced & (cards & -cards) - 1)
+    return p.none_before[seat, first + among] / p.none_before[seat, first]
 
 
 @helper

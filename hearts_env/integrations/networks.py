@@ -8,13 +8,7 @@ from gymnasium import spaces
 from hearts_env.agents.forward import pack_layers, score_cards, third_of
 from hearts_env.agents.linear import LANES
 from hearts_env.encoders import make_encoder
-from hearts_env.encoders.cards_layout import (
-    CARD_FEATURES,
-    NUMBER_SCALE,
-    SLICES,
-    SUIT_FEATURES,
-    TABLE_FEATURES,
-)
+from hearts_env.encoders.cards_layout import LAYOUTS, NUMBER_SCALE, Layout
 from hearts_env.engine.cards import CARDS, HAND_SIZE, HEARTS, QUEEN_OF_SPADES, RANKS, SUITS
 from hearts_env.errors import missing_extra, whole_number
 
@@ -76,13 +70,13 @@ class CardNetwork(nn.Module):
         super().__init__()
         made = make_encoder(encoder)
         width, depth = whole_number("width", width, 1), whole_number("depth", depth, 1)
-        self._counts_cards = _is_cards(made)
-        if self._counts_cards:
+        self._layout = layout = _layout_of(made)
+        if layout:
             third = third_of(width)
-            self.suit, self.trunk = _summary_layers(width, depth)
+            self.suit, self.trunk = _summary_layers(layout, width, depth)
             self.from_table = nn.Linear(width, third)
             self.from_suit = nn.Linear(third, third, bias=False)
-            self.from_card = nn.Linear(CARD_FEATURES, third, bias=False)
+            self.from_card = nn.Linear(layout.card, third, bias=False)
             self.card = nn.Linear(third, third // 2)
             self.output = nn.Linear(third // 2, 1, bias=False)
             _initialise(self, self.output)
@@ -104,9 +98,10 @@ class CardNetwork(nn.Module):
 
     def scores_and_summary(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         """The scores, and the (..., width) summary of the position that a critic may share."""
-        if not self._counts_cards:
+        if not self._layout:
             return self._weigh_traits(self.scale(observation))
-        scores, summary = self._score_legal_cards(observation.reshape(-1, observation.shape[-1]))
+        rows = observation.reshape(-1, observation.shape[-1])
+        scores, summary = self._score_legal_cards(self._layout, rows)
         batch = observation.shape[:-1]
         return scores.view(*batch, CARDS), summary.view(*batch, summary.shape[1])
 
@@ -115,17 +110,17 @@ class CardNetwork(nn.Module):
 
         It runs in the kernel that `expert` plays by, on one core, and gives no gradient.
         """
-        if not self._counts_cards or self.from_table.in_features % LANES:
+        if not self._layout or self.from_table.in_features % LANES:
             raise ValueError(f"Only a network on cards, of a width divisible by {LANES}, compiles.")
         weights = {name: each.float().numpy(force=True) for name, each in self.state_dict().items()}
-        layers = pack_layers(weights, len(self.trunk.layers))
+        layers, legal = pack_layers(weights, len(self.trunk.layers)), self._layout.slices["legal"]
         gain, bias = (torch.tensor(weights[f"trunk.norm.{name}"]) for name in ("weight", "bias"))
 
         def run(observation: Tensor, action_mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
             rows = observation.float().contiguous().numpy(force=True)
             # The kernel writes wherever the cards' numbers say.
-            is_shaped = rows.shape[1:] == (SLICES["legal"].stop,)
-            if not (is_shaped and rows[:, SLICES["legal"]].max(initial=0) <= CARDS / NUMBER_SCALE):
+            is_shaped = rows.shape[1:] == (legal.stop,)
+            if not (is_shaped and rows[:, legal].max(initial=0) <= CARDS / NUMBER_SCALE):
                 raise ValueError("A compiled network reads a batch from the cards encoder only.")
             summary = torch.empty(len(rows), len(gain), dtype=torch.float32, device="cpu")
             scores = torch.from_numpy(score_cards(layers, rows, summary.numpy())).float()
@@ -133,12 +128,12 @@ class CardNetwork(nn.Module):
 
         return run
 
-    def _score_legal_cards(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _score_legal_cards(self, layout: Layout, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Illegal cards cost nothing, and score 0."""
-        suits, summary = _summarise(self.suit, self.trunk, rows)
+        suits, summary = _summarise(layout, self.suit, self.trunk, rows)
         context = self.from_suit(suits).add_(self.from_table(summary)[:, None])
         # Libraries try a network on random samples of its space, whose numbers are no cards'.
-        numbers = (rows[:, SLICES["legal"]] * NUMBER_SCALE).long().clamp(max=CARDS) - 1
+        numbers = (rows[:, layout.slices["legal"]] * NUMBER_SCALE).long().clamp(max=CARDS) - 1
         legal = slots = (numbers >= 0).nonzero()
         if torch.is_autocast_enabled(rows.device.type):
             # PyTorch builds a bf16 kernel for each size of matrix that it meets: keep them few.
@@ -146,7 +141,8 @@ class CardNetwork(nn.Module):
         row, slot = slots.unbind(1)
         place = CARDS * row + numbers[row, slot].clamp(min=0)
         cards = context.flatten(0, 1).index_select(0, place // RANKS)
-        cards.addmm_(_card_features(rows, row, slot).to(cards), self.from_card.weight.T.to(cards))
+        features = _card_features(layout, rows, row, slot)
+        cards.addmm_(features.to(cards), self.from_card.weight.T.to(cards))
         scores = self.output(self.card(cards.relu_()).relu_()).squeeze(1).to(rows.dtype)
         if slots is not legal:
             place, scores = place[: len(legal)], scores[: len(legal)]
@@ -167,23 +163,25 @@ class ValueNetwork(nn.Sequential):
 
     def __init__(self, encoder: str = "compact", width: int = 64) -> None:
         made, width = make_encoder(encoder), whole_number("width", width, 1)
-        body = _CardSummary(width) if _is_cards(made) else _body(made.space.shape[0], width, 2)
+        layout = _layout_of(made)
+        body = _CardSummary(layout, width) if layout else _body(made.space.shape[0], width, 2)
         if not isinstance(scale := scaler(made.space), nn.Identity):  # which would rename layers
             body = nn.Sequential(scale, body)
         super().__init__(body, nn.Linear(width, 1))
-        if _is_cards(made):
+        if layout:
             _initialise(self, self[1])
 
 
 class _CardSummary(nn.Module):
     """Reads the table and the suits. Which slot a card is in says nothing of a position's worth."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, layout: Layout, width: int) -> None:
         super().__init__()
-        self.suit, self.trunk = _summary_layers(width, 1)
+        self._layout = layout
+        self.suit, self.trunk = _summary_layers(layout, width, 1)
 
     def forward(self, observation: Tensor) -> Tensor:
-        return _summarise(self.suit, self.trunk, observation)[1]
+        return _summarise(self._layout, self.suit, self.trunk, observation)[1]
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
@@ -191,31 +189,33 @@ def masked(logits: Tensor, mask: Tensor) -> Tensor:
     return logits.masked_fill(mask == 0, max(-1e9, torch.finfo(logits.dtype).min))
 
 
-def _is_cards(encoder: object) -> bool:
-    return getattr(encoder, "name", None) == "cards-v0"
+def _layout_of(encoder: object) -> Layout | None:
+    return LAYOUTS.get(getattr(encoder, "name", ""))
 
 
-def _summary_layers(width: int, depth: int) -> tuple[nn.Linear, Trunk]:
+def _summary_layers(layout: Layout, width: int, depth: int) -> tuple[nn.Linear, Trunk]:
     third = third_of(width)
-    return nn.Linear(SUIT_FEATURES, third), Trunk(3 * third + TABLE_FEATURES, width, depth)
+    return nn.Linear(layout.suit, third), Trunk(3 * third + layout.table, width, depth)
 
 
-def _summarise(suit: nn.Module, trunk: nn.Module, observation: Tensor) -> tuple[Tensor, Tensor]:
-    suits = suit(observation[..., SLICES["suits"]].reshape(-1, SUIT_FEATURES)).relu_()
+def _summarise(
+    layout: Layout, suit: nn.Module, trunk: nn.Module, observation: Tensor
+) -> tuple[Tensor, Tensor]:
+    suits = suit(observation[..., layout.slices["suits"]].reshape(-1, layout.suit)).relu_()
     suits = suits.view(*observation.shape[:-1], SUITS, suits.shape[1])
     clubs, diamonds, hearts, spades = suits.unbind(-2)
-    table = observation[..., SLICES["table"]].to(suits.dtype)
+    table = observation[..., layout.slices["table"]].to(suits.dtype)
     # Clubs and diamonds play almost alike: summed, what is learned of one serves both.
     return suits, trunk(torch.cat([clubs + diamonds, hearts, spades, table], -1))
 
 
-def _card_features(rows: Tensor, row: Tensor, slot: Tensor) -> Tensor:
+def _card_features(layout: Layout, rows: Tensor, row: Tensor, slot: Tensor) -> Tensor:
     traced = torch.compiler.is_compiling() or torch.jit.is_tracing()
     if traced or rows.requires_grad or not len(rows):
-        return rows[:, SLICES["cards"]].unflatten(1, (HAND_SIZE, CARD_FEATURES))[row, slot]
+        return rows[:, layout.slices["cards"]].unflatten(1, (HAND_SIZE, layout.card))[row, slot]
     # The same, three times as fast. A gradient or an exported graph would spell out every window.
-    starts = row * rows.shape[1] + SLICES["cards"].start + slot * CARD_FEATURES
-    return rows.flatten().unfold(0, CARD_FEATURES, 1).index_select(0, starts)
+    starts = row * rows.shape[1] + layout.slices["cards"].start + slot * layout.card
+    return rows.flatten().unfold(0, layout.card, 1).index_select(0, starts)
 
 
 def _initialise(network: nn.Module, output: nn.Module) -> None:

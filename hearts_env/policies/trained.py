@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.agents.checkpoints import Setting
+from hearts_env.agents.checkpoints import Setting, encoder_name
 from hearts_env.agents.forward import CardLayers, score_cards
 from hearts_env.agents.onnx import OnnxModel
+from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.engine.state import clone
 from hearts_env.machine import in_shards
 from hearts_env.policies.scoring import ScoringPolicy
@@ -26,12 +27,12 @@ class TrainedPolicy(ScoringPolicy):
         self, setting: Setting, name: str, temperature: float = 0, seed: int | None = 0
     ) -> None:
         super().__init__(name, temperature, seed)
-        self.encoder, self.rules, self.episode = setting
-        self._rules_met = {self.rules}
+        self.encoder, self.rules, self.episode, self._other_rules = setting
+        self._rules_met = {self.rules, *self._other_rules}
 
     @property
     def setting(self) -> Setting:
-        return Setting(self.encoder, self.rules, self.episode)
+        return Setting(self.encoder, self.rules, self.episode, self._other_rules)
 
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         """The network's (n, 52) scores."""
@@ -52,6 +53,8 @@ class TrainedPolicy(ScoringPolicy):
     def _as_trained(self, views: Views) -> Views:
         """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
         in_match = self.episode == "match"
+        if in_match and encoder_name(self.encoder) in LAYOUTS:
+            return views  # these encoders show a single hand as a match's first
         if np.count_nonzero(views.packed["is_match"]) == in_match * len(views):
             return views
         packed = clone(views.packed)
@@ -63,12 +66,22 @@ class TrainedPolicy(ScoringPolicy):
         if rules in self._rules_met:
             return
         self._rules_met.add(rules)
-        trained, now = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
-        changes = [f"{k}={v!r} (now {now[k]!r})" for k, v in trained.items() if v != now[k]]
+        changes = min(
+            (self._changes(trained, rules) for trained in (self.rules, *self._other_rules)), key=len
+        )
+        if not changes:
+            return
         warnings.warn(
             f"{self.name} was trained under other rules, and may play worse: {', '.join(changes)}.",
             stacklevel=2,
         )
+
+    def _changes(self, trained: Rules, now: Rules) -> list[str]:
+        if encoder_name(self.encoder) == "cards-v1":  # it shows any match as one to 100
+            cycle = (trained if {*now.pass_cycle} <= {*trained.pass_cycle} else now).pass_cycle
+            now = dataclasses.replace(now, target=trained.target, pass_cycle=cycle)
+        before, after = dataclasses.asdict(trained), dataclasses.asdict(now)
+        return [f"{k}={v!r} (now {after[k]!r})" for k, v in before.items() if v != after[k]]
 
 
 class CardsPolicy(TrainedPolicy):
@@ -80,8 +93,7 @@ class CardsPolicy(TrainedPolicy):
 
     def scores(self, views: Views) -> NDArray[Any]:
         self._check_rules(views.rules)
-        if self.episode == "hand":  # `cards` shows any single hand as a match's first
-            views = self._as_trained(views)
+        views = self._as_trained(views)
         if len(views) <= VIEWS_AT_ONCE:
             return score_cards(self._layers, self.encoder(views))
         parts = np.split(views.packed, range(VIEWS_AT_ONCE, len(views), VIEWS_AT_ONCE))

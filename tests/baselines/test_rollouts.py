@@ -86,3 +86,22 @@ def test_hidden_hands_reach_the_critic_and_not_the_actor(network, encoder):
     other_scores, other_values, _ = model(swapped, rollout.action)
     assert torch.equal(scores, other_scores)
     assert (values != other_values).any(1).all()
+
+
+def test_each_game_of_a_mix_pays_its_own_tables():
+    config = PPOConfig(steps=1, tables=64, dense=False, win_bonus=2, mix={"omnibus:match": 0.25})
+    training = TrainingTables(64, config, make_encoder("cards-v1"), Stopwatch())
+    training.deal({}, seed=5)
+    hands = Tables(48, encoder="cards-v1", skip_forced=True)
+    matches = Tables(16, encoder="cards-v1", skip_forced=True, rules="omnibus", episode="match")
+    steps, bonuses = [hands.reset(5), matches.reset(6)], 0
+    for _ in range(900):
+        shown = training.decisions()
+        assert np.array_equal(shown.observation, np.concatenate([s.observation for s in steps]))
+        cards = shown.action_mask.argmax(1)
+        rewards, done = training.play(cards)
+        steps = [hands.step(cards[:48]), matches.step(cards[48:])]
+        assert np.array_equal(done, np.concatenate([step.done for step in steps]))
+        assert np.array_equal(rewards[48:], steps[1].rewards)  # the bonus is for the run's episode
+        bonuses += (rewards[:48] != steps[0].rewards).any(1).sum() - steps[0].done.sum()
+    assert bonuses == 0

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
         ("ppo", {"episode": "match", "reward": "win", "rules": {"jd_bonus": True, "target": 5}}),
         ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
         ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert", "width": 192, "depth": 2}),
+        ("ppo", {"encoder": "cards-v1", "mix": {"omnibus": 0.25, "standard:match": 0.25}}),
         ("dqn", {"network": "mlp", "optimizer": "adam", "against": "mixed"}),
     ],
 )
@@ -54,6 +56,40 @@ def test_a_trained_actor_waits_for_its_new_critic_then_learns(tiny, trained, tmp
     with pytest.raises(ValueError, match="needs its network=cards, width=16 and depth=1"):
         train(tiny(width=32, start_from=trained), tmp_path / "wider")
     assert not (tmp_path / "wider").exists()
+
+
+def test_a_network_moves_on_to_the_later_encoder_with_its_weights(tiny, trained, tmp_path):
+    moved = load_file(train(tiny(steps=128, start_from=trained, encoder="cards-v1"), tmp_path))
+    for name, before in load_file(trained).items():
+        kept, added = moved[name].tensor_split([before.shape[-1]], dim=-1)
+        assert torch.equal(kept, before)
+        assert not added.any()
+    with pytest.raises(ValueError, match="trained with the cards-v1 encoder, not with cards-v0"):
+        train(tiny(start_from=tmp_path), tmp_path / "back")
+
+
+def test_a_checkpoint_knows_the_rules_that_were_mixed_in(tiny, tmp_path):
+    checkpoint = train(tiny(steps=128, mix={"omnibus": 0.5}), tmp_path)
+    with warnings.catch_warnings(action="error"):
+        evaluate(checkpoint, "random", deals=2, rules="omnibus")
+    with pytest.warns(UserWarning, match="qs_breaks_hearts=False"):
+        evaluate(checkpoint, "random", deals=2, rules="openspiel")
+
+
+@pytest.mark.parametrize(
+    ("mix", "reason"),
+    [
+        ({"omnibus": 0.5, "openspiel": 0.5}, "add up to less than 1"),
+        ({"omnibus": 0.001}, "at least one of the 16 tables"),
+        ({"omnibus": "half"}, "The share of 'omnibus' must be a number"),
+        ({"omnibuss": 0.5}, "Did you mean 'omnibus'"),
+        ({"omnibus:rubber": 0.5}, "Unknown episode 'rubber'"),
+        ("omnibus", "mix must be like"),
+    ],
+)
+def test_a_bad_mix_is_refused(tiny, tmp_path, mix, reason):
+    with pytest.raises((TypeError, ValueError), match=reason):
+        train(tiny(mix=mix), tmp_path / "run")
 
 
 def test_an_actors_first_step_after_waiting_is_no_larger_than_the_learning_rate(

@@ -12,7 +12,14 @@ from typing import Any, TypeAlias
 from gymnasium import spaces
 from torch import nn
 
-from hearts_baselines.networks.built_in import LANES, Cards, Mlp, Sequence, vocabulary_of
+from hearts_baselines.networks.built_in import (
+    CARDS_ENCODERS,
+    LANES,
+    Cards,
+    Mlp,
+    Sequence,
+    vocabulary_of,
+)
 from hearts_env.plugins import one_of, whole_number
 
 # A name, "module:Class", a class or function that takes the observation space, or a module.
@@ -50,7 +57,7 @@ def is_built_in(network: NetworkSpec) -> bool:
 def shape_for(network: NetworkSpec, width: int, depth: int, encoder: Any) -> Shape:
     """The shape of a network that reads `encoder`, or an error if it cannot."""
     name, space = network if is_built_in(network) else USERS_NETWORK, encoder.space
-    if name == "cards" and getattr(encoder, "name", None) != "cards-v0":
+    if name == "cards" and getattr(encoder, "name", None) not in CARDS_ENCODERS:
         raise ValueError("The cards network reads the cards encoder only; mlp reads any.")
     if name == "sequence" and (space.dtype.kind not in "iu" or space.low.min() < 0):
         raise ValueError("The sequence network needs an encoder of integers from 0, like tokens.")

@@ -7,9 +7,11 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from hearts_env import make_encoder
 from hearts_env.integrations.networks import CardNetwork, Trunk, scaler
 
 CARDS = 52
+CARDS_ENCODERS = ("cards-v0", "cards-v1")
 LANES = 16  # layers are multiples of this, to fill a CPU's vectors
 HEADS, TOKEN_SIZE = 4, 16
 WIDEST_COMPILED = 512  # beyond this, PyTorch multiplies faster
@@ -22,7 +24,8 @@ class Cards(CardNetwork):
     shared_with_critic = "trunk"
 
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
-        super().__init__("cards", width, depth)
+        versions = {make_encoder(name).space.shape: name for name in CARDS_ENCODERS}
+        super().__init__(versions[observation_space.shape], width, depth)
 
     def for_acting(self) -> Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None:
         return self.compiled() if self.from_table.in_features <= WIDEST_COMPILED else None

@@ -1,5 +1,6 @@
 """The tables that a run plays at, and its record of what was played since the last update."""
 
+import dataclasses
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -30,6 +31,15 @@ class Decisions(NamedTuple):
     hands: NDArray[np.int64]  # bitboards from the mover round, or no columns if none is wanted
 
 
+@dataclasses.dataclass
+class _Group:
+    """The tables that play one game of the run's mix."""
+
+    tables: Tables
+    step: Any  # the last one
+    rows: slice
+
+
 class TrainingTables:
     """A seed and the cards `played` since are all it takes to restore these tables."""
 
@@ -43,13 +53,17 @@ class TrainingTables:
         self, opponents: dict[int, Policy], seed: int, played: Iterable[NDArray[np.int8]] = ()
     ) -> None:
         """Start every table afresh, then replay `played`."""
-        config = self._config
-        self._tables = Tables(
-            self._n, opponents=opponents, encoder=self._encoder, skip_forced=True, **config.game
-        )
+        config, self._groups, first = self._config, [], 0
+        for index, (n, game) in enumerate(config.games(self._n)):
+            if n:
+                tables = Tables(
+                    n, opponents=opponents, encoder=self._encoder, skip_forced=True, **game
+                )
+                rows, first = slice(first, first + n), first + n
+                self._groups.append(_Group(tables, tables.reset(seed + index), rows))
         # λ for one move, since `trace` is for each time round the table.
         self.decay = config.trace ** (1 / (SEATS - len(opponents)))
-        self._step = self._tables.reset(seed)
+        self._observation = self._joined("observation")
         self._played: list[NDArray[np.int8]] = []
         for cards in played:
             self.play(cards)
@@ -61,28 +75,42 @@ class TrainingTables:
 
     def decisions(self) -> Decisions:
         """The one now due at each table."""
-        step, tables = self._step, self._tables
+        tables = [group.tables for group in self._groups]
+        no_hands = np.empty((self._n, 0), np.int64)
         return Decisions(
-            step.observation,
-            step.action_mask,
-            step.seat,
-            tables.seat_features(),
-            tables.bitboards() if self._with_hands else np.empty((self._n, 0), np.int64),
+            self._observation,
+            self._joined("action_mask"),
+            self._joined("seat"),
+            _joined([each.seat_features() for each in tables]),
+            _joined([each.bitboards() for each in tables]) if self._with_hands else no_hands,
         )
 
     def play(self, cards: NDArray[Any], out: Any = None) -> tuple[Floats, NDArray[np.bool_]]:
         """Each seat's reward, and whether the episode ended. `out` takes the next observations."""
         self._watch.charge("acting")
-        reused = None if out is None else self._step._replace(observation=out)
-        step = self._step = self._tables.step(cards, out=reused)
+        for group in self._groups:
+            reused = None if out is None else group.step._replace(observation=out[group.rows])
+            group.step = group.tables.step(cards[group.rows], out=reused)
+        self._observation = self._joined("observation") if out is None else out
         self._watch.charge("environment")
         self._played.append(cards.astype(np.int8))
-        if not self._config.win_bonus:
-            return step.rewards, step.done
-        partners = np.roll(step.scores, 2, axis=1) if self._config.reward == "team" else 0
+        return _joined([self._rewards(group) for group in self._groups]), self._joined("done")
+
+    def _joined(self, field: str) -> NDArray[Any]:
+        return _joined([getattr(group.step, field) for group in self._groups])
+
+    def _rewards(self, group: _Group) -> Floats:
+        config, step = self._config, group.step
+        if not config.win_bonus or group.tables.episode != config.episode:
+            return step.rewards
+        partners = np.roll(step.scores, 2, axis=1) if config.reward == "team" else 0
         # Less the even share, so that values stay centred on 0.
-        bonus = self._config.win_bonus * (win_shares(step.scores + partners) - 1 / SEATS)
-        return step.rewards + bonus * step.done[:, None], step.done
+        bonus = config.win_bonus * (win_shares(step.scores + partners) - 1 / SEATS)
+        return step.rewards + bonus * step.done[:, None]
+
+
+def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def trial_decisions(config: Config, encoder: Any) -> Decisions:

@@ -39,7 +39,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     if not isinstance(saved, dict):
         raise files.CheckpointError(path, DAMAGED)
     encoder = encoder_for(saved.get("network"), saved.get("encoder"))
-    return {"then": [], "snapshots": Config.snapshots} | saved | {"encoder": encoder}
+    return {"then": [], "snapshots": Config.snapshots, "mix": None} | saved | {"encoder": encoder}
 
 
 def read_spent(path: Path) -> Spent:
