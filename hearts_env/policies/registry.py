@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.engine.chance import checked_seed
@@ -14,6 +14,7 @@ from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.loading import load_trained
 from hearts_env.policies.options import FILE_SUFFIXES, parse_options, split_path
 from hearts_env.policies.protocol import Policy, wrap
+from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.policies.search import Search
 
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
@@ -32,6 +33,12 @@ def _agent(name: str, seed: int, temperature: float = 0) -> Policy:
     return load_trained(shipped_weights(name), label, seed, temperature)
 
 
+def _master(seed: int, **options: int) -> Policy:
+    from hearts_env.search.master import Master  # it plays out `Games`, which seat policies
+
+    return Master(cast(ScoringPolicy, _agent("expert-v1", seed)), seed, **options)
+
+
 # From the weakest to the strongest.
 POLICIES = {
     "random-v0": Shipped(partial(CompiledBot, "random"), "Plays any legal card."),
@@ -46,6 +53,12 @@ POLICIES = {
     "expert-v0": Shipped(
         partial(_agent, "expert"), "A network trained by self-play.", ("temperature",)
     ),
+    "expert-v1": Shipped(
+        partial(_agent, "expert-v1"),
+        "A network that reads the others' play.",
+        ("temperature",),
+    ),
+    "master-v0": Shipped(_master, "Searches with expert-v1, over likely hands.", ("worlds",)),
 }
 NAMES = tuple(map(bare, POLICIES))
 

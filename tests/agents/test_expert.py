@@ -25,10 +25,10 @@ def views():
     return Views.of(batches)
 
 
-@pytest.mark.parametrize(("width", "depth"), [(16, 1), (112, 3)])
-def test_the_compiled_forward_pass_is_the_modules(views, width, depth):
+@pytest.mark.parametrize(("encoder", "width", "depth"), [("cards", 16, 1), ("cards-v1", 112, 3)])
+def test_the_compiled_forward_pass_is_the_modules(views, encoder, width, depth):
     torch.manual_seed(0)
-    network, observation = CardNetwork("cards", width, depth), views.encode("cards")
+    network, observation = CardNetwork(encoder, width, depth), views.encode(encoder)
     for parameter in network.requires_grad_(False).parameters():
         parameter += 0.1 * torch.randn_like(parameter)
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
@@ -52,9 +52,10 @@ def test_threads_change_no_card(views):
     assert np.array_equal(expert.act_on_threads(views, 2), expert.act(views))
 
 
-def test_expert_plays_without_pytorch():
+def test_expert_and_master_play_without_pytorch():
     program = (
-        "import sys, hearts_env as h; h.make_policy('expert').choose(h.Game().view());"
+        "import sys, hearts_env as h; view = h.Game().view();"
+        "h.make_policy('expert').choose(view); h.make_policy('master:worlds=2').values([view]);"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -45,7 +45,7 @@ def test_every_kind_of_policy_answers_one_view_and_a_batch(spec):
     assert policy.choose(views[0]) == views[0].legal[0]
 
 
-@pytest.mark.parametrize("name", [*BOTS, "search:worlds=4"])
+@pytest.mark.parametrize("name", [*BOTS, "search:worlds=4", "master:worlds=30"])
 def test_a_bots_choice_depends_on_the_view_alone(name):
     policy, views = make_policy(name, seed=3), some_views(30)
     cards = policy.act(views).tolist()

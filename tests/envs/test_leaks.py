@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from hearts_env import Game, Games, IllegalAction, Views, hearts_v0, make_policy
+from hearts_env import Belief, Game, Games, IllegalAction, Views, hearts_v0, make_policy
 from hearts_env.cards import format_deal
 from tests.helpers import BOTS, ENCODERS, PRESETS, play_randomly
 
@@ -98,6 +98,9 @@ def test_data_words_samples_in_bulk_and_values(twins):
                 [(view.to_dict(), view.describe()) for view in views],
                 [world.hands for world in worlds],
                 make_policy("search:worlds=4").values(views),
+                make_policy("master:worlds=2").values(views),
+                Belief().chances(views),
+                Belief().sample(views, 3, seed=7).packed.tobytes(),
             )
         )
     np.testing.assert_equal(*told)
@@ -117,7 +120,7 @@ def test_what_a_playout_shows_a_policy_first(twins):
     assert shown[0][0] == shown[1][0]
 
 
-@pytest.mark.parametrize("name", [*BOTS, "search:worlds=8"])
+@pytest.mark.parametrize("name", [*BOTS, "search:worlds=8", "expert-v1", "master:worlds=8"])
 def test_bots_choices(twins, name):
     first, second = (
         make_policy(name).act(Views.of(game.view() for game in games))

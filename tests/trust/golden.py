@@ -6,7 +6,7 @@ import warnings
 
 import numpy as np
 
-from hearts_env import Game, Tables, evaluate, hearts_v0, make_policy
+from hearts_env import Belief, Game, Tables, evaluate, hearts_v0, make_policy
 
 
 def digest(arrays):
@@ -65,6 +65,16 @@ def samples():
     return digest(np.array(hand, np.int8) for hand in hands)
 
 
+def belief():
+    game, seen = Game(seed=2026, direction="left"), []
+    while not game.over:
+        sample = Belief().sample([game.view()], 1, seed=len(seen))[0]
+        seen += [np.array(sample.view(seat).hand, np.int8) for seat in range(4)]
+        seen.append(Belief().chances([game.view()]))
+        game.play(game.legal_cards()[-1])
+    return digest(seen)
+
+
 def forfeit():
     env, rewards = hearts_v0.env(episode="match", dense=True), []
     env.reset(seed=2026)
@@ -94,6 +104,9 @@ def cases(threads=1):
         "cards, match": lambda: trajectory(
             1, steps=400, encoder="cards", episode="match", rules=LONG_MATCH, **small
         ),
+        "cards-v1, match": lambda: trajectory(
+            1, steps=400, encoder="cards-v1", episode="match", rules=LONG_MATCH, **small
+        ),
         "planes, match": lambda: trajectory(
             1, steps=400, encoder="planes", episode="match", rules=LONG_MATCH, **small
         ),
@@ -109,6 +122,9 @@ def cases(threads=1):
         "mixed, rare rules": lambda: bots_play("mixed", 200, 260, RARE),
         "skip_forced": lambda: trajectory(1, skip_forced=True, dense=True, **small),
         "samples": samples,
+        "belief": belief,
+        "expert-v1": lambda: bots_play("expert-v1", 2, 130),
+        "master": lambda: bots_play("master", 1, 32),
         "forfeit": forfeit,
         "arena": lambda: arena(threads),
     }

@@ -1,0 +1,118 @@
+"""`master`: the cards that `expert-v1` likes best race one another in sampled worlds."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import CARDS
+from hearts_env.engine.chance import stream
+from hearts_env.errors import whole_number
+from hearts_env.policies.protocol import BuiltIn, on_turn
+from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.search.belief import Belief
+from hearts_env.search.outcomes import edges, may_end_match, worths
+from hearts_env.search.playouts import Playouts, Trial, choices
+from hearts_env.view import View, Views, masks_of
+
+DEFAULT_WORLDS = 512
+MOST_WORLDS = 1_000_000
+FIRST_LAP, LONGEST_LAP = 24, 512  # in worlds. Cards drop out only between laps.
+
+MOST_CARDS = 4
+WIDEST_GAP = 8.0  # in the network's scores, behind its best card
+# The network's opinion counts as so many worlds, in which a unit of its score gained so much.
+PRIOR_WORLDS, POINTS_A_SCORE = 100, 0.1
+UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
+DOUBT = 1.3  # how many standard deviations behind a card must be to drop out
+
+
+class Master(BuiltIn):
+    """Monte Carlo search over at most `worlds` deals for each decision, drawn from the belief."""
+
+    batch_size = 64
+
+    def __init__(self, network: ScoringPolicy, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
+        self.name = "master" if worlds == DEFAULT_WORLDS else f"master:worlds={worlds}"
+        self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
+        self._network, self._seed = network, seed
+        self._playouts = Playouts(network, Belief("learned-v0"))
+
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        return self.act_on_threads(on_turn(views), threads=1)
+
+    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+        if not len(views):
+            return np.zeros(0, np.int64)
+        scores = self._network.scores(views)
+        races = [_Race(*each) for each in zip(views, _best_alike(views, scores), strict=True)]
+        for worlds, seed in self._laps():
+            running = [race for race in races if len(race.cards) > 1]
+            trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
+            for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
+                race.add(worths(race.view, totals))
+        return np.array([race.leader for race in races], np.int64)
+
+    def values(self, views: Iterable[View]) -> NDArray[np.float64]:
+        """(n, 52): each legal card's mean edge in this hand less the best card's, and else NaN.
+
+        Every card is tried in all the worlds, so this takes longer than choosing one.
+        """
+        batch = on_turn(views)
+        tried, sums = masks_of(choices(batch)) == 1, np.zeros((len(batch), CARDS))
+        rows = np.flatnonzero(tried.sum(1) > 1).tolist()
+        for worlds, seed in self._laps():
+            trials = [Trial(batch[row], np.flatnonzero(tried[row]), worlds, seed) for row in rows]
+            for row, totals in zip(rows, self._playouts.totals(trials), strict=True):
+                sums[row, tried[row]] += edges(batch[row], totals).sum(1)
+        means = np.take_along_axis(sums, _stand_ins(tried), 1) / self._worlds
+        means[batch.action_mask == 0] = np.nan
+        return means - np.fmax.reduce(means, axis=1, keepdims=True)
+
+    def _laps(self) -> Iterable[tuple[int, int]]:
+        """Each lap's number of worlds and its seed. A lap is half as long as all before it."""
+        done = 0
+        while done < self._worlds:
+            worlds = min(max(done // 2, FIRST_LAP), LONGEST_LAP, self._worlds - done)
+            yield worlds, abs(stream(self._seed, f"master {done}"))
+            done += worlds
+
+
+def _stand_ins(tried: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """For each legal card, the one that is tried in its place."""
+    return np.maximum.accumulate(tried * np.arange(CARDS), axis=1)
+
+
+def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The scores, with -inf for all but the network's favourite among cards that play alike.
+
+    They take the same tricks, but others read them differently.
+    """
+    scores = np.where(views.action_mask, scores, -np.inf)
+    places = np.arange(len(views))[:, None], _stand_ins(masks_of(choices(views)) == 1)
+    best = np.full_like(scores, -np.inf)
+    np.maximum.at(best, places, scores)
+    return np.where(scores == best[places], scores, -np.inf)
+
+
+class _Race:
+    """The cards still in the running for one decision, and their results world by world."""
+
+    def __init__(self, view: View, scores: NDArray[np.float64]) -> None:
+        # Searching the pass costs the most and was seen to gain the least.
+        cards = np.argsort(-scores, kind="stable")[: 1 if view.passing else MOST_CARDS]
+        # The network knows the last hand of a match least well, so there no card is too far behind.
+        gap = np.inf if may_end_match(view) else WIDEST_GAP
+        self.view, self.cards = view, cards[scores[cards] > scores.max() - gap]
+        self._priors = PRIOR_WORLDS * POINTS_A_SCORE * scores[self.cards]
+        self._results = np.empty((len(self.cards), 0))
+        self.leader = self.cards[0]
+
+    def add(self, results: NDArray[np.float64]) -> None:
+        results = np.hstack([self._results, results])
+        sums, worlds = self._priors + results.sum(1), results.shape[1]
+        first = sums.argmax()
+        variances = (results - results[first]).var(1) + UNSEEN_SWING / worlds
+        kept = sums[first] - sums <= DOUBT * np.sqrt(variances * (worlds + PRIOR_WORLDS))
+        self.leader, self.cards = self.cards[first], self.cards[kept]
+        self._priors, self._results = self._priors[kept], results[kept]

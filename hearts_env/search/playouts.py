@@ -1,0 +1,104 @@
+"""What each of some cards leads to, in worlds drawn from a belief and played out by a network."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.bots.counting import distinct_cards
+from hearts_env.engine.cards import JACK_OF_DIAMONDS, PASS_SIZE, PENALTY_CARDS, SEATS
+from hearts_env.engine.dealing import start_hand
+from hearts_env.engine.jit import kernel
+from hearts_env.engine.state import TABLE, Records
+from hearts_env.policies.protocol import BuiltIn, on_turn
+from hearts_env.search.belief import Belief
+from hearts_env.simulator.games import Games
+from hearts_env.view import View, Views
+
+GAMES_AT_ONCE = 1024  # enough to hide Python's overhead, and few enough to stay in the CPU's cache
+
+
+class Trial(NamedTuple):
+    """Every card is tried in the same worlds, so that the luck of the deal cancels."""
+
+    view: View
+    cards: NDArray[np.int64]
+    worlds: int
+    seed: int
+
+
+class Playouts:
+    def __init__(self, player: BuiltIn, belief: Belief) -> None:
+        self._player, self._belief = _Hurried(player), belief
+
+    def totals(self, trials: Sequence[Trial], threads: int = 1) -> Iterator[NDArray[np.int32]]:
+        """For each trial, (cards, worlds, 4): every seat's total once the hand is over."""
+        waiting: list[Trial] = []
+        for place, trial in enumerate(trials, 1):
+            waiting.append(trial)
+            sizes = [len(each.cards) * each.worlds for each in waiting]
+            if sum(sizes) >= GAMES_AT_ONCE * threads or place == len(trials):
+                parts = np.split(self._play_out(waiting, threads), np.cumsum(sizes)[:-1])
+                for each, part in zip(waiting, parts, strict=True):
+                    yield part.reshape(len(each.cards), each.worlds, SEATS)
+                waiting = []
+
+    def _play_out(self, trials: list[Trial], threads: int) -> NDArray[np.int32]:
+        copies = (self._worlds(trial).packed.tobytes() * len(trial.cards) for trial in trials)
+        games = Games(np.frombuffer(bytearray().join(copies), TABLE), trials[0].view.rules)
+        games.play(np.concatenate([trial.cards.repeat(trial.worlds) for trial in trials]))
+        games.packed["skip_forced"] = True
+        games.playout(self._player, threads=threads)
+        return games.scores
+
+    def _worlds(self, trial: Trial) -> Games:
+        """Drawn for one view alone, so that they do not depend on what else is in the batch."""
+        view = trial.view
+        games = self._belief.sample([view], trial.worlds, trial.seed)
+        if view.passing and view.seat:  # a sample's picks are random, so earlier seats pick again
+            _take_back_picks(games.packed)
+            for _ in range(PASS_SIZE * view.seat):
+                games.play(self._player.act(games.views()))
+            for card in view.passed:
+                games.play(np.full(len(games), card))
+        return games
+
+
+class _Hurried(BuiltIn):
+    """Asks its player only where the choice can matter."""
+
+    def __init__(self, player: BuiltIn) -> None:
+        self.name, self._player = player.name, player
+
+    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
+        return self.act_on_threads(on_turn(views), threads=1)
+
+    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
+        options = choices(views)
+        cards = np.log2(options & -options).astype(np.int64)
+        if len(rows := np.flatnonzero(options & options - 1)):
+            cards[rows] = self._player.act_on_threads(views[rows], threads)
+        return cards
+
+
+def choices(views: Views) -> NDArray[np.int64]:
+    """A bitboard for each view. Any other legal card is as good as the nearest of these below."""
+    options = np.empty(len(views), np.int64)
+    _find_choices(views.packed, options)
+    return options
+
+
+@kernel
+def _find_choices(views: Records, options: NDArray) -> None:
+    for row in range(len(views)):
+        view = views[row]
+        scoring = PENALTY_CARDS | JACK_OF_DIAMONDS * (view.jd_bonus | view.moon_needs_jd)
+        is_open = scoring & ~(view.gone & ~view.trick) != 0 or view.avoid_all_tricks_bonus
+        options[row] = distinct_cards(view) if is_open else view.legal & -view.legal
+
+
+@kernel
+def _take_back_picks(tables: Records) -> None:
+    for row in range(len(tables)):
+        start_hand(tables[row])
