@@ -4,6 +4,7 @@ import gymnasium
 
 from hearts_env import hearts_v0
 from hearts_env.arena import Result, compare, evaluate, round_robin
+from hearts_env.arena.reviewing import review
 from hearts_env.cards import Card
 from hearts_env.encoders import make_encoder
 from hearts_env.errors import IllegalAction
@@ -39,6 +40,7 @@ __all__ = [
     "make_policy",
     "read_records",
     "record_arrays",
+    "review",
     "round_robin",
     "write_records",
 ]

@@ -16,6 +16,7 @@ from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
 from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
+from hearts_env.cli.review import review_command
 from hearts_env.cli.web import play_command, replay_command
 from hearts_env.printing import STAND_INS
 
@@ -72,6 +73,7 @@ for command in (
     advise_command,
     export_command,
     check_command,
+    review_command,
     play_command,
     replay_command,
     bench_command,

@@ -1,4 +1,4 @@
-"""Reading a file of hands, for `hearts check` and `hearts replay`."""
+"""Reading a file of hands, for `hearts check`, `hearts review` and `hearts replay`."""
 
 import collections
 from collections.abc import Iterator

@@ -44,8 +44,7 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
     """
     for verdict in scan(path, None if rules is None else make_rules(rules)):
         if isinstance(verdict, ValidHand):
-            hand = finished_hand(verdict.table, verdict.written.rules)
-            yield Record(**vars(hand), players=verdict.written.players)
+            yield record_of(verdict)
         elif verdict.kind == CUT:
             warnings.warn(verdict.describe(path), stacklevel=2)
         else:
@@ -76,6 +75,11 @@ def recording(path: FilePath | None) -> Iterator[Callable[[Hand, Sequence[str]],
         return
     with Appender(path) as file:
         yield lambda hand, players: file.add(format_line(hand, players))
+
+
+def record_of(valid: ValidHand) -> Record:
+    hand = finished_hand(valid.table, valid.written.rules)
+    return Record(**vars(hand), players=valid.written.players)
 
 
 def checked_hand(hand: object) -> Hand:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.cards import ALL_CARDS, SEAT_NAMES
+from hearts_env.cards import ALL_CARDS, SEAT_NAMES, Card
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, WAIT, move_first
 from hearts_env.engine.replay import follow_moves
@@ -83,6 +83,14 @@ def position(hand: Hand, moves: int | None = None) -> Game:
     if made < len(cards):
         raise ValueError(_refusal(tables, written, cards[made]))
     return game_at(tables, written.rules)
+
+
+def steps_of(hand: Hand) -> dict[int, dict[int, tuple[Card, ...]]]:
+    """By the number of moves made, the cards that each seat chose next. All four pass at once."""
+    steps = {0: dict(enumerate(hand.passes))} if any(hand.passes) else {}
+    for moves, (seat, card) in enumerate(hand.plays, PICKS if steps else 0):
+        steps[moves] = {seat: (card,)}
+    return steps
 
 
 def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Records, dict[int, tuple[str, str]]]:

@@ -12,6 +12,7 @@ from hearts_baselines import dqn, policy, ppo
 from hearts_env import cli, hearts_v0, plugins
 from hearts_env.arena.ratings import Misfit, Rating
 from hearts_env.arena.results import Comparison, RoundRobin
+from hearts_env.arena.reviewing import Decision, Review
 from hearts_env.envs.agents import AgentsAtATable
 from hearts_env.envs.gym import HeartsEnv
 from hearts_env.envs.vector import HeartsVectorEnv
@@ -23,7 +24,7 @@ from hearts_env.simulator.keywords import FixedKeywords
 from hearts_env.simulator.steps import Step
 
 RETURNED = (Comparison, Decisions, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
-MEASURED = (Misfit, Rating)
+MEASURED = (Decision, Misfit, Rating, Review)
 
 
 def signature(function):

@@ -1,0 +1,75 @@
+"""A review as JSON, which `hearts review` writes and `hearts replay` reads."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from hearts_env.arena.reviewing import Decision, Review
+from hearts_env.cards import Card
+from hearts_env.engine.cards import SEATS
+from hearts_env.errors import whole_number
+from hearts_env.records.replaying import MOVES
+
+FORMAT, VERSION = "hearts-review", 1
+
+
+def review_as_json(review: Review) -> str:
+    decisions = [_with_cards(dataclasses.asdict(each), str) for each in review.decisions]
+    ci95 = [end if math.isfinite(end) else None for end in review.ci95]  # one deal has none
+    fields = vars(review) | {"ci95": ci95, "decisions": decisions}
+    return json.dumps({"format": FORMAT, "version": VERSION, **fields})
+
+
+def read_review(path: Path) -> Review:
+    refusal = f"{path} is not a review as `hearts review --out` writes one"
+    try:
+        data = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{refusal}: {error}.") from error
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError(f"{refusal}.")
+    if (version := data.get("version")) != VERSION:
+        raise ValueError(f"{path} has version {version!r:.20}, and this release reads {VERSION}.")
+    try:
+        return _review(**_known(Review, data))
+    except KeyError as error:
+        raise ValueError(f"{refusal}: it lacks {error}.") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{refusal}: {error}") from error
+
+
+def _known(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: data[field.name] for field in dataclasses.fields(kind)}
+
+
+def _review(
+    *, player: Any, judge: Any, seed: Any, ci95: Any, decisions: Any, **rest: Any
+) -> Review:
+    if not isinstance(judge, str) or not isinstance(player, str | None):
+        raise ValueError("The judge and the player must be names.")
+    low, high = ci95
+    return Review(
+        player=player,
+        judge=judge,
+        seed=whole_number("seed", seed, 0),
+        ci95=(-math.inf if low is None else low, math.inf if high is None else high),
+        decisions=tuple(_decision(_known(Decision, each)) for each in decisions),
+        **rest,
+    )
+
+
+def _decision(fields: dict[str, Any]) -> Decision:
+    for name, most in {"hand": None, "move": MOVES - 1, "step": MOVES, "seat": SEATS - 1}.items():
+        whole_number(name, fields[name], 0, most)
+    if not math.isfinite(fields["cost"]):
+        raise ValueError("A cost must be finite.")
+    return Decision(**_with_cards(fields, Card))
+
+
+def _with_cards(fields: dict[str, Any], form: Callable[[Any], object]) -> dict[str, Any]:
+    singles = {name: form(fields[name]) for name in ("played", "best")}
+    passes = {name: tuple(map(form, fields[name])) for name in ("passed", "best_pass")}
+    return fields | singles | passes

@@ -1,0 +1,123 @@
+"""`hearts review`."""
+
+import collections
+import json
+import os
+import shlex
+from pathlib import Path
+
+import click
+from rich import box
+from rich.table import Table
+
+from hearts_env.arena.judging import DEFAULT_JUDGE, Judge
+from hearts_env.arena.reports import plain
+from hearts_env.arena.review_files import read_review, review_as_json
+from hearts_env.arena.reviewing import KINDS, Decision, Review, hands_of, review_hands, topics
+from hearts_env.cards import SEAT_NAMES, spell
+from hearts_env.cli import options
+from hearts_env.cli.console import notice, progress_bar, results
+from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
+from hearts_env.engine.chance import checked_seed
+from hearts_env.records.record import record_of
+from hearts_env.rules import Rules, describe_rules
+
+MANY_HANDS = 500  # past which a review takes long enough to mention --sample
+LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
+
+
+def _costs_table(review: Review) -> Table:
+    table = Table("Decision", box=box.SIMPLE_HEAD)
+    for heading in ("Points a hand", "Judge differs"):
+        table.add_column(heading, justify="right")
+    for topic, cost in review.costs.items():
+        differs = [each.cost != 0 for each in review.decisions if topic in topics(each)]
+        count = f"{sum(differs):,} of {len(differs):,}"
+        label = LABELS.get(topic, topic.title())
+        table.add_row(label, f"{cost:.2f}", count, end_section=topic == KINDS[-1])
+    return table
+
+
+def _worst_table(decisions: list[Decision]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
+    for heading in ("Cost", "Hand"):
+        table.add_column(heading, justify="right")
+    for heading in ("Decision", "Played", "Best", "In the replay"):
+        table.add_column(heading, overflow="fold")
+    for each in decisions:
+        number, seat = each.hand + 1, SEAT_NAMES[each.seat]
+        cards = spell(each.passed or [each.played]), spell(each.best_pass or [each.best])
+        place = f"#{number}.{each.step}?seat={seat[0]}"
+        table.add_row(f"{each.cost:.1f}", str(number), ", ".join(topics(each)), *cards, place)
+    return table
+
+
+def _check_out(path: Path) -> None:
+    """Fail now rather than after the review."""
+    if path.exists() and path.stat().st_size:
+        try:
+            read_review(path)
+        except ValueError as error:
+            raise FileExistsError(f"{path} is not a review, so it is not replaced.") from error
+    elif not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {path.parent} that can be written to.")
+
+
+@click.command("review")
+@file_argument
+@click.option("--player", metavar="NAME", help="As the file names them.  [default: every seat]")
+@click.option(
+    "--judge",
+    metavar="POLICY",
+    default=DEFAULT_JUDGE,
+    show_default=True,
+    help="A policy that has values, such as search:worlds=100.",
+)
+@click.option("--sample", type=int, metavar="N", help="Review only N hands, drawn at random.")
+@click.option(
+    "--worst", type=click.IntRange(0), default=10, show_default=True, help="Decisions to list."
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also save the review as JSON, for hearts replay --review.",
+)
+@judging_rules_option
+@options.seed_option
+@options.json_option
+def review_command(
+    file: Path,
+    player: str | None,
+    judge: str,
+    sample: int | None,
+    worst: int,
+    out: Path | None,
+    rules: Rules | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Find what a player's decisions cost, in a file of records or OpenSpiel histories."""
+    if out:
+        _check_out(out)
+    ready = Judge(judge, checked_seed(seed))
+    records = map(record_of, valid_hands(file, rules, collections.Counter()))
+    hands = hands_of(records, player, sample, seed)
+    if sample is None and len(hands) > MANY_HANDS:
+        notice(f"Reviewing {len(hands):,} hands. --sample {MANY_HANDS // 2} would be quicker.")
+    with progress_bar("Hands", len(hands)) as progress:
+        review = review_hands(hands, player, ready, seed, progress)
+    if out:
+        out.write_text(review_as_json(review) + "\n")
+    if as_json:
+        return click.echo(review_as_json(review))
+    results.print(plain(f"{review}."))
+    results.print(_costs_table(review))
+    if mistakes := [each for each in review.decisions[:worst] if each.cost > 0]:
+        results.print(_worst_table(mistakes))
+        shown_with = ["--review", str(out)] if out else ["--policy", judge]
+        if rules:
+            named = describe_rules(rules)
+            shown_with += ["--rules", named if isinstance(named, str) else json.dumps(named)]
+        results.print("To see one, add its place to the address that this command prints:")
+        command = shlex.join(["hearts", "replay", str(file), *shown_with])
+        results.print(plain(f"  {command}"), soft_wrap=True)
