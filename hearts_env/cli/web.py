@@ -12,6 +12,8 @@ from typing import Any
 
 import click
 
+from hearts_env.arena.judging import is_shipped
+from hearts_env.arena.review_files import read_review
 from hearts_env.cli import options
 from hearts_env.cli.console import notice
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
@@ -23,8 +25,9 @@ from hearts_env.records.replaying import position
 from hearts_env.rules import PRESETS, Rules
 from hearts_env.web import scenes
 from hearts_env.web.config import HEARTBEAT, PlayConfig
-from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
-from hearts_env.web.replay import HandStore, Replay
+from hearts_env.web.hand_store import HandStore
+from hearts_env.web.policies import SECRET, SECRET_LEVELS, OfferedPolicies
+from hearts_env.web.replay import Replay
 
 
 def serving_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -88,21 +91,42 @@ def play_command(
     "policies",
     metavar="POLICY",
     multiple=True,
-    help="Mark where this policy would have played otherwise. May be repeated.",
+    help="Mark where this policy would have played otherwise, and if it has values, what each "
+    "card would cost. May be repeated.",
+)
+@click.option(
+    "--review",
+    "review_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Sort the hands by their cost in this file from hearts review --out.",
 )
 @judging_rules_option
 @serving_options
 def replay_command(
-    file: Path, policies: tuple[str, ...], rules: Rules | None, browser: bool, **address: Any
+    file: Path,
+    policies: tuple[str, ...],
+    review_file: Path | None,
+    rules: Rules | None,
+    browser: bool,
+    **address: Any,
 ) -> None:
     """Step through a file of records or OpenSpiel histories in the browser."""
     server = _server("hearts replay")
+    review = read_review(review_file) if review_file else None
+    if review and is_shipped(review.judge):  # any other name would be code to run
+        policies += (review.judge,)
+    elif review and not policies:
+        notice(f"The review's judge was {review.judge}. Name it with --policy to see its values.")
+    offered = OfferedPolicies(policies, review.seed if review else 0)
+    if SECRET in offered.given:
+        raise ValueError("mixed is a level drawn by chance. Name one level to compare with.")
     with HandStore(valid_hands(file, rules, collections.Counter())) as store:
         if not len(store):
             raise ValueError(f"{file} holds no valid hands.")
-        offered, listener = OfferedPolicies(policies, seed=0), server.Listener.open(**address)
+        app = server.replay_app(Replay(file.name, store, offered, review))
+        listener = server.Listener.open(**address)
         with listener.sock:
-            _serve(server, server.replay_app(Replay(file.name, store, offered)), listener, browser)
+            _serve(server, app, listener, browser)
 
 
 def _server(command: str) -> ModuleType:

@@ -3,13 +3,14 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
+from hearts_env.arena.judging import Judge, can_judge, choice
 from hearts_env.cards import Card
-from hearts_env.engine.cards import PASS_SIZE
 from hearts_env.game import Game
 from hearts_env.policies import Policy
 from hearts_env.view import View, Views
@@ -25,9 +26,10 @@ class PolicyFailed(ValueError):
 class PolicyThread:
     """A policy with a thread to itself, so that it need not be quick or thread-safe."""
 
-    def __init__(self, name: str, make: Callable[[], Policy]) -> None:
+    def __init__(self, name: str, make: Callable[[], Policy], seed: int | None) -> None:
         self.name = name
-        self._policy = functools.cache(make)
+        self._policy = policy = functools.cache(make)
+        self._judge = functools.cache(lambda: Judge(policy(), seed))
         self._thread = ThreadPoolExecutor(1, "hearts-policy")
 
     async def advise(self, game: Game, seat: int, *explanations: str) -> Json:
@@ -35,20 +37,35 @@ class PolicyThread:
 
         An explanation is a method of the policy that rates each card, such as "probabilities".
         """
-        thought = self._thread.submit(self._advise, at_turn(game, seat), explanations)
+        return await self._think(self._advise, at_turn(game, seat), explanations)
+
+    async def compare(self, game: Game, seat: int, played: Sequence[Card]) -> Json:
+        """Advice. A judge adds the `cost` of what was played, and `values` against its own pick."""
+        return await self._think(self._compare, at_turn(game, seat), played)
+
+    async def _think(self, *task: Any) -> Json:
         try:
-            return await asyncio.wrap_future(thought)
+            return await asyncio.wrap_future(self._thread.submit(*task))
         except Exception as error:
             log.error("The policy %s failed: %r", self.name, error)
             raise PolicyFailed(f"The policy {self.name} failed to choose a card.") from error
 
-    def _advise(self, game: Game, explanations: tuple[str, ...]) -> Json:
-        policy, view, cards = self._policy(), game.view(), []
+    def _advise(self, game: Game, explanations: Sequence[str]) -> Json:
+        policy, view = self._policy(), game.view()
         ratings = {method: _ratings(policy, method, view) for method in explanations}
-        for _ in range(PASS_SIZE if view.passing else 1):
-            cards.append(Card(policy.choose(game.view())))
-            game.play(cards[-1])
-        return {"cards": names(sorted(cards)), **ratings}
+        return {"cards": names(choice(policy, game)), **ratings}
+
+    def _compare(self, game: Game, played: Sequence[Card]) -> Json:
+        advice, view = self._advise(game, ["probabilities"]), game.view()
+        if not can_judge(self._policy()) or len(view.legal) == 1:
+            return advice
+        judge, best = self._judge(), [*map(Card, advice["cards"])]
+        values = judge.values(view)
+        level = max(values[card] for card in best)
+        return advice | {
+            "values": {str(card): round(value - level, 4) for card, value in values.items()},
+            "cost": round(judge.verdict(game, played, best).cost, 4),
+        }
 
 
 def _ratings(policy: Policy, method: str, view: View) -> dict[str, float] | None:

@@ -60,6 +60,7 @@ class PlayConfig:
         given = [name for name, rules in self._presets.items() if rules == self.rules]
         return {
             **self.offered.menu(),
+            "judge": self.offered.judge,
             "presets": list(self._presets),
             "given_preset": given[0] if given else None,
             "longest_name": LONGEST_NAME,

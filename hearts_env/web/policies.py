@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from hearts_env.names import bare, versioned
+from hearts_env.arena.judging import DEFAULT_JUDGE, is_shipped
+from hearts_env.names import bare
 from hearts_env.policies import make_policy
 from hearts_env.policies.registry import POLICIES
 from hearts_env.web.advice import PolicyThread
@@ -34,13 +35,16 @@ def _levels() -> list[Json]:
 
 
 class OfferedPolicies:
-    def __init__(self, extras: Iterable[str] = (), seed: int | None = None) -> None:
+    def __init__(
+        self, extras: Iterable[str] = (), seed: int | None = None, judge: str = DEFAULT_JUDGE
+    ) -> None:
         self._levels, self._seed = _levels(), seed
         self.names = [level["name"] for level in self._levels]
         self._shared: dict[str, PolicyThread] = {}
         extras = list(extras)
         names = {spec: self._add(spec) for spec in dict.fromkeys(extras)}
         self.given = [names[spec] for spec in extras]
+        self.judge = self._add(judge)  # reviews hands at a table, and gives its hints at first
 
     def _add(self, spec: str) -> str:
         if (name := bare(spec)) in self.names:
@@ -48,13 +52,13 @@ class OfferedPolicies:
         if name == "mixed":
             return SECRET
         policy, name = make_policy(spec, self._seed), spec
-        if versioned(spec.partition(":")[0]) not in POLICIES:
+        if not is_shipped(spec):
             if os.path.exists(spec):  # browsers are not told about the host's folders
                 path = Path(spec).resolve()
                 name = path.parent.name if path.name == "policy.safetensors" else path.stem
             numbered = (name if n == 1 else f"{name} {n}" for n in itertools.count(1))
             name = next(each for each in numbered if each not in (*self.names, SECRET))
-            self._shared[name] = PolicyThread(name, lambda: policy)
+            self._shared[name] = PolicyThread(name, lambda: policy, self._seed)
         self.names.append(name)
         return name
 
@@ -65,6 +69,6 @@ class OfferedPolicies:
         """The policies for one table. Only a user's own are shared, since they cannot be copied."""
         return {
             name: self._shared.get(name)
-            or PolicyThread(name, partial(make_policy, name, self._seed))
+            or PolicyThread(name, partial(make_policy, name, self._seed), self._seed)
             for name in self.names
         }

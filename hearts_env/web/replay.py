@@ -1,117 +1,101 @@
 """Recorded hands as frames that the page steps through."""
 
-import tempfile
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Mapping
 
-import numpy as np
-
-from hearts_env.cards import Card
-from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.state import TABLE
+from hearts_env.arena.reviewing import Decision, Review
+from hearts_env.engine.cards import SEATS
 from hearts_env.errors import one_of, whole_number
-from hearts_env.game import Game, Hand, finished_hand
-from hearts_env.records.replaying import position
-from hearts_env.records.scanning import ValidHand
-from hearts_env.records.written import PICKS
-from hearts_env.rules import Rules, describe_rules
+from hearts_env.game import Game
+from hearts_env.records.replaying import position, steps_of
+from hearts_env.rules import describe_rules
 from hearts_env.web import scenes
-from hearts_env.web.policies import SECRET, OfferedPolicies
+from hearts_env.web.hand_store import HandStore
+from hearts_env.web.policies import OfferedPolicies
 from hearts_env.web.scenes import Json
 
 PAGE_SIZE = 50
 
-Header = tuple[Rules, tuple[str, ...]]  # the rules and the players
-
-
-class HandStore:
-    """Checked hands by index. They wait on disk, since a file may hold millions."""
-
-    def __init__(self, hands: Iterable[ValidHand]) -> None:
-        self._tables = tempfile.TemporaryFile()  # noqa: SIM115
-        self._headers: list[Header] = []
-        distinct: dict[Header, Header] = {}
-        for hand in hands:
-            header = hand.written.rules, hand.written.players
-            self._headers.append(distinct.setdefault(header, header))
-            self._tables.write(hand.table.tobytes())
-
-    def __len__(self) -> int:
-        return len(self._headers)
-
-    def __getitem__(self, index: int) -> tuple[Hand, tuple[str, ...]]:
-        rules, players = self._headers[whole_number("hand", index, 0, len(self) - 1)]
-        self._tables.seek(index * TABLE.itemsize)
-        table = np.frombuffer(self._tables.read(TABLE.itemsize), TABLE)[0]
-        return finished_hand(table, rules), players
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._tables.close()
-
 
 class Replay:
-    def __init__(self, title: str, store: HandStore, offered: OfferedPolicies) -> None:
-        if SECRET in offered.given:
-            raise ValueError("mixed is a level drawn by chance. Name one level to compare with.")
-        self.title, self.store, self.offered = title, store, offered
+    def __init__(
+        self, title: str, store: HandStore, offered: OfferedPolicies, review: Review | None = None
+    ) -> None:
+        self.title, self.store, self.offered, self.review = title, store, offered, review
         self._policies = offered.threads()
+        if review:
+            store.take_review(review)
 
     def menu(self) -> Json:
-        file = {"title": self.title, "hands": len(self.store), "page_size": PAGE_SIZE}
-        return file | self.offered.menu()
+        worst = next(iter(self.store.worst.values()), None)
+        return self.offered.menu() | {
+            "title": self.title,
+            "hands": len(self.store),
+            "page_size": PAGE_SIZE,
+            "players": sorted(set().union(*self.store.players)),
+            "review": self.review and {"player": self.review.player, "worst": _place(worst)},
+        }
 
     def page(self, start: int) -> list[Json]:
         return [*map(self._summary, range(start, min(start + PAGE_SIZE, len(self.store))))]
 
+    def listing(self, start: int, query: Mapping[str, str]) -> Json:
+        found = self.store.find(query)
+        page = found[start : start + PAGE_SIZE].tolist()
+        return {"count": len(found), "hands": [*map(self._summary, page)]}
+
     def _summary(self, index: int) -> Json:
-        hand, players = self.store[index]
-        preset = describe_rules(hand.rules)
+        hand = self.store[index]
+        preset, ending = describe_rules(hand.rules), position(hand)
+        in_match = hand.episode == "match"
         return {
             "index": index,
-            "players": players,
+            "players": self.store.players[index],
             "preset": preset if isinstance(preset, str) else "custom",
-            "in_match": hand.episode == "match",
-            **scenes.sheet_row(position(hand).view()),
+            "in_match": in_match,
+            "winners": scenes.winners(ending.view()) if in_match and ending.over else None,
+            "cost": self.store.costs.get(index),
+            "worst": _place(self.store.worst.get(index)),
+            **scenes.sheet_row(ending.view()),
         }
 
     async def hand(self, index: int, seat: int, all_hands: bool, policy: str | None) -> Json:
         """A frame before the pass, before each play, and at the end, as `seat` sits."""
-        hand, _ = self.store[index]
-        whole_number("seat", seat, 0, SEATS - 1)
-        shown = range(SEATS) if all_hands else [seat]
-        picks = PICKS if any(hand.passes) else 0
-        steps = {0: dict(enumerate(hand.passes))} if picks else {}  # moves made: what comes next
-        for played, (mover, card) in enumerate(hand.plays):
-            steps[picks + played] = {mover: (card,)}
-        steps[picks + CARDS] = {}
-        frames = []
-        for moves, choices in steps.items():
-            game = position(hand, moves)
-            frame = _frame(game, seat, all_hands)
-            frame["decisions"] = [
-                await self._decision(game, mover, cards, policy)
-                for mover, cards in choices.items()
-                if mover in shown
-            ]
-            frames.append(frame)
+        hand, frames = self.store[index], []
+        for step, moves in enumerate(steps_of(hand)):
+            decisions = await self.decisions(index, seat, step, all_hands, policy)
+            frames.append(_frame(position(hand, moves), seat, all_hands) | {"decisions": decisions})
+        frames.append(_frame(position(hand), seat, all_hands) | {"decisions": []})
         return {**self._summary(index), "frames": frames}
 
-    async def _decision(
-        self, game: Game, seat: int, cards: tuple[Card, ...], policy: str | None
-    ) -> Json:
-        advice = None
-        if policy:
-            thread = self._policies[one_of("policy", policy, self._policies)]
-            advice = await thread.advise(game, seat, "probabilities")
-        return {
-            "seat": seat,
-            "cards": scenes.names(cards),
-            "advice": advice,
-            "differs": advice is not None and set(advice["cards"]) != set(scenes.names(cards)),
-        }
+    async def decisions(
+        self, index: int, seat: int, step: int, all_hands: bool, policy: str | None
+    ) -> list[Json]:
+        """What the seats in sight chose at one step, and what a policy makes of that."""
+        hand = self.store[index]
+        whole_number("seat", seat, 0, SEATS - 1)
+        steps = [*steps_of(hand).items()]
+        moves, choices = steps[whole_number("step", step, 0, len(steps) - 1)]
+        thread = self._policies[one_of("policy", policy, self._policies)] if policy else None
+        decisions = []
+        for mover, cards in choices.items():
+            if all_hands or mover == seat:
+                names, secret, advice = scenes.names(cards), self.is_secret(index, mover), None
+                if thread and not secret:
+                    advice = await thread.compare(position(hand, moves), mover, cards)
+                differs = advice is not None and {*advice["cards"]} != {*names}
+                verdict = {"advice": advice, "differs": differs, "secret": secret}
+                decisions.append({"seat": mover, "cards": names, **verdict})
+        return decisions
+
+    def is_secret(self, index: int, seat: int) -> bool:
+        """Whether nobody may yet know who played a seat. No policy is compared with such a one."""
+        return False
+
+
+def _place(decision: Decision | None) -> Json | None:
+    if decision is None:
+        return None
+    return {name: getattr(decision, name) for name in ("hand", "step", "seat", "cost")}
 
 
 def _frame(game: Game, seat: int, all_hands: bool) -> Json:

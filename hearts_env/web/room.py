@@ -13,6 +13,7 @@ from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Game, Hand
 from hearts_env.web.advice import PolicyFailed
 from hearts_env.web.config import PlayConfig, Setup, read_name
+from hearts_env.web.history import History
 from hearts_env.web.match import Match
 from hearts_env.web.policies import draw_level
 from hearts_env.web.scenes import Json
@@ -31,6 +32,7 @@ class Room:
         self.seats = [Seat() for _ in range(SEATS)]
         self.seats[HOST].reserve()
         self.match: Match | None = None  # None while the host waits for friends
+        self.history = History(config.offered)
         self._matches = 0
         self._policies = config.offered.threads()
         self._last_seen = time.monotonic()
@@ -49,7 +51,8 @@ class Room:
             seat.connection.dismiss("replaced", "This seat is now open in another window.")
         seat.connection = connection
         seat.take()
-        connection.send({"type": "seated", "token": seat.token, "server": self.config.server_id})
+        where = {"server": self.config.server_id, "replay": f"replay/{self.history.token}/"}
+        connection.send({"type": "seated", "token": seat.token, **where})
         self._changed()
 
     def leave(self, number: int, connection: Connection) -> None:
@@ -154,11 +157,14 @@ class Room:
         seat.bot_moved |= seat.is_bot
         if hand:
             self._record(hand)
-            if not match.game.over:
+            if match.game.over:
+                self.history.tell_secrets(len(match.sheet))
+            else:
                 self._show_everyone()
                 match.deal_on()
 
     def _record(self, hand: Hand) -> None:
+        self.history.add(hand, self.seats)
         try:
             if self.config.record_hand:
                 self.config.record_hand(hand, [seat.recorded_name for seat in self.seats])
@@ -247,5 +253,6 @@ class Room:
             "seats": [seat.describe(over) for seat in self.seats],
             "grace": [*map(self._grace, range(SEATS))],
             "invitations": [s.token if inviting and not s.connection else None for s in self.seats],
+            "finished": len(self.history.store),
             "match": self.match and self.match.seen_by(number),
         }

@@ -8,6 +8,7 @@ import secrets
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from hearts_env.web.config import PlayConfig
+from hearts_env.web.history import History
 from hearts_env.web.room import Room
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection
@@ -65,13 +66,14 @@ class Rooms:
             self._free_a_place()
             self.rooms.append(Room(self.config, setup))
             return self.rooms[-1], HOST
-        token = greeting.get("token")
-        if isinstance(token, str) and token.isascii():
-            for room in self.rooms:
-                for number, seat in enumerate(room.seats):
-                    if seat.token and secrets.compare_digest(seat.token, token):
-                        return room, number
+        for room in self.rooms:
+            for number, seat in enumerate(room.seats):
+                if _opens(greeting.get("token"), seat.token):
+                    return room, number
         raise ValueError("That seat is no longer there. The server may have been restarted.")
+
+    def history(self, token: str) -> History | None:
+        return next((r.history for r in self.rooms if _opens(token, r.history.token)), None)
 
     def _free_a_place(self) -> None:
         if len(self.rooms) >= MOST_ROOMS:
@@ -79,6 +81,11 @@ class Rooms:
             if quietest.idle_seconds < ABANDONED_AFTER:
                 raise ValueError(f"All {MOST_ROOMS} tables are in use. Try again later.")
             self.rooms.remove(quietest)
+
+
+def _opens(given: object, token: str | None) -> bool:
+    usable = isinstance(given, str) and given.isascii()
+    return usable and token is not None and secrets.compare_digest(token, str(given))
 
 
 async def _read(socket: WebSocket) -> Json:

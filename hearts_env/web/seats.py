@@ -51,6 +51,11 @@ class Seat:
         secret = f", {SECRET}" if self.choice == SECRET else ""
         return f"{self.name} ({self.policy}{secret})" if self.bot_moved else self.name
 
+    @property
+    def open_name(self) -> str:
+        """The same, for the players to read before the match is over."""
+        return f"{self.name} ({self.choice})" if self.bot_moved else self.name
+
     def take(self) -> None:
         self.handed_over, self.seated_at = False, time.monotonic()
 

@@ -7,9 +7,11 @@ import mimetypes
 import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
@@ -69,39 +71,76 @@ class Listener:
 
 
 def play_app(config: PlayConfig, friends_url: str | None) -> Starlette:
+    rooms = Rooms(config)
+
+    def history(request: Request) -> Replay:
+        if found := rooms.history(request.path_params["token"]):
+            return found
+        raise HTTPException(404, "That table is no longer there, and its replay has gone with it.")
+
     return _app(
-        "play.html",
+        Route("/", lambda _: FileResponse(STATIC / "play.html")),
         Route("/api/menu", lambda _: _json({**config.menu(), "friends_url": friends_url})),
-        WebSocketRoute("/api/socket", Rooms(config).serve),
+        WebSocketRoute("/api/socket", rooms.serve),
+        Mount("/replay/{token}", routes=[*_replay_routes(history), _static_files()]),
     )
 
 
 def replay_app(replay: Replay) -> Starlette:
+    return _app(*_replay_routes(lambda _: replay))
+
+
+def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
+    """They are coroutines, so that no second thread reads the hands."""
+
+    async def front(request: Request) -> Response:
+        replay_at(request)
+        return FileResponse(STATIC / "replay.html")
+
+    async def menu(request: Request) -> Response:
+        return _json(replay_at(request).menu())
+
     async def page(request: Request) -> Response:
-        return _json(replay.page(request.path_params["start"]))
+        return _json(replay_at(request).page(request.path_params["start"]))
+
+    async def listing(request: Request) -> Response:
+        return _json(replay_at(request).listing(request.path_params["start"], request.query_params))
 
     async def hand(request: Request) -> Response:
-        index, seat = request.path_params["index"], request.path_params["seat"]
-        all_hands, policy = "all" in request.query_params, request.query_params.get("policy")
-        return _json(await replay.hand(index, seat, all_hands, policy))
+        return _json(await replay_at(request).hand(**_viewpoint(request)))
 
-    return _app(
-        "replay.html",
-        Route("/api/menu", lambda _: _json(replay.menu())),
+    async def decisions(request: Request) -> Response:
+        step = request.path_params["step"]
+        return _json(await replay_at(request).decisions(step=step, **_viewpoint(request)))
+
+    return [
+        Route("/", front),
+        Route("/api/menu", menu),
         Route("/api/page/{start:int}", page),
+        Route("/api/list/{start:int}", listing),
         Route("/api/hand/{index:int}/{seat:int}", hand),
-    )
+        Route("/api/hand/{index:int}/{seat:int}/{step:int}", decisions),
+    ]
 
 
-def _app(page: str, *routes: BaseRoute) -> Starlette:
+def _viewpoint(request: Request) -> dict[str, Any]:
+    return {
+        "index": request.path_params["index"],
+        "seat": request.path_params["seat"],
+        "all_hands": "all" in request.query_params,
+        "policy": request.query_params.get("policy"),
+    }
+
+
+def _static_files() -> Mount:
     # Windows' registry may call a script plain text, which browsers refuse to run as a module.
     mimetypes.add_type("text/javascript", ".js")
+    return Mount("/static", StaticFiles(directory=STATIC))
+
+
+def _app(*routes: BaseRoute) -> Starlette:
     return Starlette(
-        routes=[
-            Route("/", lambda _: FileResponse(STATIC / page)),
-            *routes,
-            Mount("/static", StaticFiles(directory=STATIC)),
-        ],
+        routes=[*routes, _static_files()],
         exception_handlers={ValueError: lambda _, error: _json({"error": str(error)}, 400)},
     )
 

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -66,8 +67,8 @@ def hearts():
 def table(serve):  # noqa: F811
     """Serves the table from this process, where a test can set its waits, and returns its URL."""
 
-    def start(*policies, heartbeat=A_DAY, **settings):
-        offered = OfferedPolicies(policies, seed=1)
+    def start(*policies, heartbeat=A_DAY, judge="search", **settings):
+        offered = OfferedPolicies(policies, seed=1, judge=judge)
         config = PlayConfig(offered, seed=1, heartbeat=heartbeat, **settings)
         return serve(play_app(config, None), heartbeat=heartbeat)
 
@@ -91,15 +92,16 @@ def visit(chromium):
         context.add_init_script(f"{FAST}; {LASTING_NOTICES}; {script}")
         if clock:  # it runs as usual until the test stops it
             context.clock.install()
-        page, origin = context.new_page(), url.partition("#")[0]
-        page.on("pageerror", faults.append)
+        origin = urljoin(url, "/")
+        context.on("weberror", lambda thrown: faults.append(thrown.error))
 
         def read(line):
             if line.type == "error" and not (failing_socket and "WebSocket" in line.text):
                 faults.append(line.text)
 
-        page.on("console", read)
-        page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
+        context.on("console", read)
+        context.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
+        page = context.new_page()
         page.goto(url)
         return page
 

@@ -93,6 +93,13 @@ def start_with_friend(visit, url):
     return host, friend
 
 
+def compared(page):
+    """Waits until a replay has a policy's opinion of every step."""
+    page.wait_for_selector("#differences > *", state="attached")
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    return page
+
+
 def stop_the_clock(page):
     """Notices stay up, and a full trick stays on the table."""
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 600)

@@ -22,7 +22,7 @@ def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
     monkeypatch.setattr("hearts_env.web.policies.POLICIES", levels)
     for name in levels:
         monkeypatch.setitem(POLICIES, name, levels[name])
-    page = visit(table())
+    page = visit(table(judge="beginner"))
     expect(page.locator("[name=policy0] option")).to_have_text(
         ["Beginner", "Advanced", "Intermediate v1", "Champion", "Secret level", "Intermediate v0"]
     )
@@ -37,7 +37,7 @@ def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
 
 
 def test_a_hint_from_search_shows_what_each_card_would_cost(table, visit):
-    page = deal(visit(table()))
+    page = deal(visit(table(judge="beginner")))
     button(page, "Settings").click()
     page.select_option("[name=adviser]", "search")
     page.keyboard.press("Escape")

@@ -3,6 +3,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from hearts_env import Game, make_policy, read_records, write_records
+from hearts_env.arena.judging import choice
+from tests.browser.player import compared
+
 FILE = Path(__file__).parents[1] / "records" / "version1.jsonl"
 
 
@@ -43,8 +47,55 @@ def test_marking_where_a_policy_differs(url, visit):
     page.wait_for_selector(".card")
     page.select_option("#adviser", "beginner")
     page.click("#next-difference")
-    expect(page.locator("#prompt em")).to_contain_text("Beginner prefers")
+    expect(page.locator("#prompt em")).to_contain_text("Beginner would play")
     expect(page.locator(".advised")).to_have_count(1)
     page.keyboard.press("PageUp")  # played by `beginner` itself
     expect(page.locator("#open-hands")).to_have_text("Hand 6 of 7")
-    expect(page.locator("#differences button")).to_have_count(0)
+    expect(compared(page).locator("#differences button")).to_have_count(0)
+
+
+def test_the_passes_that_a_policy_would_make_are_spelt_out(url, visit):
+    page = compared(visit(f"{url}#1.0?policy=beginner"))
+    record, beginner = next(read_records(FILE)), make_policy("beginner")
+    rows = page.locator("#passes > :not(b)").all_inner_texts()
+    expect(page.locator("#passes b")).to_have_text("Beginner would pass")
+    assert "the same" not in rows[7]
+    for seat in range(4):
+        cards = choice(beginner, record.game(3 * seat))
+        spelt = {f"{card}"[0].replace("T", "10") + "♣♦♥♠"[card.suit] for card in cards}
+        same = (*cards,) == record.passes[seat]
+        assert {*rows[3 * seat + 1].split()} == ({"the", "same"} if same else spelt)
+    expect(page.locator("#prompt em")).to_have_text(f"Beginner would pass {rows[7]}")
+
+
+def test_a_pasted_address_is_followed_and_a_wrong_one_is_explained(url, visit):
+    page = visit(url)
+    page.wait_for_selector(".card")
+    page.goto(f"{url}#3.9?seat=W&policy=intermediate")
+    expect(page.locator("#open-hands")).to_have_text("Hand 3 of 7")
+    expect(page.locator("#timeline")).to_have_value("9")
+    expect(page.locator("#eyes")).to_have_value("3")
+    expect(page.locator("#adviser")).to_have_value("intermediate")
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(f"{url}#3.10?seat=W&policy=intermediate")
+    page.goto(f"{url}#8.0")
+    expect(page.locator("#toast")).to_contain_text("There is no hand 8")
+    expect(page).to_have_url(f"{url}#3.10")
+    page.goto(f"{url}#2.99?policy=os:getcwd")
+    expect(page.locator("#toast")).to_contain_text("without the policy")
+    expect(page.locator("#prompt")).to_contain_text("South shot the moon")
+
+
+def test_a_matchs_last_hand_shows_the_totals_and_the_winner(hearts, visit, tmp_path):
+    game, names = Game({"target": 30}, "match", seed=1), [f"<i>{n}</i>" for n in range(4)]
+    while not game.over:
+        game.play(game.legal_cards()[0])
+    write_records(tmp_path / "match.jsonl", game.hands, names)
+    page = visit(f"{hearts('replay', tmp_path / 'match.jsonl')}#{len(game.hands)}.99")
+    winner = names[game.scores.index(min(game.scores))]
+    expect(page.locator("#standings b")).to_contain_text(f"({winner}) wins the match")
+    expect(page.locator("#standings > span")).to_contain_text([*map(str, game.scores)])
+    page.keyboard.press("PageUp")
+    expect(page.locator("#title")).not_to_contain_text("last hand")
+    page.keyboard.press("End")
+    expect(page.locator("#standings")).to_be_hidden()

@@ -11,6 +11,7 @@ from tests.browser.player import (
     button,
     card,
     cards,
+    compared,
     deal,
     next_to_play,
     pass_three,
@@ -46,7 +47,7 @@ COVERED = """() => {
         return [rank, rank.nextSibling];
     });
     const things = all(`.plate, .taken .mini, .tool, #pass, #toast, #prompt:not(:empty),
-        nav button, .bar select, .body small`);
+        nav button, .bar select, .body small, .panel`);
     const belong = (a, b) => a.contains(b) || b.contains(a);
     const faults = [];
     for (const thing of [...indices, ...things]) {
@@ -113,12 +114,37 @@ def test_nothing_is_covered_in_a_replay(hearts, visit):
     page = visit(f"{hearts('replay', RECORDS, '--policy', 'beginner')}#1.28", phone=True)
     expect(page.locator(".trick")).to_have_count(3)
     assert covered(page) == {}
-    page.keyboard.press("Home")
+    compared(page).keyboard.press("Home")
     assert covered(page) == {}
     page.locator("#timeline").fill("40")
     page.select_option("#eyes", label="As South sees it")
     page.wait_for_selector(".void")
     assert covered(page) == {}
+
+
+def test_a_judges_values_cover_nothing(hearts, visit):
+    page = visit(hearts("replay", RECORDS, "--policy", "search:worlds=8"), phone=True)
+    expect(compared(page).locator(".body small")).to_have_count(13)
+    assert covered(page) == {}
+    for step in (5, 9):  # leads, from which most cards may be chosen
+        page.locator("#timeline").fill(str(step))
+        assert page.locator(".body small").count() > 6
+        assert covered(page) == {}
+
+
+def test_the_totals_stay_in_sight_late_in_a_match(table, visit):
+    many_hands = """{
+        const parse = JSON.parse, zeros = [0, 0, 0, 0];
+        const row = {number: 1, direction: "left", scores: zeros, totals: zeros, shooter: null,
+            taken: [[], [], [], []]};
+        JSON.parse = text =>
+            parse(text, (key, value) => (key === "sheet" ? Array(12).fill(row) : value));
+    }"""
+    page = visit(table(), phone=True, script=many_hands)
+    button(page, "Deal").click()
+    for _ in at_each_size(page, SIDEWAYS):
+        expect(page.locator("#summary .more")).to_be_visible()
+        expect(page.locator("#summary tfoot")).to_be_in_viewport(ratio=0.95)
 
 
 def test_the_whole_set_up_fits_sideways(table, visit):

@@ -14,7 +14,7 @@ PATIENCE = 300  # seconds, since the first move may compile a kernel
 
 @pytest.fixture(scope="session")
 def offered():
-    return OfferedPolicies(seed=0)
+    return OfferedPolicies(seed=0, judge="search:worlds=8")
 
 
 @pytest.fixture

@@ -1,25 +1,39 @@
+import contextlib
 import json
 import re
 from pathlib import Path
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
-from hearts_env import read_records
+from hearts_env import Game, make_policy, read_records, review, write_records
+from hearts_env.cli import main
 from hearts_env.records.scanning import scan
-from hearts_env.web.policies import OfferedPolicies
-from hearts_env.web.replay import HandStore, Replay
+from hearts_env.web.hand_store import HandStore
+from hearts_env.web.replay import Replay
 from hearts_env.web.server import replay_app
 
 FILE = Path(__file__).parents[1] / "records" / "version1.jsonl"
 BY_BEGINNERS, BY_CHANCE = 3, 6  # hands of that file, with and without a pass
+JUDGE = "search:worlds=8"
 
 
 @pytest.fixture
-def get(serve, offered):
-    with HandStore(scan(FILE)) as store:
-        url = serve(replay_app(Replay("hands", store, offered)))
-        yield lambda path: httpx.get(f"{url}api/{path}", trust_env=False, timeout=120).json()
+def open_replay(serve, offered):
+    with contextlib.ExitStack() as stores:
+
+        def start(file, review=None):
+            store = stores.enter_context(HandStore(scan(file)))
+            url = serve(replay_app(Replay("hands", store, offered, review)))
+            return lambda path: httpx.get(f"{url}api/{path}", trust_env=False, timeout=120).json()
+
+        yield start
+
+
+@pytest.fixture
+def get(open_replay):
+    return open_replay(FILE)
 
 
 def test_the_list_has_every_hand(get):
@@ -58,6 +72,79 @@ def test_a_policy_differs_only_from_other_players(get):
     assert differences(BY_CHANCE) > 10
 
 
+def test_a_judge_gives_the_costs_that_a_review_does(get):
+    records = [*read_records(FILE)][:1]
+    frames = get(f"hand/0/2?all&policy={JUDGE}")["frames"]
+    for decision in review(records, judge=JUDGE).decisions:
+        (shown,) = (e for e in frames[decision.step]["decisions"] if e["seat"] == decision.seat)
+        advice, legal = shown["advice"], records[0].game(decision.move).legal_cards()
+        assert advice["cost"] == pytest.approx(decision.cost, abs=1e-3)
+        assert advice["values"].keys() >= {*map(str, legal)}
+        if decision.kind != "pass":
+            assert advice["values"][str(decision.played)] == -advice["cost"]
+    assert get(f"hand/0/2/5?all&policy={JUDGE}") == frames[5]["decisions"]
+    assert "from 0 to 52" in get("hand/0/2/53")["error"]
+
+
+def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
+    file, bot = tmp_path / "hands.jsonl", make_policy("advanced")
+    for seed in range(120):
+        game = Game(seed=seed)
+        while not game.over:
+            game.play(bot.choose(game.view()))
+        write_records(file, game.hands, ["a", "b", "a", "c"] if seed % 4 else ["d"] * 4)
+    records = [*read_records(file)]
+    judged = review(records, "b", JUDGE, sample=10)
+    get = open_replay(file, judged)
+
+    def found(query):
+        pages = [get(f"list/{start}?{query}") for start in (0, 50, 100)]
+        indices = [hand["index"] for page in pages for hand in page["hands"]]
+        assert pages[0]["count"] == len(indices)
+        return indices
+
+    points = {n: max(r.scores[0], r.scores[2]) for n, r in enumerate(records) if n % 4}
+    assert found("player=a") == [*points]
+    assert found("player=a&sort=fewest") == sorted(points, key=points.get)
+    high = [n for n in points if points[n] >= 13]
+    assert found("player=a&sort=most&points=13") == sorted(high, key=lambda n: -points[n])
+
+    moons = [n for n in points if sum(records[n].scores) == 78]
+    shot = [n for n in moons if 0 in records[n].scores[::2]]
+    conceded = [n for n in moons if n not in shot]
+    assert shot
+    assert conceded
+    assert (found("player=a&moon=shot"), found("player=a&moon=conceded")) == (shot, conceded)
+    assert found("player=a&moon=none") == [n for n in points if n not in moons]
+    assert found("player=a&sort=moons")[: len(moons)] == shot + conceded
+
+    by_worst = [*dict.fromkeys(decision.hand for decision in judged.decisions)]
+    costs = {n: sum(each.cost for each in judged.decisions if each.hand == n) for n in by_worst}
+    assert found("sort=worst")[:3] == by_worst[:3]
+    costly = sorted((n for n in sorted(costs) if costs[n] >= 0.01), key=lambda n: -costs[n])
+    assert found("sort=cost&cost=0.01") == costly
+    assert found("player=nobody") == []
+    assert "Unknown sort" in get("list/0?sort=best")["error"]
+    assert "must be a number" in get("list/0?points=many")["error"]
+
+
+def test_a_review_of_other_hands_is_refused(open_replay):
+    records = [*read_records(FILE)]
+    for others in (records[1:2], [*records, records[0]]):
+        with pytest.raises(ValueError, match="The review is of other hands"):
+            open_replay(FILE, review(others, judge="search:worlds=1"))
+
+
 def test_mixed_is_refused_rather_than_left_out():
-    with HandStore([]) as store, pytest.raises(ValueError, match="Name one level"):
-        Replay("hands", store, OfferedPolicies(["mixed"]))
+    run = CliRunner().invoke(main, ["replay", str(FILE), "--policy", "mixed"])
+    assert "Name one level" in run.stderr
+
+
+def test_a_judge_named_in_a_review_is_never_imported(tmp_path, monkeypatch):
+    saved = json.loads((FILE.parents[1] / "arena" / "review-version-1.json").read_text())
+    (tmp_path / "review.json").write_text(json.dumps(saved | {"judge": "no_such_module:judge"}))
+    monkeypatch.setattr("hearts_env.cli.web._serve", lambda *_: None)
+    words = ["replay", str(FILE), "--port=0", "--review", str(tmp_path / "review.json")]
+    run = CliRunner().invoke(main, words)
+    assert run.exit_code == 0
+    assert "Name it with --policy" in run.stderr

@@ -5,12 +5,13 @@ import { measure } from "./geometry.js";
 import { layOut, placeOf } from "./layout.js";
 import { drawPlate } from "./plates.js";
 import { CardElements } from "./cards.js";
+import { figure } from "./words.js";
 
 const SHORT_SCREEN = matchMedia("(max-height: 500px)"); // as in the style sheets
 
 function pin(element, { x, y, room }) {
   element?.style.setProperty("translate", `calc(${x}px - 50%) calc(${y}px - 50%)`);
-  if (room) element.style.setProperty("--room", `${room}px`);
+  if (room) element?.style.setProperty("--room", `${room}px`);
 }
 
 export class Board {
@@ -28,9 +29,12 @@ export class Board {
     new ResizeObserver(() => this.#picture && this.draw(this.#picture)).observe(this.#felt);
   }
 
-  /** `people` has each seat's {name, note, active}. `swept` leaves out a finished trick. */
+  /**
+   * `people` has each seat's {name, note, active}. `swept` leaves out a finished trick, and
+   * `tagged` is a seat whose cards need room for tags.
+   */
   draw(picture) {
-    const { scene, people, raised = [], swept = false, marks = () => null } = picture;
+    const { scene, people, raised = [], swept = false, tagged, marks = () => null } = picture;
     const shape = { spreadOut: this.spreadOut, short: SHORT_SCREEN.matches };
     const size = measure(this.#felt.clientWidth, this.#felt.clientHeight, shape);
     this.#picture = picture;
@@ -38,15 +42,15 @@ export class Board {
     this.#felt.classList.toggle("tall", size.tall);
     this.#felt.classList.toggle("low", size.low);
     this.#felt.classList.toggle("cramped", size.tall || size.low || size.width < 900);
-    this.#cards.place(layOut(scene, size, { raised, swept }), marks);
+    this.#cards.place(layOut(scene, size, { raised, swept, tagged }), marks);
     people.forEach((person, seat) => {
       const place = placeOf(scene, seat);
       drawPlate(this.#plates[place], scene, seat, person);
       pin(this.#plates[place], size.plates[place]);
     });
     pin(byId("prompt"), { x: size.centre.x, y: size.promptY });
-    pin(byId("emblem"), size.centre);
-    pin(byId("pass"), size.centre);
+    for (const id of ["emblem", "pass", "passes"]) pin(byId(id), size.centre);
+    pin(byId("standings"), { ...size.seats[0], room: size.handWidth });
     this.#felt.style.setProperty("--prompt-y", `${size.promptY}px`);
     for (const tool of this.#felt.querySelectorAll(".tool")) pin(tool, size.tool);
     byId("emblem").classList.toggle("broken", scene.hearts_broken);
@@ -60,10 +64,11 @@ export class Board {
 }
 
 /** A card's cost in points, or else its probability unless that rounds to nothing. */
-export function adviceTag(advice, card) {
+export function adviceTag(advice, card, { narrow = false } = {}) {
   if (advice?.values && card in advice.values) {
-    const cost = Math.round(-10 * advice.values[card]) / 10;
-    return cost > 0 ? cost.toFixed(cost < 10 ? 1 : 0) : "0";
+    const cost = Math.max(-advice.values[card], narrow ? 0 : -Infinity);
+    const text = cost.toFixed(narrow || cost >= 9.95 || cost <= -0.95 ? 0 : 1); // 3 characters
+    return Number(text) ? figure(text.replace("-0.", "-.")) : "0";
   }
   const percent = Math.round(100 * (advice?.probabilities?.[card] ?? 0));
   return percent ? `${percent}%` : null;

@@ -14,7 +14,7 @@ export class CardElements {
     this.root = root;
   }
 
-  /** `marks(card)` gives a card's {classes, letter, tag}. */
+  /** `marks(card, placement)` gives a card's {classes, letter, tag}. */
   place(placements, marks) {
     const leaving = new Map(this.#entries);
     const arrivals = placements.filter(({ key }) => !leaving.delete(key));
@@ -28,7 +28,7 @@ export class CardElements {
         "--delay",
         arrivals.includes(placement) ? placement.delay : 0,
       );
-      decorate(entry, placement, (placement.card && marks(placement.card)) || {});
+      decorate(entry, placement, (placement.card && marks(placement.card, placement)) || {});
       move(entry.element, placement.pose);
     }
   }

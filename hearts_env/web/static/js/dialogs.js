@@ -1,6 +1,6 @@
 // The frame that every dialog shares: a title, content that may scroll, and buttons that do not.
 
-import { byId, html, show } from "./dom.js";
+import { byId, html, show, update } from "./dom.js";
 import { placeNotice } from "./notices.js";
 
 function frame(id) {
@@ -45,7 +45,7 @@ export function openDialog(id, title, content, { fixed = false, buttons } = {}) 
   dialog.querySelector(".close").hidden = fixed;
   show(dialog.querySelector("h2"), title);
   show(dialog.querySelector(".content > div"), content);
-  show(dialog.querySelector(".actions"), buttons);
+  update(dialog.querySelector(".actions"), buttons);
   if (!dialog.open) dialog.showModal();
   placeNotice();
   return dialog;

@@ -1,25 +1,60 @@
 // One moment of a recorded hand: the cards, what was chosen next, and what a policy would choose.
 
 import { adviceTag } from "./board.js";
-import { byId, html, show } from "./dom.js";
-import { SEAT_NAMES, figure, listed, policyLabel, spell } from "./words.js";
+import { byId, html, show, update } from "./dom.js";
+import { SEAT_NAMES, figure, inPoints, listed, policyLabel, spell, tenths } from "./words.js";
+
+const NOTICEABLE = 0.05; // points: what does not round to nothing
+const TALLEST_MARK = 10; // points
+const NARROW_CARD = 56; // pixels, below which a tag has no room for tenths or a sign
+
+const who = (seat) => SEAT_NAMES[seat];
+
+/** The mover's decision. Of the four passes, it is that of the seat at the bottom. */
+const inFocus = (frame) => frame.decisions.find(({ seat }) => seat === (frame.turn ?? frame.seat));
+
+function difference({ cost }) {
+  if (cost === undefined) return "";
+  if (Math.abs(cost) < NOTICEABLE) return ", which is worth the same";
+  return `, ${inPoints(Math.abs(cost))} ${cost > 0 ? "better" : "worse"}`;
+}
 
 function commentary(hand, frame, policy) {
-  const who = (seat) => SEAT_NAMES[seat];
   if (frame.phase === "over") {
     const scores = listed(hand.scores.map((score, seat) => `${who(seat)} ${figure(score)}`));
     return hand.shooter === null ? scores : `${who(hand.shooter)} shot the moon: ${scores}`;
   }
-  const decision = frame.decisions.find(({ seat }) => seat === (frame.turn ?? frame.seat));
+  const decision = inFocus(frame);
   if (!decision) return `${who(frame.turn)} to play`;
-  const verb = frame.phase === "passing" ? "passes" : "plays";
-  const choice = `${who(decision.seat)} ${verb} ${spell(decision.cards)}`;
-  if (!decision.advice) return choice;
-  if (!decision.differs) return `${choice}. ${policyLabel(policy)} agrees`;
-  return [
-    `${choice}. `,
-    html("em", {}, `${policyLabel(policy)} prefers ${spell(decision.advice.cards)}`),
+  const [does, wouldDo] = frame.phase === "passing" ? ["passes", "pass"] : ["plays", "play"];
+  const [{ advice }, judge] = [decision, policyLabel(policy)];
+  const choice = `${who(decision.seat)} ${does} ${spell(decision.cards)}`;
+  if (policy && decision.secret) return `${choice}. A secret level is judged after its match`;
+  if (frame.waiting) return [choice, html("span", { class: "late" }, `. ${judge} is thinking…`)];
+  if (!advice) return choice;
+  if (!decision.differs) return `${choice}. ${judge} agrees`;
+  const instead = `${judge} would ${wouldDo} ${spell(advice.cards)}${difference(advice)}`;
+  return [`${choice}. `, html("em", {}, instead)];
+}
+
+/** With all hands shown, one line cannot hold the four passes. */
+function passes({ decisions }, policy) {
+  if (decisions.length < 2 || !decisions.some(({ advice }) => advice)) return null;
+  const row = ({ seat, advice, differs }) => [
+    html("span", {}, who(seat)),
+    differs
+      ? html("em", {}, spell(advice.cards))
+      : html("span", {}, advice ? "the same" : "secret"),
+    html("span", { title: "Points better" }, differs && "cost" in advice && tenths(advice.cost)),
   ];
+  return [html("b", {}, html("span", {}, policyLabel(policy)), " would pass"), decisions.map(row)];
+}
+
+function standings({ winners, totals }, names) {
+  const verdict = `${listed(winners.map((seat) => names[seat]))} ${winners.length > 1 ? "share" : "wins"}`;
+  const total = (points, seat) =>
+    html("span", { class: winners.includes(seat) && "won" }, `${who(seat)} ${figure(points)}`);
+  return [html("b", {}, html("span", {}, verdict), " the match"), totals.map(total)];
 }
 
 export function drawFrame(board, hand, step, policy) {
@@ -27,34 +62,51 @@ export function drawFrame(board, hand, step, policy) {
   const { decisions } = frame;
   const people = hand.players.map((player, seat) => {
     const [, name, level] = /^(.+) \((.+)\)$/.exec(player) ?? [null, player]; // as the table records
-    const note = [name !== SEAT_NAMES[seat] && SEAT_NAMES[seat], level].filter(Boolean).join(" · ");
+    const note = [name !== who(seat) && who(seat), level].filter(Boolean).join(" · ");
     return { name, note, active: seat === frame.turn };
   });
   const raised = decisions.flatMap(({ cards }) => cards);
-  const marks = (card) => ({
-    tag: decisions.map(({ advice }) => adviceTag(advice, card)).find(Boolean),
+  const preferred = decisions.flatMap(({ advice }) => advice?.cards ?? []);
+  const { advice, seat } = inFocus(frame) ?? {};
+  const marks = (card, { zone, pose }) => ({
+    tag: adviceTag(advice, card, { narrow: zone === "held" && pose.width < NARROW_CARD }),
     classes: [
       raised.includes(card) && "picked",
-      decisions.some(({ differs, advice }) => differs && advice.cards.includes(card)) && "advised",
+      preferred.includes(card) && !raised.includes(card) && "advised",
       frame.hand.includes(card) && frame.received.includes(card) && "received",
       card in frame.barred && "barred",
     ],
   });
-  board.draw({ scene: frame, people, raised, marks });
+  const rated = advice?.values ?? advice?.probabilities;
+  board.draw({ scene: frame, people, raised, marks, tagged: rated ? seat : null });
+  const names = people.map(({ name }, seat) =>
+    name === who(seat) ? name : `${who(seat)} (${name})`,
+  );
   show(byId("prompt"), commentary(hand, frame, policy));
+  show(byId("passes"), passes(frame, policy));
+  show(byId("standings"), frame.phase === "over" && hand.winners && standings(hand, names));
 }
 
-export const differs = (frame) => frame.decisions.some((decision) => decision.differs);
+/** To a judge, another card that is no better makes no difference. */
+export const differs = ({ decisions }) =>
+  decisions.some(({ differs, advice }) => differs && (advice.cost ?? Infinity) >= NOTICEABLE);
 
+/** A mark for each difference. A judge's is a bar, as tall as the mistake is large. */
 export function drawDifferences(hand, go) {
   const mark = (frame, step) => {
-    if (!differs(frame)) return null;
+    if (!differs(frame)) return html("span");
+    const costs = frame.decisions.flatMap(({ advice }) => advice?.cost ?? []);
+    const cost = costs.length ? Math.max(...costs) : null;
+    const label = `Difference at step ${step}${cost === null ? "" : `, costing ${inPoints(cost)}`}`;
     const element = html("button", {
-      "aria-label": `Difference at step ${step}`,
+      class: cost !== null && (cost < 1 ? "cost" : "cost large"),
+      "aria-label": label,
+      title: label,
       onclick: () => go(step),
     });
     element.style.left = `${(100 * step) / (hand.frames.length - 1)}%`;
+    element.style.setProperty("--size", Math.min(cost / TALLEST_MARK, 1));
     return element;
   };
-  show(byId("differences"), hand.frames.map(mark));
+  update(byId("differences"), hand.frames.map(mark));
 }

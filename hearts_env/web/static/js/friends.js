@@ -9,8 +9,7 @@ import { nameField } from "./settings-dialog.js";
 import { secondsLeft } from "./waiting.js";
 import { policyLabel } from "./words.js";
 
-const LOCAL =
-  "These links work only on this computer. To invite others, start hearts play with --host.";
+const LOCAL = "These links work only on this computer. To invite others, use ";
 
 function invitation(token, name) {
   const value = `${menu.friends_url ?? new URL(".", location.href)}#${token}`;
@@ -81,7 +80,9 @@ export function openFriends(table, page) {
   const content = [
     nameField(table, page.send),
     html("ul", { id: "seat-list", class: "rows" }, seatRows(table, page)),
-    table.you === table.host && !menu.friends_url && aside(LOCAL),
+    table.you === table.host &&
+      !menu.friends_url &&
+      aside(LOCAL, html("code", {}, "hearts play --host"), "."),
   ];
   const lobby = !table.match;
   const buttons = lobby && lobbyButtons(table, page);

@@ -140,7 +140,7 @@ function ownWide(width, height, low) {
     handWidth,
     promptY,
     floor: promptY - (low ? 10 : 20),
-    ownPlate: { x: corner / 2, y: handY + (low ? 10 : 0), room: corner - 20 },
+    ownPlate: { x: corner / 2, y: handY + (low ? 10 : 0), room: corner - (low ? 10 : 20) },
     tool: { x: width - corner / 2, y: handY },
   };
 }

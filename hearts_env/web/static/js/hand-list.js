@@ -1,77 +1,137 @@
-// The list of a file's hands, a page at a time.
+// The list of a file's hands, sorted and filtered by the server, a page at a time.
 
-import { button, closeDialog, openDialog } from "./dialogs.js";
-import { html } from "./dom.js";
+import { ask } from "./address.js";
+import { aside, button, closeDialog, openDialog } from "./dialogs.js";
+import { byId, html, options, show } from "./dom.js";
 import { menu } from "./menu.js";
-import { SEAT_NAMES, figure } from "./words.js";
+import { notify } from "./notices.js";
+import { SEAT_NAMES, figure, tenths } from "./words.js";
 
-function row({ index, players, scores, shooter }, current, pick) {
-  const cell = (name, seat) =>
+const ORDERS = [
+  ...(menu.review
+    ? [
+        ["worst", "Worst decision"],
+        ["cost", "Highest cost"],
+      ]
+    : []),
+  ["file", "As played"],
+  ["most", "Most points"],
+  ["fewest", "Fewest points"],
+  ["moons", "Moons first"],
+];
+const MOONS = [
+  ["any", "Any"],
+  ["shot", "Shot"],
+  ["conceded", "Conceded"],
+  ["none", "No moon"],
+];
+
+// These last while the page is open, so that one can go down a list hand by hand.
+const player = String(menu.players.indexOf(menu.review?.player));
+const choices = { player, sort: ORDERS[0][0], moon: "any", points: "", cost: "" };
+let start = 0;
+let requests = 0;
+
+function query() {
+  const { player, ...rest } = choices;
+  const given = Object.entries(rest).filter(([, value]) => value !== "");
+  return new URLSearchParams(player < 0 ? given : [...given, ["player", menu.players[player]]]);
+}
+
+function row(hand, current, pick) {
+  const { index, players, scores, shooter, cost, worst } = hand;
+  const cell = (main, note, marked) =>
     html(
       "td",
-      {},
-      html(
-        "b",
-        {},
-        figure(scores[seat]),
-        seat === shooter && html("span", { class: "moon", title: "Shot the moon" }),
-      ),
-      html("small", { title: name }, name),
+      { class: marked && "theirs" },
+      html("b", {}, main),
+      html("small", { title: note }, note),
     );
-  const open = html(
-    "button",
-    { autofocus: index === current, "aria-label": `Hand ${index + 1}` },
-    String(index + 1),
-  );
+  const seatCell = (name, seat) => {
+    const moon = seat === shooter && html("span", { class: "moon", title: "Shot the moon" });
+    return cell([figure(scores[seat]), moon], name, name === menu.players[choices.player]);
+  };
+  const open = html("button", { "aria-label": `Hand ${index + 1}` }, String(index + 1));
   return html(
     "tr",
-    { class: index === current && "yours", onclick: () => pick(index) },
+    { class: index === current && "yours", onclick: () => pick(hand) },
     html("th", { scope: "row" }, open),
-    players.map(cell),
+    players.map(seatCell),
+    menu.review && (worst ? cell(tenths(cost), `worst ${tenths(worst.cost)}`) : cell("–", "")),
   );
 }
 
-export async function openHands(current, choose, around = current) {
-  const start = around - (around % menu.page_size);
-  const hands = await (await fetch(`api/page/${start}`)).json();
-  const pick = (index) => {
-    closeDialog("hands");
-    choose(index);
+function filters(refill) {
+  const onchange = ({ target }) => {
+    choices[target.name] = target.value;
+    refill(0);
   };
-  const pager = (label, to) =>
-    button(label, () => openHands(current, choose, to), {
-      disabled: to < 0 || to >= menu.hands,
-    });
+  const labelled = (label, control) => html("label", {}, html("span", {}, label), control);
+  const select = (label, name, pairs) =>
+    labelled(label, html("select", { name, onchange }, options(pairs, choices[name])));
+  const number = (label, name) =>
+    labelled(
+      label,
+      html("input", { type: "number", step: "any", name, value: choices[name], oninput: onchange }),
+    );
+  const players = menu.players.map((name, place) => [String(place), name]);
+  return html(
+    "div",
+    { class: "filters" },
+    select("Player", "player", [["-1", "Anyone"], ...players]),
+    select("Order", "sort", ORDERS),
+    select("Moons", "moon", MOONS),
+    number("Points from", "points"),
+    menu.review && number("Cost from", "cost"),
+  );
+}
+
+export async function openHands(current, choose) {
+  const pick = (hand) => {
+    closeDialog("hands");
+    choose(hand);
+  };
+  const [rows, tally] = [html("tbody"), aside()];
+  const earlier = button("Previous", () => refill(start - menu.page_size));
+  const later = button("Next", () => refill(start + menu.page_size));
+
+  async function refill(from) {
+    const request = ++requests;
+    const { error, count, hands } = await ask(`api/list/${from}?${query()}`);
+    if (request !== requests) return;
+    if (error) return notify(error);
+    start = from;
+    show(
+      rows,
+      hands.map((hand) => row(hand, current, pick)),
+    );
+    const [first, last, all] = [start + 1, start + hands.length, count].map((n) =>
+      n.toLocaleString("en"),
+    );
+    show(tally, count ? `${first} to ${last} of ${all}` : "No hand fits.");
+    [earlier.disabled, later.disabled] = [start === 0, start + hands.length >= count];
+    byId("hands")?.querySelector(".content").scrollTo(0, 0);
+  }
+
   const jump = html("input", {
     type: "number",
     min: 1,
     max: menu.hands,
-    placeholder: `1 to ${menu.hands}`,
+    placeholder: "Go to hand",
     "aria-label": "Go to hand",
-    onchange: ({ target }) => target.value && target.reportValidity() && pick(target.value - 1),
+    onchange: ({ target }) =>
+      target.value && target.reportValidity() && pick({ index: target.value - 1 }),
   });
-  const buttons = menu.hands > menu.page_size && [
-    pager("Earlier", start - menu.page_size),
-    jump,
-    pager("Later", start + menu.page_size),
-  ];
-  const list = html(
-    "table",
-    { class: "scores" },
-    html(
-      "thead",
-      {},
-      html(
-        "tr",
-        {},
-        ["Hand", ...SEAT_NAMES].map((name) => html("th", {}, name)),
-      ),
-    ),
-    html(
-      "tbody",
-      {},
-      hands.map((hand) => row(hand, current, pick)),
-    ),
+  const headings = ["Hand", ...SEAT_NAMES, ...(menu.review ? ["Cost"] : [])];
+  const head = html(
+    "tr",
+    {},
+    headings.map((name) => html("th", {}, name)),
   );
-  openDialog("hands", menu.title, list, { buttons });
+  const list = html("table", { class: "scores" }, html("thead", {}, head), rows);
+  const buttons = menu.hands > menu.page_size && [earlier, tally, later, jump];
+  openDialog("hands", menu.title, [filters(refill), list, !buttons && tally], { buttons });
+  const wholeFile = query().toString() === "sort=file&moon=any";
+  await refill(wholeFile ? current - (current % menu.page_size) : start);
+  rows.querySelector(".yours button")?.focus();
 }

@@ -4,13 +4,14 @@ import { CARD_SHAPE } from "./geometry.js";
 import { sorted } from "./words.js";
 
 const TRICK_TILTS = [2, -5, -2, 5]; // by place
+const TAG_HEIGHT = 11; // pixels
 
 export const placeOf = (scene, seat) => (seat - scene.seat + 4) % 4;
 
 /** The trick in progress, or the one just taken. */
 export const trickOf = ({ plays }) => plays.slice(-(plays.length % 4 || 4));
 
-export function layOut(scene, size, { raised, swept }) {
+export function layOut(scene, size, { raised, swept, tagged }) {
   const atSeat = (seat) => ({ ...size.seats[placeOf(scene, seat)], width: size.small, turn: 0 });
   const deck = { ...size.centre, width: size.small, turn: 0 };
   const holdings = [0, 1, 2, 3].flatMap((seat) => {
@@ -18,9 +19,11 @@ export function layOut(scene, size, { raised, swept }) {
     const known = sorted(place === 0 ? scene.hand : (scene.known?.[seat] ?? []));
     const cards = [...Array(scene.held[seat] - known.length).fill(null), ...known];
     return cards.map((card, position) => {
-      const pose = poseInHand(place, position, cards.length, size);
+      const roomy = seat === tagged && place !== 0;
+      const pose = poseInHand(place, position, cards.length, size, roomy);
       const received = place === 0 && scene.received.includes(card);
-      if (raised.includes(card)) pose.y -= pose.width * (size.tall || size.low ? 0.17 : 0.22);
+      if (raised.includes(card) && !roomy)
+        pose.y -= pose.width * (size.tall || size.low ? 0.17 : 0.22);
       return {
         key: card ?? `${seat}-${position}`,
         card,
@@ -53,7 +56,7 @@ function poseInTrick(place, { centre, trick, spots }) {
   return { x, y, width: trick, turn: TRICK_TILTS[place] };
 }
 
-function poseInHand(place, position, count, size) {
+function poseInHand(place, position, count, size, roomy) {
   const { card, small, handWidth, tall } = size;
   const seat = size.seats[place];
   if (place === 0 && tall) {
@@ -66,8 +69,10 @@ function poseInHand(place, position, count, size) {
     return inFan(seat, position, count, card, step, size.low ? 0.5 : 0.9);
   }
   if (!size.spreadOut) return inFan(seat, position, count, small, small * (tall ? 0.1 : 0.14), 3.6);
-  const perRow = place === 2 || size.low ? count : tall ? 4 : 7;
-  return inRows(seat, position, count, perRow, small, small * (size.low ? 0.46 : 0.5), 0.6);
+  const perRow = place === 2 || size.low ? count : tall ? (roomy && count > 12 ? 5 : 4) : 7;
+  const step = small * (size.low ? 0.46 : 0.5);
+  const rowStep = 0.6 + (roomy ? TAG_HEIGHT / (small * CARD_SHAPE) : 0);
+  return inRows(seat, position, count, perRow, small, step, rowStep);
 }
 
 function inFan({ x, y }, position, count, width, step, degrees) {

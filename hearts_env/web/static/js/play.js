@@ -15,11 +15,11 @@ import {
   openSeats,
 } from "./held-seats.js";
 import { openHelp } from "./help.js";
-import { newestVersion } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify, setStandingNotice } from "./notices.js";
 import { botPlaysForYou, inPlay, isAway } from "./people.js";
 import { Playback } from "./playback.js";
+import { openReview } from "./review.js";
 import { openSettings } from "./settings-dialog.js";
 import { recall, settings, store } from "./settings.js";
 import { openSetup } from "./setup.js";
@@ -28,9 +28,10 @@ import { Turn } from "./turn.js";
 import { drawWaiting, setDeadlines } from "./waiting.js";
 import { handTitle } from "./words.js";
 
-if (!menu.policies.includes(settings.adviser)) settings.adviser = newestVersion("advanced");
+if (!menu.policies.includes(settings.adviser)) settings.adviser = menu.judge;
 
 let token = null; // of this tab's seat
+let replay = null; // the address of its table's finished hands
 let latest = null; // the table as the server has it
 let shown = null; // and as far as it has been played out
 let resumed = false; // the connection is back, and the table has yet to come
@@ -72,6 +73,7 @@ const page = {
   send,
   join,
   change: () => openSetup(latest, submitSetup, page),
+  review: (table) => openReview(table, replay),
   seats: () => openSeats(latest && token, page),
   hasOtherSeats: () => heldSeats().some((seat) => !latest || seat.token !== token),
 };
@@ -80,7 +82,7 @@ function draw(table, options) {
   shown = table;
   turn.show(table, options);
   show(byId("title"), handTitle(table.match.scene));
-  if (byId("sheet")) openSheet(table);
+  if (byId("sheet")) openSheet(table, page);
 }
 
 /** Whatever follows the server at once, or the clock, rather than the playback. */
@@ -103,7 +105,7 @@ const playback = new Playback({
     shown = null;
     turn.clear();
     show(byId("title"));
-    closeDialog("summary");
+    for (const id of ["review", "summary"]) closeDialog(id);
   },
   rest(table) {
     if (table.match) draw(table, { resting: true, swept: table.match.scene.taker !== null });
@@ -119,7 +121,7 @@ function showLost(lost) {
 
 const connection = new Connection({
   seated(message) {
-    [guessing, resumed, menu.server] = [false, true, message.server];
+    [guessing, resumed, replay, menu.server] = [false, true, message.replay, message.server];
     showLost(false);
     setToken(message.token);
     playback.reset();
@@ -167,7 +169,7 @@ const connection = new Connection({
 const commands = {
   "open-setup": page.change,
   "open-seats": page.seats,
-  "open-sheet": () => shown && (shown.match.winners ? openSummary(shown, page) : openSheet(shown)),
+  "open-sheet": () => shown && (shown.match.winners ? openSummary : openSheet)(shown, page),
   "open-friends": () => latest && openFriends(latest, page),
   "open-settings": () => openSettings(latest, send),
   "open-help": () => latest && openHelp(latest),

@@ -1,78 +1,113 @@
-// The page of `hearts replay`: which hand, whose eyes, which policy, and which step.
+// The page of a replay: which hand, whose eyes, which policy, and which step.
 
-import { policyOptions } from "./levels.js";
-import { menu } from "./menu.js";
-import { notify } from "./notices.js";
+import { fetchDecisions, fetchHand, readAddress, writeAddress } from "./address.js";
 import { Board } from "./board.js";
+import { closeDialog } from "./dialogs.js";
 import { byId, keyIsTaken, options, show } from "./dom.js";
 import { differs, drawDifferences, drawFrame } from "./frames.js";
 import { openHands } from "./hand-list.js";
+import { policyOptions } from "./levels.js";
+import { menu } from "./menu.js";
+import { notify } from "./notices.js";
 import { PASSES, SEAT_NAMES } from "./words.js";
 
-const SOUTH = 2;
 const ALL_HANDS = "all";
+const FIRST_POLICY = menu.given_policies[0] ?? "";
 
 const board = new Board({ spreadOut: true });
 const [eyes, adviser, timeline] = ["eyes", "adviser", "timeline"].map(byId);
 
 let hand = null;
-let policy = ""; // the one that `hand` was compared with
-let step = 0;
-let requests = 0;
+let place = { index: 0, step: 0, seat: null, policy: FIRST_POLICY }; // of `hand`
+let wanted = place; // the last one asked for, which may be on its way
 
 function go(to) {
   if (!hand) return;
-  step = Math.min(Math.max(to, 0), hand.frames.length - 1);
-  timeline.value = step;
-  drawFrame(board, hand, step, policy);
-  history.replaceState(null, "", `#${hand.index + 1}.${step}`);
+  place.step = Math.min(Math.max(to, 0), hand.frames.length - 1);
+  timeline.value = place.step;
+  drawFrame(board, hand, place.step, place.policy);
+  const policy = place.policy || FIRST_POLICY ? place.policy : null;
+  history.replaceState(null, "", writeAddress({ ...place, policy }));
 }
 
-async function fetchHand(index) {
-  const query = new URLSearchParams({ policy: adviser.value });
-  if (eyes.value === ALL_HANDS) query.set("all", "");
-  const seat = eyes.value === ALL_HANDS ? SOUTH : eyes.value;
-  try {
-    return await (await fetch(`api/hand/${index}/${seat}?${query}`)).json();
-  } catch {
-    return { error: "The server cannot be reached." };
-  }
-}
-
-async function load(index, to = 0) {
-  if (index < 0 || index >= menu.hands) return;
-  const request = ++requests;
+/** Show another hand, or this one in another way. */
+async function load(changes) {
+  const next = { ...wanted, ...changes };
+  if (next.index < 0 || next.index >= menu.hands) return;
+  wanted = next;
   document.body.ariaBusy = "true";
-  const answer = await fetchHand(index);
-  if (request !== requests) return;
+  const answer = await fetchHand(next);
+  if (next !== wanted) return;
   document.body.ariaBusy = null;
-  if (answer.error && adviser.value) {
-    adviser.value = "";
-    await load(index, to);
+  if (answer.error) {
+    wanted = place;
+    return notify(answer.error);
   }
-  if (answer.error) return notify(answer.error);
   board.clear();
-  [hand, policy] = [answer, adviser.value];
+  [hand, place] = [answer, next];
+  for (const frame of hand.frames) frame.waiting = place.policy && frame.decisions.length > 0;
+  [eyes.value, adviser.value] = [place.seat ?? ALL_HANDS, place.policy];
   timeline.max = hand.frames.length - 1;
-  const place = hand.in_match ? ` · No. ${hand.number} of its match` : "";
-  show(byId("open-hands"), `Hand ${index + 1} of ${menu.hands}`);
-  show(byId("title"), `${PASSES[hand.direction]} · ${hand.preset} rules${place}`);
-  drawDifferences(hand, go);
-  byId("next-difference").disabled = !hand.frames.some(differs);
-  go(to);
+  const number = hand.winners ? "The last hand" : `No. ${hand.number}`;
+  const match = hand.in_match ? ` · ${number} of its match` : "";
+  show(byId("open-hands"), `Hand ${place.index + 1} of ${menu.hands}`);
+  show(byId("title"), `${PASSES[hand.direction]} · ${hand.preset} rules${match}`);
+  go(place.step);
+  compare(place);
+}
+
+/** Fill in the policy's opinion of each step, beginning with the one on show. */
+async function compare(asked) {
+  for (;;) {
+    const steps = stepsWhere(({ waiting }) => waiting);
+    drawDifferences(hand, go);
+    byId("differences").ariaBusy = steps.length ? "true" : null;
+    byId("next-difference").disabled = !hand.frames.some(differs);
+    if (!steps.length) return;
+    const step = steps.find((other) => other >= place.step) ?? steps[0];
+    const decisions = await fetchDecisions(asked, step);
+    if (asked !== wanted) return;
+    if (decisions.error) {
+      notify(decisions.error);
+      return load({ policy: "" });
+    }
+    Object.assign(hand.frames[step], { decisions, waiting: false });
+    if (step === place.step) drawFrame(board, hand, step, place.policy);
+  }
+}
+
+const stepsWhere = (test) => [...hand.frames.keys()].filter((step) => test(hand.frames[step]));
+
+/** A reviewed hand opens at its worst decision, as the mover saw it. */
+const atWorst = ({ hand: index, step, seat }) => ({ index, step, seat });
+const pick = ({ index, worst }) => load(worst ? atWorst(worst) : { index, step: 0 });
+
+function followAddress() {
+  const typed = readAddress(location.hash);
+  typed.policy ??= FIRST_POLICY;
+  if (typed.index < 0 || typed.index >= menu.hands) {
+    notify(`There is no hand ${typed.index + 1}. They go from 1 to ${menu.hands}.`);
+    Object.assign(typed, { index: place.index, step: place.step });
+  }
+  if (typed.policy && !menu.policies.includes(typed.policy)) {
+    notify("This replay was started without the policy in the address.");
+    typed.policy = "";
+  }
+  closeDialog("hands");
+  return load(typed);
 }
 
 const commands = {
   first: () => go(0),
-  back: () => go(step - 1),
-  forward: () => go(step + 1),
+  back: () => go(place.step - 1),
+  forward: () => go(place.step + 1),
   last: () => go(Infinity),
-  "previous-hand": () => load(hand.index - 1),
-  "next-hand": () => load(hand.index + 1),
-  "open-hands": () => openHands(hand.index, load),
+  "previous-hand": () => load({ index: wanted.index - 1, step: 0 }),
+  "next-hand": () => load({ index: wanted.index + 1, step: 0 }),
+  "open-hands": () => openHands(place.index, pick),
   "next-difference"() {
-    const steps = [...hand.frames.keys()].filter((other) => differs(hand.frames[other]));
-    go(steps.find((other) => other > step) ?? steps[0] ?? step);
+    const steps = hand ? stepsWhere(differs) : [];
+    go(steps.find((other) => other > place.step) ?? steps[0] ?? place.step);
   },
 };
 const KEYS = {
@@ -83,28 +118,27 @@ const KEYS = {
   PageUp: "previous-hand",
   PageDown: "next-hand",
   d: "next-difference",
+  l: "open-hands",
 };
 
 const knowledge = SEAT_NAMES.map((name, seat) => [String(seat), `As ${name} sees it`]);
 show(eyes, options([[ALL_HANDS, "All hands"], ...knowledge]));
-show(adviser, options([["", "Compare with…"]]), policyOptions(menu.given_policies[0]));
-
-const [number, startStep] = location.hash
-  .slice(1)
-  .split(".")
-  .map((text) => parseInt(text, 10));
-await load(number >= 1 && number <= menu.hands ? number - 1 : 0, startStep || 0);
+show(adviser, options([["", "Compare with…"]]), policyOptions(FIRST_POLICY));
 
 for (const [id, command] of Object.entries(commands)) byId(id).addEventListener("click", command);
 timeline.addEventListener("input", () => go(Number(timeline.value)));
 for (const select of [eyes, adviser]) {
   select.addEventListener("change", () => {
     select.blur(); // hands the arrow keys back to the table
-    load(hand.index, step);
+    load({ seat: eyes.value === ALL_HANDS ? null : Number(eyes.value), policy: adviser.value });
   });
 }
+addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
   if (keyIsTaken(event) || !(event.key in KEYS)) return;
   event.preventDefault();
   commands[KEYS[event.key]]();
 });
+
+if (!location.hash && menu.review?.worst) load(atWorst(menu.review.worst));
+else followAddress();

@@ -75,8 +75,10 @@ function lastTrick(table) {
   );
 }
 
-export function openSheet(table) {
-  openDialog("sheet", "Score sheet", [scoreSheet(table), lastTrick(table)]);
+export function openSheet(table, { review }) {
+  const hands = table.match.sheet.length;
+  const buttons = hands > 0 && button(`Review hand ${hands}`, () => review(table));
+  openDialog("sheet", "Score sheet", [scoreSheet(table), lastTrick(table)], { buttons });
 }
 
 function verdict(table) {
@@ -89,10 +91,12 @@ function verdict(table) {
   return winners[0] === table.you ? "You win!" : `${names} wins`;
 }
 
-function afterTheMatch(table, { send, change }) {
-  if (!mayStart(table)) return aside("The host can start another match.");
+function summaryButtons(table, { send, change, review }) {
+  const look = button("Review", () => review(table));
+  if (!table.match.winners) return [look, mainButton("Next hand", () => closeDialog("summary"))];
+  if (!mayStart(table)) return [look, aside("The host can start another match.")];
   const again = mainButton("Play again", () => send({ type: "start" }));
-  return [table.you === table.host && button("Change the table", change), again];
+  return [look, table.you === table.host && button("Change the table", change), again];
 }
 
 /** Resolves when it is closed. */
@@ -106,10 +110,8 @@ export function openSummary(table, page) {
     pointsTaken(table),
     scoreSheet(table),
   ];
-  const buttons = winners
-    ? afterTheMatch(table, page)
-    : mainButton("Next hand", () => closeDialog("summary"));
-  closeDialog("sheet");
+  const buttons = summaryButtons(table, page);
+  for (const id of ["review", "sheet"]) closeDialog(id);
   const dialog = openDialog("summary", verdict(table), content, { buttons });
   dialog.classList.toggle("final", Boolean(winners));
   if (winners?.includes(table.you)) sound("fanfare");
@@ -119,5 +121,5 @@ export function openSummary(table, page) {
 /** Who may start the next match changes as the host comes and goes. */
 export function refreshSummary(table, page) {
   const buttons = document.querySelector("#summary.final .actions");
-  if (buttons) update(buttons, afterTheMatch(table, page));
+  if (buttons) update(buttons, summaryButtons(table, page));
 }

@@ -206,6 +206,7 @@ export class Turn {
       return led ? `Your turn: ${SUIT_NAMES[led]} were led` : "Your lead";
     }
     if (botPlaysForYou(table)) return "A bot is playing for you";
+    if (this.resting && table.match.winners) return "The match is over";
     if (this.resting) {
       const awaited = table.match.awaited.filter((seat) => seat !== table.you);
       const names = awaited.map(

@@ -26,7 +26,7 @@ const PRESETS = {
   loadstar: "Loadstar: left, across, right",
   omnibus: "Omnibus: J♦ scores −10",
   openspiel: "OpenSpiel: Q♠ breaks hearts",
-  custom: "From the command line",
+  custom: "Custom: from the command line",
 };
 
 const order = (card) => SUITS.indexOf(card[1]) * RANKS.length + RANKS.indexOf(card[0]);
@@ -41,6 +41,8 @@ export const spell = (cards) =>
 export const spoken = (card) => `${RANK_NAMES[card[0]] ?? card[0]} of ${SUIT_NAMES[card[1]]}`;
 export const figure = (number) => String(number).replace("-", "−");
 export const signed = (number) => (number > 0 ? `+${number}` : figure(number));
+export const tenths = (number) => figure(number.toFixed(1).replace("-0.0", "0.0"));
+export const inPoints = (number) => `${tenths(number)} points`;
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 export const policyLabel = (name) => LEVELS.get(name) ?? name;
 export const presetLabel = (name) => PRESETS[name] ?? name;
