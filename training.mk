@@ -29,6 +29,15 @@ runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced --steps 80
 
 runs/exploiter/edges.txt: FLAGS = --minutes 15 --against expert --set evaluations=0
 
+# expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games.
+MIX = {"standard:hand":0.67,"omnibus:hand":0.1,"omnibus":0.02,"openspiel:hand":0.03}
+runs/expert-v1/edges.txt: runs/expert-hands/edges.txt
+runs/expert-v1/edges.txt: FLAGS = $(EXPERT) --against self --steps 190000000 --encoder cards-v1 \
+	--start-from runs/expert-hands/policy.safetensors --episode match --set 'mix=$(MIX)' \
+	--set win_bonus=1.5 --set keep=0.35 --set round_updates=256 --set tables=2048 \
+	--set minibatch=4096 --set learning_rate=0.002 --set entropy_start=0.025 \
+	--set entropy_end=0.004 --set evaluations=0
+
 runs/%/edges.txt: | install
 	@mkdir -p $(@D)
 	$(HEARTS) train --out $(@D) --deals 10000 $(FLAGS) \
@@ -48,6 +57,12 @@ expert: runs/expert-advanced/edges.txt
 
 exploiter: runs/exploiter/edges.txt
 	$(BIN)/hearts eval runs/exploiter/policy.safetensors --against expert --seats 1 --deals 10000
+
+.PHONY: expert-v1 belief
+expert-v1: runs/expert-v1/edges.txt
+
+belief: runs/expert-hands/edges.txt
+	$(BIN)/python tools/fit_belief.py runs/expert-hands/policy.safetensors runs/belief.npy
 
 # Fails where PyTorch finds no CUDA device.
 test-gpu: install

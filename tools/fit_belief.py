@@ -1,8 +1,8 @@
 """Learn the belief's table of clues from a policy's play against itself.
 
-    python tools/fit_belief.py runs/expert-hands/policy.safetensors
+    python tools/fit_belief.py runs/expert-hands/policy.safetensors runs/belief.npy
 
-It maximises the likelihood of the true deals, by Adagrad, and overwrites the shipped table.
+It maximises the likelihood of the true deals, by Adagrad.
 """
 
 import math
@@ -96,10 +96,10 @@ def sharings() -> list[NDArray[np.int64]]:
 
 @click.command(context_settings={"show_default": True})
 @click.argument("policy")
+@click.argument("out", type=Path)
 @click.option("--hands", default=600_000)
 @click.option("--seed", default=1000)
-@click.option("--out", default=clues.TABLE_FILE, type=Path)
-def main(policy: str, hands: int, seed: int, out: Path) -> None:
+def main(policy: str, out: Path, hands: int, seed: int) -> None:
     table, places = np.zeros((clues.ROWS, CARDS), np.float32), sharings()
     squares = [np.full(each.max() + 1, FIRST_SQUARES) for each in places]
     total = math.ceil(hands / TABLES)

@@ -1,4 +1,4 @@
-"""Print the belief's log-loss and calibration beside uniform sampling, for docs/positions.md."""
+"""Print the belief's log-loss and calibration beside uniform sampling, for docs/expert.md."""
 
 import click
 import numpy as np

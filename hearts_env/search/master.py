@@ -1,6 +1,7 @@
 """`master`: the cards that `expert-v1` likes best race one another in sampled worlds."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,22 +16,22 @@ from hearts_env.search.outcomes import edges, may_end_match, worths
 from hearts_env.search.playouts import Playouts, Trial, choices
 from hearts_env.view import View, Views, masks_of
 
-DEFAULT_WORLDS = 512
-MOST_WORLDS = 1_000_000
-FIRST_LAP, LONGEST_LAP = 24, 512  # in worlds. Cards drop out only between laps.
-
-MOST_CARDS = 4
-WIDEST_GAP = 8.0  # in the network's scores, behind its best card
-# The network's opinion counts as so many worlds, in which a unit of its score gained so much.
-PRIOR_WORLDS, POINTS_A_SCORE = 100, 0.1
+DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
+# Most of the gain is in catching the network's rare large mistakes, which a few worlds show. So the
+# field is wide, the first lap is short, and a card goes on only if it may yet gain something.
+FIRST_LAP, LONGEST_LAP = 10, 512  # in worlds
+MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
+DOUBT = 1.4  # how many standard errors a card is given the benefit of
+LEAST_GAIN = 4.0  # in points, over the square root of `worlds`
 UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
-DOUBT = 1.3  # how many standard deviations behind a card must be to drop out
+# The network's opinion counts as so many worlds, in which a unit of its score gained so much.
+PRIOR_WORLDS, POINTS_A_SCORE = 30, 0.12
 
 
 class Master(BuiltIn):
     """Monte Carlo search over at most `worlds` deals for each decision, drawn from the belief."""
 
-    batch_size = 64
+    batch_size = 128
 
     def __init__(self, network: ScoringPolicy, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
         self.name = "master" if worlds == DEFAULT_WORLDS else f"master:worlds={worlds}"
@@ -47,10 +48,11 @@ class Master(BuiltIn):
         scores = self._network.scores(views)
         races = [_Race(*each) for each in zip(views, _best_alike(views, scores), strict=True)]
         for worlds, seed in self._laps():
-            running = [race for race in races if len(race.cards) > 1]
+            if not (running := [race for race in races if len(race.cards) > 1]):
+                break
             trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
             for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
-                race.add(worths(race.view, totals))
+                race.add(worths(race.view, totals), LEAST_GAIN / math.sqrt(self._worlds))
         return np.array([race.leader for race in races], np.int64)
 
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
@@ -69,7 +71,7 @@ class Master(BuiltIn):
         means[batch.action_mask == 0] = np.nan
         return means - np.fmax.reduce(means, axis=1, keepdims=True)
 
-    def _laps(self) -> Iterable[tuple[int, int]]:
+    def _laps(self) -> Iterator[tuple[int, int]]:
         """Each lap's number of worlds and its seed. A lap is half as long as all before it."""
         done = 0
         while done < self._worlds:
@@ -99,7 +101,7 @@ class _Race:
     """The cards still in the running for one decision, and their results world by world."""
 
     def __init__(self, view: View, scores: NDArray[np.float64]) -> None:
-        # Searching the pass costs the most and was seen to gain the least.
+        # Searching the pass would cost the most and gain the least.
         cards = np.argsort(-scores, kind="stable")[: 1 if view.passing else MOST_CARDS]
         # The network knows the last hand of a match least well, so there no card is too far behind.
         gap = np.inf if may_end_match(view) else WIDEST_GAP
@@ -108,11 +110,15 @@ class _Race:
         self._results = np.empty((len(self.cards), 0))
         self.leader = self.cards[0]
 
-    def add(self, results: NDArray[np.float64]) -> None:
+    def add(self, results: NDArray[np.float64], least_gain: float) -> None:
+        """Take in a lap's (cards, worlds) results, and drop the cards that are out of the race."""
         results = np.hstack([self._results, results])
-        sums, worlds = self._priors + results.sum(1), results.shape[1]
-        first = sums.argmax()
+        worlds = results.shape[1]
+        means = (self._priors + results.sum(1)) / (worlds + PRIOR_WORLDS)
+        first = means.argmax()
         variances = (results - results[first]).var(1) + UNSEEN_SWING / worlds
-        kept = sums[first] - sums <= DOUBT * np.sqrt(variances * (worlds + PRIOR_WORLDS))
+        hopes = means + DOUBT * np.sqrt(variances / (worlds + PRIOR_WORLDS))
+        kept = hopes >= means[first] + least_gain
+        kept[first] = True
         self.leader, self.cards = self.cards[first], self.cards[kept]
         self._priors, self._results = self._priors[kept], results[kept]
