@@ -3,7 +3,7 @@
 import gymnasium
 
 from hearts_env import hearts_v0
-from hearts_env.arena import Result, compare, evaluate, round_robin
+from hearts_env.arena import Result, compare, evaluate, report, round_robin
 from hearts_env.arena.reviewing import review
 from hearts_env.cards import Card
 from hearts_env.encoders import make_encoder
@@ -40,6 +40,7 @@ __all__ = [
     "make_policy",
     "read_records",
     "record_arrays",
+    "report",
     "review",
     "round_robin",
     "write_records",

@@ -10,7 +10,7 @@ from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
 from hearts_env.engine.scoring import win_shares
-from hearts_env.engine.state import EPISODES, NOBODY, RUNNING, Records
+from hearts_env.engine.state import EPISODES, HOLD, NOBODY, RUNNING, Records
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand, finished_hand
 from hearts_env.machine import MOST_THREADS
@@ -29,7 +29,8 @@ COLUMNS = (
     QUEENS,
     WINS,
     WIN_UNIT,
-) = range(9)
+    HELD,  # hands with no pass
+) = range(10)
 SHARES = 12  # of a win, so that a tie among two, three or four seats is a whole number
 
 KeepHand = Callable[[Hand, tuple[str, ...]], None]  # takes a hand and its players' names
@@ -139,4 +140,5 @@ def _count(tables: Records, own: NDArray[np.bool_]) -> NDArray[np.int64]:
     shares, ended = win_shares(tables["scores"] + result), tables["ending"] != RUNNING
     counts[:, WINS] = ended * np.rint(SHARES * shares[:, own].sum(axis=1))
     counts[:, WIN_UNIT] = ended * SHARES
+    counts[:, HELD] = tables["direction"] == HOLD
     return counts

@@ -52,31 +52,25 @@ class Scale:
         self._predict = np.eye(len(names))[rows] - np.eye(len(names))[columns]
         weights = np.sqrt(self._deals)
         # Of all the equally good fits, the pseudo-inverse gives the one whose mean is 0.
-        solve = np.linalg.pinv(self._predict * weights[:, None], 1e-9) * weights
+        self._solve = np.linalg.pinv(self._predict * weights[:, None], 1e-9) * weights
         self._edges = np.array([each.edge for each in pairings.values()])
         self._luck = np.zeros((len(pairings), self._deals.max()))
         for row, each, deals in zip(self._luck, pairings.values(), self._deals, strict=True):
             row[:deals] = each.luck / math.sqrt(max(deals * (deals - 1), 1))
-        self._ratings, self._ratings_luck = solve @ self._edges, solve @ self._luck
 
     def ratings(self, zero: str | None) -> dict[str, Rating]:
-        ratings, luck, fewest = self._ratings, self._ratings_luck, self._deals.min()
+        solve = self._solve
         if zero is not None:
-            place = self._names.index(one_of("policy", zero, self._names))
-            ratings, luck = ratings - ratings[place], luck - luck[place]
-        margins = np.full(len(ratings), math.inf)
-        if fewest > 1:
-            margins = t_quantile(fewest - 1) * np.linalg.norm(luck, axis=1)
+            solve = solve - solve[self._names.index(one_of("policy", zero, self._names))]
+        ratings, margins = solve @ self._edges, [self._margin(weights) for weights in solve]
         return {
             name: Rating(rating, (rating - margin, rating + margin))
-            for name, rating, margin in zip(
-                self._names, ratings.tolist(), margins.tolist(), strict=True
-            )
+            for name, rating, margin in zip(self._names, ratings.tolist(), margins, strict=True)
         }
 
     def misfit(self) -> Misfit:
-        gaps = self._edges - self._predict @ self._ratings
-        chance = np.square(self._luck - self._predict @ self._ratings_luck).sum(axis=1)
+        unexplained = np.eye(len(self._edges)) - self._predict @ self._solve
+        gaps, chance = unexplained @ self._edges, np.square(unexplained @ self._luck).sum(axis=1)
         worst = int(np.argmax(np.square(gaps) * self._deals))
         row, column = list(self._pairings)[worst][:: 1 if gaps[worst] >= 0 else -1]
         names, wins = self._names, {cell for cell, p in self._pairings.items() if p.clear_win}
@@ -91,6 +85,16 @@ class Scale:
                 if a < min(b, c) and {(a, b), (b, c), (c, a)} <= wins
             ),
         )
+
+    def _margin(self, weights: NDArray[np.float64]) -> float:
+        """Student's factor for each pairing's own deals counts by its share of the variance."""
+        if self._deals.min() < 2:
+            return math.inf
+        shares = np.square(weights * np.linalg.norm(self._luck, axis=1))
+        if not shares.any():
+            return 0.0
+        factor = np.average([t_quantile(deals - 1) for deals in self._deals], weights=shares)
+        return float(factor * np.linalg.norm(weights @ self._luck))
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Estimates and 95% intervals over deals, from exact integer sums in constant memory."""
+"""Estimates and their 95% intervals, over deals and over training seeds."""
 
 import math
 from fractions import Fraction
@@ -66,6 +66,24 @@ class Tally:
         """A share with Wilson's interval, which unlike Student's holds up near 0 and 1."""
         share, (_, high) = self.estimate(ratio)
         return share, wilson(share, high - share, self.deals)
+
+
+def over_seeds(values: NDArray[np.float64]) -> tuple[float, float]:
+    """The mean of (seeds, deals) values, with a 95% margin that covers both.
+
+    The spread of the seeds' means holds all the luck but what they share, by playing the same
+    deals. Each part takes Student's factor for its own count, because one factor for their sum
+    (Satterthwaite's) covers as little as 87% with two seeds. The deals alone set a floor.
+    """
+    seeds, deals = values.shape
+    deals_factor, of_deals = t_quantile(deals - 1), values.mean(axis=0).var(ddof=1) / deals
+    square = deals_factor**2 * of_deals
+    if seeds > 1:
+        of_seeds = values.mean(axis=1).var(ddof=1) / seeds
+        unshared = (values - values.mean(axis=0)).var(axis=1, ddof=1).mean() / (seeds - 1) / deals
+        of_shared = max(of_deals - unshared, 0)
+        square = max(t_quantile(seeds - 1) ** 2 * of_seeds + deals_factor**2 * of_shared, square)
+    return float(values.mean()), math.sqrt(square)
 
 
 def wilson(share: float, margin: float, deals: int) -> Interval:

@@ -14,8 +14,10 @@ from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
+from hearts_env.cli.exploit import exploit_command
 from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
+from hearts_env.cli.report import report_command
 from hearts_env.cli.review import review_command
 from hearts_env.cli.web import play_command, replay_command
 from hearts_env.printing import STAND_INS
@@ -70,6 +72,8 @@ for command in (
     eval_command,
     compare_command,
     round_robin_command,
+    report_command,
+    exploit_command,
     advise_command,
     export_command,
     check_command,

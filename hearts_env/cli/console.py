@@ -18,7 +18,7 @@ def notice(message: str) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(label: str, total: int | None) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with each further amount done."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(

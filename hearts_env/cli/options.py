@@ -42,6 +42,11 @@ rules_option = click.option(
     callback=parse_rules,
     help=f"A preset ({', '.join(PRESETS)}) or JSON such as '{{\"target\": 50}}'.",
 )
+trained_rules_option = click.option(
+    "--rules",
+    callback=parse_rules,
+    help="A preset or JSON.  [default: those that the policy was trained under]",
+)
 episode_option = click.option(
     "--episode", default="hand", show_default=True, metavar="hand|match", help="What one deal is."
 )

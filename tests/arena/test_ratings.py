@@ -73,7 +73,7 @@ def test_a_slow_policy_plays_only_its_own_pairings():
     table = round_robin(LEAGUE, deals=400, only={"advanced": {"intermediate": 30}})
     assert table.results[3] == (None, None, evaluate("advanced", "intermediate", 30, 2), None)
     ratings, without = table.ratings("random"), round_robin(LEAGUE[:3], 400).ratings("random")
-    assert ratings["intermediate"].rating == pytest.approx(without["intermediate"].rating)
+    assert ratings["intermediate"].ci95 == pytest.approx(without["intermediate"].ci95)
     assert ratings["advanced"].rating - ratings["intermediate"].rating == pytest.approx(
         table.results[3][2].edge
     )

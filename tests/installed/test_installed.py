@@ -47,6 +47,12 @@ def test_core_evaluates():
     assert edge("beginner --against random") > 3
 
 
+def test_core_reports(tmp_path):
+    run = hearts(f"report beginner --deals 20 --out {tmp_path}")
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "report.svg").exists()
+
+
 def test_core_plays_the_golden_trajectories():
     pinned = json.loads(Path("golden.json").read_text())
     assert {name: case() for name, case in golden.cases().items()} == pinned
@@ -58,6 +64,7 @@ def test_core_plays_the_golden_trajectories():
         ("eval own-version-1.onnx", "onnx"),
         ("export expert a.onnx", "train"),
         ("train --out run", "train"),
+        ("exploit advanced --minutes 1", "train"),
         ("play", "play"),
     ],
 )

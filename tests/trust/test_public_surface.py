@@ -11,6 +11,9 @@ import hearts_env
 from hearts_baselines import dqn, policy, ppo
 from hearts_env import cli, hearts_v0, plugins
 from hearts_env.arena.ratings import Misfit, Rating
+from hearts_env.arena.reporting.documents import Report
+from hearts_env.arena.reporting.protocol import Protocol
+from hearts_env.arena.reporting.standings import Edge, Standing
 from hearts_env.arena.results import Comparison, RoundRobin
 from hearts_env.arena.reviewing import Decision, Review
 from hearts_env.envs.agents import AgentsAtATable
@@ -24,7 +27,7 @@ from hearts_env.simulator.keywords import FixedKeywords
 from hearts_env.simulator.steps import Step
 
 RETURNED = (Comparison, Decisions, Hand, HeartsEnv, HeartsVectorEnv, RoundRobin, Step, Transitions)
-MEASURED = (Decision, Misfit, Rating, Review)
+MEASURED = (Decision, Edge, Misfit, Protocol, Rating, Report, Review, Standing)
 
 
 def signature(function):

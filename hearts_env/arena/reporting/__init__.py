@@ -1,0 +1,1 @@
+"""The report: a fixed protocol from checkpoints to tables and a figure."""

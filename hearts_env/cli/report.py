@@ -1,0 +1,52 @@
+"""`hearts report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from rich import box
+from rich.table import Table
+
+from hearts_env.arena import report, reports
+from hearts_env.arena.reporting import documents, folder, protocol
+from hearts_env.cli import options
+from hearts_env.cli.console import notice, progress_bar, results
+
+
+@click.command("report", epilog=options.policies_help())
+@click.argument("policies", nargs=-1, required=True, metavar="POLICY...")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for the report as JSON, Markdown, LaTeX and a figure.",
+)
+@click.option("--overwrite", is_flag=True, help="Write to --out even if it holds something else.")
+@click.option("--name", help="What the tables and the figure call the method.")
+@click.option("--add", multiple=True, metavar="POLICY", help="One more opponent, such as search.")
+@click.option("--deals", default=protocol.DEALS, show_default=True, help="For each opponent.")
+@options.seed_option
+@options.trained_rules_option
+@options.threads_option
+@options.json_option
+def report_command(policies: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Measure a policy by a fixed protocol, for a paper.
+
+    Several policies count as seeds of one method. A report with other --deals, --seed or --rules
+    says so, since it cannot be compared with a standard one.
+    """
+    with progress_bar("Games", 100) as progress:
+        finished = report(policies, progress=progress, **settings)
+    if as_json:
+        click.echo(reports.as_json(finished))
+    else:
+        for heading, *rows in documents.tables(finished):
+            table = Table(box=box.SIMPLE_HEAD)
+            for place, label in enumerate(heading):
+                table.add_column(label, justify="right" if place else "left", overflow="fold")
+            for row in rows:
+                table.add_row(*map(reports.plain, row))
+            results.print(table)
+        explanation = f"{documents.explanation(finished)} Protocol {finished.protocol}."
+        results.print(reports.plain(explanation))
+    if settings["out"]:
+        notice(f"Saved {', '.join(folder.FORMS)} in {settings['out']}.")
