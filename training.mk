@@ -1,16 +1,7 @@
-# The runs behind docs/training.md and docs/expert.md. Each has a step budget, which makes it
+# The runs behind docs/expert.md. Each has a step budget, which makes it
 # repeatable. After an interruption, make carries on from the last save.
 
 HEARTS = $(BIN)/hearts
-SEEDS = $(addprefix runs/results/self-,0 1 2)
-OTHERS = $(addprefix runs/results/,ppo-beginner ppo-intermediate ppo-advanced dqn mlp sequence)
-SHORT = --steps 4000000
-
-runs/results/self-%/edges.txt: FLAGS = $(SHORT) --seed $(patsubst self-%,%,$(notdir $(@D))) --deals 5000
-runs/results/ppo-%/edges.txt: FLAGS = $(SHORT) --against $(patsubst ppo-%,%,$(notdir $(@D)))
-runs/results/dqn/edges.txt: FLAGS = $(SHORT) --against advanced --method dqn
-runs/results/mlp/edges.txt: FLAGS = $(SHORT) --against advanced --network mlp
-runs/results/sequence/edges.txt: FLAGS = --steps 2000000 --against advanced --network sequence
 
 # expert learns single hands, then matches, and last takes a small step towards beating advanced.
 EXPERT = --set width=192 --set depth=2 --set weight_decay=0.03 --set trace=0.7
@@ -26,8 +17,6 @@ runs/expert-advanced/edges.txt: runs/expert-matches/edges.txt
 runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced --steps 8000000 \
 	--start-from runs/expert-matches --set learning_rate=0.00025 \
 	--set entropy_start=0.008 --set entropy_end=0.002 --set evaluations=0
-
-runs/exploiter/edges.txt: FLAGS = --minutes 15 --against expert --set evaluations=0
 
 # expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games.
 MIX = {"standard:hand":0.67,"omnibus:hand":0.1,"omnibus":0.02,"openspiel:hand":0.03}
@@ -45,18 +34,12 @@ runs/%/edges.txt: | install
 	@mv $@.partial $@
 	@cat $@
 
-.PHONY: results expert exploiter test-gpu
-results: $(addsuffix /edges.txt,$(SEEDS) $(OTHERS))
-	$(BIN)/python -m hearts_baselines.curves docs/images/curves-seeds.png $(SEEDS)
-
+.PHONY: expert test-gpu
 expert: runs/expert-advanced/edges.txt
 	$(BIN)/python tools/blend.py --share 0.15 runs/expert-matches/policy.safetensors \
 		runs/expert-advanced/policy.safetensors runs/expert.safetensors
 	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
 	cp runs/expert-matches/curve.png docs/images/curve-expert-matches.png
-
-exploiter: runs/exploiter/edges.txt
-	$(BIN)/hearts eval runs/exploiter/policy.safetensors --against expert --seats 1 --deals 10000
 
 .PHONY: expert-v1 belief
 expert-v1: runs/expert-v1/edges.txt

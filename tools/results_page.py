@@ -1,0 +1,119 @@
+"""Play the ratings and the baselines' reports, and rewrite docs/results.md from them.
+
+`make results` trains the baselines and then runs this. Only the text between a page's
+`<!-- begin NAME -->` and `<!-- end -->` changes.
+"""
+
+import contextlib
+import json
+import re
+from pathlib import Path
+from statistics import fmean
+
+import click
+
+from hearts_baselines.training.folder import Folder
+from hearts_baselines.training.logfile import read_log
+from hearts_env import report, round_robin
+from hearts_env.arena.reporting.documents import Report, signed, tables, versions, with_margin
+from hearts_env.arena.reporting.figure import edge_chart
+from hearts_env.arena.reporting.markup import code, markdown_table
+from hearts_env.arena.reporting.protocol import DEALS
+from hearts_env.arena.reports import describe_misfit
+from hearts_env.policies import NAMES
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGE, FIGURE = ROOT / "docs/results.md", ROOT / "docs/images/baselines.svg"
+BASELINES, SEEDS = ("ppo", "dqn", "mlp", "sequence"), (0, 1, 2)
+ZERO, HEADLINE = "advanced", ("beginner", "advanced-v1", "expert", "expert-v1", "master")
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("runs", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--part", type=click.Choice(["ratings", "baselines"]), help="[default: both]")
+@click.option("--deals", default=10_000, help="For each pairing of the quick policies.")
+@click.option("--search-deals", default=200, help="For each of search's two pairings.")
+@click.option("--master-deals", default=100, help="For master's one pairing.")
+@click.option("--report-deals", default=DEALS)
+def main(
+    runs: Path,
+    part: str | None,
+    deals: int,
+    search_deals: int,
+    master_deals: int,
+    report_deals: int,
+) -> None:
+    """RUNS holds the folders ppo-0, ppo-1 and so on."""
+    if part != "ratings":
+        with contextlib.chdir(runs):
+            write_baselines(report_deals)
+    if part != "baselines":
+        only = {
+            "random": {"beginner": deals},
+            # search does best against the bot in its playouts, so it also meets a network.
+            "search": dict.fromkeys(("advanced", "expert-v1"), search_deals),
+            "master": {"expert-v1": master_deals},
+        }
+        write_ratings(deals, only)
+
+
+def write_ratings(deals: int, only: dict[str, dict[str, int]]) -> None:
+    table = round_robin(NAMES, deals, only=only)
+    ratings = table.ratings(ZERO)
+    order = sorted(range(len(NAMES)), key=lambda place: -ratings[NAMES[place]].rating)
+    columns = [place for place in order if NAMES[place] not in only]
+    rated = [["Policy", "Rating", "95% interval", "Opponents", "Deals against each"]]
+    edges = [["Edge over", *(code(NAMES[place]) for place in columns)]]
+    for place in order:
+        name, results = NAMES[place], table.results[place]
+        rating, (low, high) = ratings[name].rating, ratings[name].ci95
+        met = only.get(name) or {other: deals for other in NAMES if other not in (name, *only)}
+        interval = f"{signed(low)} to {signed(high)}" if name != ZERO else ""
+        rated.append([name, signed(rating), interval, str(len(met)), f"{min(met.values()):,}"])
+        cells = (results[column] for column in columns)
+        edges.append([name, *(with_margin(r.edge, r.ci95[1]) if r else "" for r in cells)])
+    few = [f"--only {name} {other} {n}" for name in only for other, n in only[name].items()]
+    lines = [f"hearts round-robin --deals {deals} --zero {ZERO}", " ".join(NAMES), *few]
+    command = "```sh\n" + " \\\n    ".join(lines) + "\n```"
+    fill(PAGE, "ratings", markdown_table(rated), command)
+    fill(PAGE, "edges", markdown_table(edges), describe_misfit(table.misfit(), code))
+    headline = [
+        [name, with_margin(ratings[name].rating, ratings[name].ci95[1])] for name in HEADLINE
+    ]
+    fill(ROOT / "README.md", "ratings", markdown_table([["Policy", "Rating"], *headline]))
+
+
+def write_baselines(deals: int) -> None:
+    runs = {name: [Folder(Path(f"{name}-{seed}")) for seed in SEEDS] for name in BASELINES}
+    reports = {name: report([run.policy for run in runs[name]], deals=deals) for name in runs}
+    first = reports[BASELINES[0]]
+    notes = [f"Protocol {first.protocol}.", f"Versions: {versions(first)}."]
+    series = {name: list(each.edges.values()) for name, each in reports.items()}
+    title = f"The baselines, over {len(SEEDS)} seeds each"
+    FIGURE.write_text(edge_chart(title, first.protocol.rungs, series, notes), "utf-8")
+    sections = (section(name, reports[name], runs[name]) for name in runs)
+    fill(PAGE, "baselines", " ".join(notes), *sections)
+
+
+def section(name: str, its_report: Report, runs: list[Folder]) -> str:
+    config = json.loads(runs[0].config.read_bytes())
+    flags = " ".join(f"--{flag} {config[flag]}" for flag in ("method", "network", "steps"))
+    seconds = fmean(read_log(run.log)[-1]["cpu_seconds"] for run in runs)
+    parts = [
+        f"### {code(name)}",
+        f"```sh\nhearts train {flags} --seed SEED --out {name}-SEED\n{its_report.command}\n```",
+        f"A seed took {seconds:.0f} seconds of CPU time to train.",
+        *(f"**Warning:** {warning}" for warning in its_report.warnings),
+        markdown_table([[*a, *b[1:]] for a, b in zip(*tables(its_report), strict=True)]),
+    ]
+    return "\n\n".join(parts)
+
+
+def fill(page: Path, name: str, *paragraphs: str) -> None:
+    begin, end = f"<!-- begin {name} -->", "<!-- end -->"
+    before, after = re.split(f"(?s){begin}.*?{end}", page.read_text("utf-8"))
+    page.write_text(before + "\n\n".join([begin, *paragraphs, end]) + after, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
