@@ -47,7 +47,7 @@ class Config:
     network: Any = "cards"  # a name, "module:Class", or your own class or module
     width: int = 128
     depth: int = 1
-    start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or "expert"
+    start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or an expert
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates
@@ -123,6 +123,12 @@ class Config:
     @property
     def other_rules(self) -> tuple[Rules, ...]:
         return tuple(dict.fromkeys(game["rules"] for _, game in self.games(self.tables)))[1:]
+
+    @property
+    def longest_episode(self) -> str:
+        """A network that has played any matches has learned to read their totals."""
+        episodes = {game["episode"] for _, game in self.games(self.tables)}
+        return "match" if "match" in episodes else "hand"
 
     @property
     def stages(self) -> tuple[PolicySpec, ...]:

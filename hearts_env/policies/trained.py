@@ -11,6 +11,7 @@ from hearts_env.agents.checkpoints import Setting, encoder_name
 from hearts_env.agents.forward import CardLayers, score_cards
 from hearts_env.agents.onnx import OnnxModel
 from hearts_env.encoders.cards_layout import LAYOUTS
+from hearts_env.encoders.cards_v1 import USUAL_TARGET
 from hearts_env.engine.state import clone
 from hearts_env.machine import in_shards
 from hearts_env.policies.scoring import ScoringPolicy
@@ -53,8 +54,8 @@ class TrainedPolicy(ScoringPolicy):
     def _as_trained(self, views: Views) -> Views:
         """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
         in_match = self.episode == "match"
-        if in_match and encoder_name(self.encoder) in LAYOUTS:
-            return views  # these encoders show a single hand as a match's first
+        if in_match and encoder_name(self.encoder) in LAYOUTS and self.rules.target >= USUAL_TARGET:
+            return views  # these encoders show a single hand as the first of such a match
         if np.count_nonzero(views.packed["is_match"]) == in_match * len(views):
             return views
         packed = clone(views.packed)
@@ -77,10 +78,13 @@ class TrainedPolicy(ScoringPolicy):
         )
 
     def _changes(self, trained: Rules, now: Rules) -> list[str]:
-        if encoder_name(self.encoder) == "cards-v1":  # it shows any match as one to 100
-            cycle = (trained if {*now.pass_cycle} <= {*trained.pass_cycle} else now).pass_cycle
-            now = dataclasses.replace(now, target=trained.target, pass_cycle=cycle)
         before, after = dataclasses.asdict(trained), dataclasses.asdict(now)
+        if encoder_name(self.encoder) == "cards-v1":
+            # It shows any match as one to the usual target, and a shorter match as the end of one.
+            if min(now.target, USUAL_TARGET) <= trained.target:
+                del before["target"]
+            if {*now.pass_cycle} <= {*trained.pass_cycle}:
+                del before["pass_cycle"]
         return [f"{k}={v!r} (now {after[k]!r})" for k, v in before.items() if v != after[k]]
 
 

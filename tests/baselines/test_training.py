@@ -19,7 +19,7 @@ from hearts_baselines.training.folder import Folder
 from hearts_baselines.training.logfile import read_log
 from hearts_baselines.training.run import Diverged
 from hearts_baselines.training.state import read_spent
-from hearts_env import Tables, evaluate
+from hearts_env import Game, Tables, evaluate, make_policy
 from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
 
 
@@ -74,6 +74,29 @@ def test_a_checkpoint_knows_the_rules_that_were_mixed_in(tiny, tmp_path):
         evaluate(checkpoint, "random", deals=2, rules="omnibus")
     with pytest.warns(UserWarning, match="qs_breaks_hearts=False"):
         evaluate(checkpoint, "random", deals=2, rules="openspiel")
+
+
+def first_scores(checkpoint, **game):
+    """For one hand of cards, whatever the rules, the episode and the totals."""
+    view = Game(**game, seed=0, direction="left").view()
+    return make_policy(checkpoint).probabilities([view])
+
+
+def test_a_network_with_matches_in_its_mix_is_shown_the_totals(tiny, tmp_path):
+    checkpoint = train(tiny(steps=128, mix={"standard:match": 0.5}), tmp_path)
+    late = first_scores(checkpoint, episode="match", scores=(90, 60, 72, 14))
+    assert not np.array_equal(late, first_scores(checkpoint, episode="match"))
+
+
+def test_a_network_that_knows_short_matches_only_is_kept_to_them(tiny, tmp_path):
+    short = {"rules": {"target": 30}, "episode": "match"}
+    checkpoint = train(tiny(steps=128, encoder="cards-v1", **short), tmp_path)
+    with warnings.catch_warnings(action="error"):
+        single = first_scores(checkpoint, rules=short["rules"])
+        assert np.array_equal(single, first_scores(checkpoint, **short))
+        first_scores(checkpoint, rules={"target": 20}, episode="match")
+    with pytest.warns(UserWarning, match=r"target=30 \(now 100\)"):
+        first_scores(checkpoint, episode="match")
 
 
 @pytest.mark.parametrize(

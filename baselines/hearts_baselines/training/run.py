@@ -155,9 +155,8 @@ class Run:
         example = trial if with_hands else trial._replace(hands=trial.hands[:, :0])
         self.rollout = Rollout(config, example, workers.device)
         self.tables = TrainingTables(config.tables, config, encoder, self._watch, with_hands)
-        self._policy = NetworkPolicy(
-            actor, shape, encoder, config.rules, config.episode, other_rules=config.other_rules
-        )
+        setting = encoder, config.rules, config.longest_episode
+        self._policy = NetworkPolicy(actor, shape, *setting, other_rules=config.other_rules)
         self._opponents = Opponents(config, self._policy)
         if not resume:
             copy_first_weights(self.model, shape, config)
