@@ -14,7 +14,7 @@ from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.search.belief import Belief
 from hearts_env.search.outcomes import edges, may_end_match, worths
 from hearts_env.search.playouts import Playouts, Trial, choices
-from hearts_env.view import View, Views, masks_of
+from hearts_env.view import View, Views
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
 # Most of the gain is in catching the network's rare large mistakes, which a few worlds show. So the
@@ -61,7 +61,7 @@ class Master(BuiltIn):
         Every card is tried in all the worlds, so this takes longer than choosing one.
         """
         batch = on_turn(views)
-        tried, sums = masks_of(choices(batch)) == 1, np.zeros((len(batch), CARDS))
+        tried, sums = choices(batch), np.zeros((len(batch), CARDS))
         rows = np.flatnonzero(tried.sum(1) > 1).tolist()
         for worlds, seed in self._laps():
             trials = [Trial(batch[row], np.flatnonzero(tried[row]), worlds, seed) for row in rows]
@@ -91,7 +91,7 @@ def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64
     They take the same tricks, but others read them differently.
     """
     scores = np.where(views.action_mask, scores, -np.inf)
-    places = np.arange(len(views))[:, None], _stand_ins(masks_of(choices(views)) == 1)
+    places = np.arange(len(views))[:, None], _stand_ins(choices(views))
     best = np.full_like(scores, -np.inf)
     np.maximum.at(best, places, scores)
     return np.where(scores == best[places], scores, -np.inf)

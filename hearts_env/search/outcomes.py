@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.encoders.cards_v1 import USUAL_TARGET
 from hearts_env.encoders.position import LAST_HAND, LUCK, PACE
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.scoring import MOON_POINTS, win_shares
 from hearts_env.view import View, Views
 
-SCALE = 100  # the target in whose shares `LUCK` and `PACE` are given
 WIN = 100.0  # about what makes a point worth a point as a match begins
 POINTS_IN_A_MATCH = 0.2  # their own small worth, which guides a seat whose match is won or lost
 
@@ -21,19 +21,25 @@ def edges(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
 
 
 def may_end_match(view: View) -> bool:
-    is_match = Views.of([view]).packed["is_match"][0]
-    return is_match and max(view.scores) + MOON_POINTS >= view.rules.target
+    hands_left = _hands_left(view)
+    may_reach_target = max(view.scores) + MOON_POINTS >= view.rules.target
+    return hands_left is not None and (may_reach_target or hands_left == 0)
 
 
 def worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
     """The edge in a single hand. In a match it is mostly the chance of winning."""
-    record = Views.of([view]).packed[0]
-    if not record["is_match"]:
+    if (hands_left := _hands_left(view)) is None:
         return edges(view, totals)
     to_go = view.rules.target - totals.max(-1, keepdims=True)
-    hands_left = view.rules.max_hands - record["hand_index"] - 1
-    luck = LUCK * SCALE * np.sqrt((to_go / (PACE * SCALE)).clip(0, hands_left) + LAST_HAND)
+    hands_to_come = (to_go / (PACE * USUAL_TARGET)).clip(0, hands_left)
+    luck = LUCK * USUAL_TARGET * np.sqrt(hands_to_come + LAST_HAND)
     odds = np.exp((totals.min(-1, keepdims=True) - totals) / luck)
     shares = win_shares(totals.reshape(-1, SEATS)).reshape(totals.shape)
     chances = np.where((to_go <= 0) | (hands_left == 0), shares, odds / odds.sum(-1, keepdims=True))
     return WIN * chances[..., view.seat] + POINTS_IN_A_MATCH * edges(view, totals)
+
+
+def _hands_left(view: View) -> int | None:
+    """How many `max_hands` allows after this one, or None outside a match."""
+    record = Views.of([view]).packed[0]
+    return view.rules.max_hands - int(record["hand_index"]) - 1 if record["is_match"] else None

@@ -14,7 +14,7 @@ from hearts_env.engine.state import TABLE, Records
 from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.search.belief import Belief
 from hearts_env.simulator.games import Games
-from hearts_env.view import View, Views
+from hearts_env.view import View, Views, masks_of
 
 GAMES_AT_ONCE = 1024  # enough to hide Python's overhead, and few enough to stay in the CPU's cache
 
@@ -29,6 +29,8 @@ class Trial(NamedTuple):
 
 
 class Playouts:
+    """Plays trials together, as many as make a batch, with `player` in every seat."""
+
     def __init__(self, player: BuiltIn, belief: Belief) -> None:
         self._player, self._belief = _Hurried(player), belief
 
@@ -76,17 +78,17 @@ class _Hurried(BuiltIn):
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
         options = choices(views)
-        cards = np.log2(options & -options).astype(np.int64)
-        if len(rows := np.flatnonzero(options & options - 1)):
+        cards = options.argmax(1)
+        if len(rows := np.flatnonzero(options.sum(1) > 1)):
             cards[rows] = self._player.act_on_threads(views[rows], threads)
         return cards
 
 
-def choices(views: Views) -> NDArray[np.int64]:
-    """A bitboard for each view. Any other legal card is as good as the nearest of these below."""
+def choices(views: Views) -> NDArray[np.bool_]:
+    """An (n, 52) mask. Any other legal card is as good as the nearest of these below it."""
     options = np.empty(len(views), np.int64)
     _find_choices(views.packed, options)
-    return options
+    return masks_of(options).view(np.bool_)
 
 
 @kernel

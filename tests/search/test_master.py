@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Card, Game, Tables, View, Views, evaluate, make_policy
-from hearts_env.search.outcomes import worths
+from hearts_env.search.outcomes import may_end_match, worths
 from hearts_env.search.playouts import Playouts, Trial
 from tests.helpers import PRESETS, play
 
@@ -29,7 +29,7 @@ def test_it_does_not_lead_the_card_that_must_take_points():
 
 
 @pytest.mark.parametrize("moves", [2, 8, 27])
-def test_values_are_the_mean_edges_of_plain_playouts(moves):
+def test_hurried_playouts_end_as_plain_ones_do(moves):
     network = make_policy("expert-v1")
     for view in some_views(moves, n=2, rules={"pass_cycle": ["hold"]}):
         cards = np.array(view.legal)
@@ -39,6 +39,31 @@ def test_values_are_the_mean_edges_of_plain_playouts(moves):
             games.play(np.full(300, card))
             games.playout(network)
             assert hurried.mean(0) == pytest.approx(games.scores.mean(0), abs=1)
+
+
+@pytest.mark.filterwarnings("ignore:expert-v1 was trained under other rules")
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        {"episode": "match", "scores": (5, 30, 0, 17)},  # which goes on to another hand
+        {"episode": "match", "scores": (5, 99, 0, 17)},
+        {"rules": {"moon": "off", "jd_bonus": True, "avoid_all_tricks_bonus": True}},
+    ],
+    ids=str,
+)
+def test_values_are_the_mean_edges_of_this_hand_alone(keywords):
+    view = play(Game(deal=ENDING, direction="hold", **keywords), PLAYS).view()
+    edges = []
+    for card in view.legal:
+        games = Belief().sample([view], 2000, seed=1)
+        games.play(np.full(2000, card))
+        games.playout("expert-v1")
+        scores = (games.scores - view.scores).mean(0)
+        edges.append(np.delete(scores, view.seat).mean() - scores[view.seat])
+    values = make_policy("master:worlds=2000").values([view])[0, list(view.legal)]
+    assert np.ptp(edges) > 0.3
+    assert values == pytest.approx(np.array(edges) - max(edges), abs=0.1)
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
@@ -68,6 +93,15 @@ def test_in_a_match_a_result_is_worth_its_chance_of_winning():
     )
     assert ends_it < goes_on < wins_it
     assert worths(Game().view(0), np.array([[0, 13, 13, 0]])) == pytest.approx(26 / 3)
+
+
+def test_the_last_hand_that_the_rules_allow_ends_a_match_far_from_its_target():
+    last, earlier = (Game({"max_hands": n}, "match", scores=(9, 5, 6, 6)).view(0) for n in (2, 3))
+    assert may_end_match(last)
+    assert not may_end_match(earlier)
+    assert not may_end_match(Game({"max_hands": 1, "target": 5}).view(0))
+    narrow_win = np.array([[9, 13, 15, 15]])
+    assert worths(last, narrow_win) > 100 > 2 * worths(earlier, narrow_win)
 
 
 def test_it_spares_the_seat_that_would_end_a_match_that_it_is_losing():
