@@ -16,7 +16,7 @@ from hearts_env.policies.protocol import BuiltIn, ask
 from hearts_env.policies.registry import POLICIES
 from hearts_env.view import View, Views
 
-DEFAULT_JUDGE = "search"
+DEFAULT_JUDGE = "master"
 
 
 class Verdict(NamedTuple):

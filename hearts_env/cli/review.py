@@ -22,7 +22,7 @@ from hearts_env.engine.chance import checked_seed
 from hearts_env.records.record import record_of
 from hearts_env.rules import Rules, describe_rules
 
-MANY_HANDS = 500  # past which a review takes long enough to mention --sample
+MANY_HANDS = 100  # past which the default judge takes minutes
 LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
 
 
@@ -103,7 +103,7 @@ def review_command(
     records = map(record_of, valid_hands(file, rules, collections.Counter()))
     hands = hands_of(records, player, sample, seed)
     if sample is None and len(hands) > MANY_HANDS:
-        notice(f"Reviewing {len(hands):,} hands. --sample {MANY_HANDS // 2} would be quicker.")
+        notice(f"Reviewing {len(hands):,} hands. To take fewer, use --sample.")
     with progress_bar("Hands", len(hands)) as progress:
         review = review_hands(hands, player, ready, seed, progress)
     if out:

@@ -39,9 +39,12 @@ class PolicyThread:
         """
         return await self._think(self._advise, at_turn(game, seat), explanations)
 
-    async def compare(self, game: Game, seat: int, played: Sequence[Card]) -> Json:
-        """Advice. A judge adds the `cost` of what was played, and `values` against its own pick."""
-        return await self._think(self._compare, at_turn(game, seat), played)
+    async def compare(self, game: Game, seat: int, played: Sequence[Card], brief: bool) -> Json:
+        """Advice. A judge adds the `cost` of what was played, and `values` against its own pick.
+
+        `brief` leaves out the values, so that a move that the judge agrees with takes little time.
+        """
+        return await self._think(self._compare, at_turn(game, seat), played, brief)
 
     async def _think(self, *task: Any) -> Json:
         try:
@@ -55,17 +58,17 @@ class PolicyThread:
         ratings = {method: _ratings(policy, method, view) for method in explanations}
         return {"cards": names(choice(policy, game)), **ratings}
 
-    def _compare(self, game: Game, played: Sequence[Card]) -> Json:
+    def _compare(self, game: Game, played: Sequence[Card], brief: bool) -> Json:
         advice, view = self._advise(game, ["probabilities"]), game.view()
         if not can_judge(self._policy()) or len(view.legal) == 1:
             return advice
         judge, best = self._judge(), [*map(Card, advice["cards"])]
-        values = judge.values(view)
-        level = max(values[card] for card in best)
-        return advice | {
-            "values": {str(card): round(value - level, 4) for card, value in values.items()},
-            "cost": round(judge.verdict(game, played, best).cost, 4),
-        }
+        advice["cost"] = round(judge.verdict(game, played, best).cost, 4)
+        if not brief:
+            values = judge.values(view)
+            level = max(values[card] for card in best)
+            advice["values"] = {str(card): round(values[card] - level, 4) for card in values}
+        return advice
 
 
 def _ratings(policy: Policy, method: str, view: View) -> dict[str, float] | None:

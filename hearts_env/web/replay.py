@@ -62,13 +62,13 @@ class Replay:
         """A frame before the pass, before each play, and at the end, as `seat` sits."""
         hand, frames = self.store[index], []
         for step, moves in enumerate(steps_of(hand)):
-            decisions = await self.decisions(index, seat, step, all_hands, policy)
+            decisions = await self.decisions(index, seat, step, all_hands, policy, brief=False)
             frames.append(_frame(position(hand, moves), seat, all_hands) | {"decisions": decisions})
         frames.append(_frame(position(hand), seat, all_hands) | {"decisions": []})
         return {**self._summary(index), "frames": frames}
 
     async def decisions(
-        self, index: int, seat: int, step: int, all_hands: bool, policy: str | None
+        self, index: int, seat: int, step: int, all_hands: bool, policy: str | None, brief: bool
     ) -> list[Json]:
         """What the seats in sight chose at one step, and what a policy makes of that."""
         hand = self.store[index]
@@ -76,12 +76,13 @@ class Replay:
         steps = [*steps_of(hand).items()]
         moves, choices = steps[whole_number("step", step, 0, len(steps) - 1)]
         thread = self._policies[one_of("policy", policy, self._policies)] if policy else None
-        decisions = []
+        game, decisions = position(hand, moves), []
         for mover, cards in choices.items():
             if all_hands or mover == seat:
                 names, secret, advice = scenes.names(cards), self.is_secret(index, mover), None
                 if thread and not secret:
-                    advice = await thread.compare(position(hand, moves), mover, cards)
+                    aside = len(choices) > 1 and mover != seat  # the page tags one pass of the four
+                    advice = await thread.compare(game, mover, cards, brief or aside)
                 differs = advice is not None and {*advice["cards"]} != {*names}
                 verdict = {"advice": advice, "differs": differs, "secret": secret}
                 decisions.append({"seat": mover, "cards": names, **verdict})

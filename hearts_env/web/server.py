@@ -110,8 +110,8 @@ def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
         return _json(await replay_at(request).hand(**_viewpoint(request)))
 
     async def decisions(request: Request) -> Response:
-        step = request.path_params["step"]
-        return _json(await replay_at(request).decisions(step=step, **_viewpoint(request)))
+        asked = {"step": request.path_params["step"], "brief": "brief" in request.query_params}
+        return _json(await replay_at(request).decisions(**asked, **_viewpoint(request)))
 
     return [
         Route("/", front),

@@ -7,8 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from hearts_env import Card, Game, Views, evaluate, make_policy, read_records, review, write_records
+from hearts_env.arena.judging import DEFAULT_JUDGE, Judge, can_judge
 from hearts_env.arena.review_files import read_review, review_as_json
 from hearts_env.cli import main
+from hearts_env.policies import NAMES
 from tests.blunders import hands_with_blunders
 
 RECORDS = Path(__file__).parents[1] / "records" / "version1.jsonl"
@@ -56,10 +58,19 @@ def test_the_levels_are_ordered_as_on_the_ladder(tmp_path):
     assert costs == sorted(costs, reverse=True)
 
 
-@pytest.mark.parametrize("as_object", [False, True])
-def test_a_judge_finds_next_to_nothing_in_its_own_play(as_object, tmp_path):
+def test_every_shipped_judge_scores_in_fresh_worlds_even_when_given_as_an_object():
+    view = Game(seed=0).view()
+    judges = [name for name in NAMES if can_judge(make_policy(name))]
+    assert DEFAULT_JUDGE in judges
+    for name in judges:
+        policy = make_policy(f"{name}:worlds=4")
+        own = dict(zip(view.legal, policy.values([view])[0, [*view.legal]], strict=True))
+        assert own != Judge(policy).values(view) == Judge(policy.name).values(view)
+
+
+def test_a_judge_finds_next_to_nothing_in_its_own_play(tmp_path):
     records = played_by(make_policy(JUDGE, seed=5), 30, tmp_path)
-    found = review(records, JUDGE, make_policy(JUDGE) if as_object else JUDGE)
+    found = review(records, JUDGE, JUDGE)
     assert found.ci95[0] < 0 < found.ci95[1] < 1
     assert found.decisions[-1].cost < -1 < 1 < found.decisions[0].cost
     # Against the largest of its values, the same play would look several points worse.
@@ -178,7 +189,7 @@ def test_the_command_prints_text_or_json_and_saves(tmp_path):
     ("words", "message"),
     [
         (["--player", "nobody"], "Unknown player 'nobody'. The choices are: a, b."),
-        (["--judge", "expert"], "The shipped policies that have them are: search"),
+        (["--judge", "expert"], "The shipped policies that have them are: search, master"),
         (["--sample", 0], "sample must be a whole number of at least 1"),
         (["--out", "hands.jsonl"], "hands.jsonl is not a review, so it is not replaced"),
         (["--out", "missing/review.json"], "There is no folder missing"),

@@ -36,6 +36,19 @@ def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
     expect(plate(page, NORTH)).to_contain_text("Intermediate v1")
 
 
+def test_master_tops_the_list_and_plays_and_gives_the_first_hints(hearts, visit):
+    page = visit(hearts("play", "--seed", 1))
+    newest = page.locator("[name=policy0] optgroup").first.locator("option")
+    expect(newest).to_contain_text(["Advanced v1", "Expert v1", "Master", "Secret level"])
+    page.select_option("[name=policy0]", "master")
+    pass_three(deal(page))
+    play_one(page)
+    expect(plate(page, WEST)).to_contain_text("Master")
+    button(page, "Hint").click()
+    expect(page.locator("#prompt")).to_contain_text("Master would play")
+    expect(page.locator(".playable small")).to_have_count(page.locator(".playable").count())
+
+
 def test_a_hint_from_search_shows_what_each_card_would_cost(table, visit):
     page = deal(visit(table(judge="beginner")))
     button(page, "Settings").click()

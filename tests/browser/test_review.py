@@ -44,6 +44,9 @@ def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit
     )
     assert sizes.index(max(sizes)) == worst.step
 
+    page.keyboard.press("Home")  # a step that was first judged in brief
+    expect(page.locator(".hand small")).to_have_count(len(cards(page, ".hand:not(.barred)")))
+
     page.click("#open-hands")
     rows = page.locator("#hands tbody tr")
     expect(rows).to_have_count(4)

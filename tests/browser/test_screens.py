@@ -128,7 +128,7 @@ def test_a_judges_values_cover_nothing(hearts, visit):
     assert covered(page) == {}
     for step in (5, 9):  # leads, from which most cards may be chosen
         page.locator("#timeline").fill(str(step))
-        assert page.locator(".body small").count() > 6
+        assert compared(page).locator(".body small").count() > 6
         assert covered(page) == {}
 
 

@@ -79,10 +79,13 @@ def test_a_judge_gives_the_costs_that_a_review_does(get):
         (shown,) = (e for e in frames[decision.step]["decisions"] if e["seat"] == decision.seat)
         advice, legal = shown["advice"], records[0].game(decision.move).legal_cards()
         assert advice["cost"] == pytest.approx(decision.cost, abs=1e-3)
-        assert advice["values"].keys() >= {*map(str, legal)}
         if decision.kind != "pass":
+            assert advice["values"].keys() == {*map(str, legal)}
             assert advice["values"][str(decision.played)] == -advice["cost"]
     assert get(f"hand/0/2/5?all&policy={JUDGE}") == frames[5]["decisions"]
+    assert len(frames[0]["decisions"][2]["advice"]["values"]) == 13
+    del frames[5]["decisions"][0]["advice"]["values"]
+    assert get(f"hand/0/2/5?all&brief&policy={JUDGE}") == frames[5]["decisions"]
     assert "from 0 to 52" in get("hand/0/2/53")["error"]
 
 

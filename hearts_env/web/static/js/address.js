@@ -36,6 +36,9 @@ function pathOf({ index, seat }, step, query) {
 
 export const fetchHand = (place, replay = "") => ask(replay + pathOf(place, "", {}));
 
-/** What a policy makes of one step. A judge is too slow to be asked for a whole hand at once. */
-export const fetchDecisions = (place, step, replay = "") =>
-  ask(replay + pathOf(place, `/${step}`, { policy: place.policy }));
+/**
+ * What a policy makes of one step. A judge is too slow to be asked for a whole hand at once, and is
+ * quicker if it may be `brief`: the cost alone, without each card's value.
+ */
+export const fetchDecisions = (place, step, brief, replay = "") =>
+  ask(replay + pathOf(place, `/${step}`, { policy: place.policy, ...(brief && { brief }) }));

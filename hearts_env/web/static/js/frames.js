@@ -13,6 +13,11 @@ const who = (seat) => SEAT_NAMES[seat];
 /** The mover's decision. Of the four passes, it is that of the seat at the bottom. */
 const inFocus = (frame) => frame.decisions.find(({ seat }) => seat === (frame.turn ?? frame.seat));
 
+export function lacksValues(frame) {
+  const advice = inFocus(frame)?.advice;
+  return advice?.cost !== undefined && !advice.values;
+}
+
 function difference({ cost }) {
   if (cost === undefined) return "";
   if (Math.abs(cost) < NOTICEABLE) return ", which is worth the same";

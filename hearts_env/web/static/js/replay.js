@@ -4,7 +4,7 @@ import { fetchDecisions, fetchHand, readAddress, writeAddress } from "./address.
 import { Board } from "./board.js";
 import { closeDialog } from "./dialogs.js";
 import { byId, keyIsTaken, options, show } from "./dom.js";
-import { differs, drawDifferences, drawFrame } from "./frames.js";
+import { differs, drawDifferences, drawFrame, lacksValues } from "./frames.js";
 import { openHands } from "./hand-list.js";
 import { policyOptions } from "./levels.js";
 import { menu } from "./menu.js";
@@ -20,6 +20,7 @@ const [eyes, adviser, timeline] = ["eyes", "adviser", "timeline"].map(byId);
 let hand = null;
 let place = { index: 0, step: 0, seat: null, policy: FIRST_POLICY }; // of `hand`
 let wanted = place; // the last one asked for, which may be on its way
+let comparing = null; // the one whose policy is being asked
 
 function go(to) {
   if (!hand) return;
@@ -28,6 +29,7 @@ function go(to) {
   drawFrame(board, hand, place.step, place.policy);
   const policy = place.policy || FIRST_POLICY ? place.policy : null;
   history.replaceState(null, "", writeAddress({ ...place, policy }));
+  if (place === wanted) compare(place);
 }
 
 /** Show another hand, or this one in another way. */
@@ -53,27 +55,31 @@ async function load(changes) {
   show(byId("open-hands"), `Hand ${place.index + 1} of ${menu.hands}`);
   show(byId("title"), `${PASSES[hand.direction]} · ${hand.preset} rules${match}`);
   go(place.step);
-  compare(place);
 }
 
-/** Fill in the policy's opinion of each step, beginning with the one on show. */
+/** Fill in the policy's opinion: all of it for the step on show, and the gist for the others. */
 async function compare(asked) {
+  if (asked === comparing) return;
+  comparing = asked;
   for (;;) {
     const steps = stepsWhere(({ waiting }) => waiting);
+    if (lacksValues(hand.frames[place.step])) steps.unshift(place.step);
     drawDifferences(hand, go);
     byId("differences").ariaBusy = steps.length ? "true" : null;
     byId("next-difference").disabled = !hand.frames.some(differs);
-    if (!steps.length) return;
+    if (!steps.length) break;
     const step = steps.find((other) => other >= place.step) ?? steps[0];
-    const decisions = await fetchDecisions(asked, step);
-    if (asked !== wanted) return;
+    const decisions = await fetchDecisions(asked, step, step !== place.step);
+    if (asked !== wanted) break;
     if (decisions.error) {
       notify(decisions.error);
-      return load({ policy: "" });
+      load({ policy: "" });
+      break;
     }
     Object.assign(hand.frames[step], { decisions, waiting: false });
     if (step === place.step) drawFrame(board, hand, step, place.policy);
   }
+  if (asked === comparing) comparing = null;
 }
 
 const stepsWhere = (test) => [...hand.frames.keys()].filter((step) => test(hand.frames[step]));

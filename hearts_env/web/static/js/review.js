@@ -70,7 +70,7 @@ export async function openReview(table, replay) {
   const judged = [];
   for (const step of steps) {
     if (!body.isConnected) return;
-    const answer = await fetchDecisions(place, step, replay);
+    const answer = await fetchDecisions(place, step, true, replay);
     if (answer.error) return show(body, aside(answer.error));
     if (answer[0].secret) {
       return show(
