@@ -47,7 +47,7 @@ COVERED = """() => {
         return [rank, rank.nextSibling];
     });
     const things = all(`.plate, .taken .mini, .tool, #pass, #toast, #prompt:not(:empty),
-        nav button, .bar select, .body small, .panel`);
+        nav button, .bar select, .body small, .placard`);
     const belong = (a, b) => a.contains(b) || b.contains(a);
     const faults = [];
     for (const thing of [...indices, ...things]) {

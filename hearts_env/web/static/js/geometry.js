@@ -148,14 +148,14 @@ function ownWide(width, height, low) {
 function ownTall(width, height) {
   const card = clamp(Math.min(width / 5.5, height / 9), 44, 112);
   const handY = height - card * CARD_SHAPE * 0.87 - 14;
-  const dockY = handY - card * 1.45 - 34;
+  const dockY = handY - card * 1.39 - 50; // with room for its points over a raised card's tag
   const corner = Math.max(60, width * 0.14);
   return {
     card,
     handY,
     handWidth: Math.min(width - 24, card * 5.6),
     promptY: dockY,
-    floor: dockY - 32,
+    floor: dockY - 28,
     ownPlate: { x: corner, y: dockY, room: 2 * (corner - MARGIN) },
     tool: { x: width - corner, y: dockY },
   };
