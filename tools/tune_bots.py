@@ -1,7 +1,8 @@
-"""Tune a bot's weights by evolution strategies, and write them back to weights.toml.
+"""Tune a bot's weights, and write them back to its version's file.
 
-Each trial plays the same fresh deals with the weights nudged one way and then the opposite way,
-against an opponent drawn from a mix. docs/opponents.md gives the commands.
+Each trial of evolution strategies plays the same fresh deals with the weights nudged one way and
+then the opposite way, against an opponent drawn from a mix. The part `play` has too many weights
+for that, and is fitted by bot_fit.py. docs/opponents.md gives the commands.
 """
 
 import dataclasses
@@ -11,6 +12,8 @@ from typing import Any
 
 import click
 import numpy as np
+from bot_fit import fit
+from bot_lessons import Sections, bot_with, lessons
 from numpy.typing import NDArray
 
 from hearts_env.arena import duplicate as column
@@ -21,18 +24,29 @@ from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.levels import CompiledBot
 from hearts_env.rules import make_rules
 
-WEIGHTS_FILE = WEIGHTS_FILES[0]
 FIRST_TUNING_SEED = 1_000_000  # published figures use seeds below this
 TRIALS_A_STEP = 32
 SEATS = 2  # alone, a bot learns to gamble on moons that only weak opponents allow
 DEALS_A_TRIAL = 256
 HANDS_A_MATCH = 11
 MOMENTUM, MEMORY = 0.7, 0.98  # Adam's two decays
+LESSON_HANDS = 12_000
+TEACHER = "expert"
 SHOOTERS_DARING = 2.0
 SMALLEST_NUDGE = {"alarm": 0.15, "moon": 0.3}  # these sections work on a smaller scale than 0.6
 HEADER = "# The weight of each consideration, by level and section. Tuned by tools/tune_bots.py.\n"
+TABLES = """\
+# A table has a weight for each stage of a hand. In its rows no seat has points, a rival alone may
+# shoot, this seat alone may, and nobody may. In its columns Q♠ is unseen, is held, and is played.
+"""
+LEVELS = {
+    "intermediate": ("intermediate", 0),
+    "advanced": ("advanced", 0),
+    "advanced-v1": ("advanced", 1),
+}
 
 Vector = NDArray[np.float64]
+Mix = tuple[list[Policy | None], Vector]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,67 +66,67 @@ PARTS = {
 
 
 class Knobs:
-    """The weights that are being tuned, as one vector."""
+    """The weights that are being tuned, as one vector. Tables by stage are left as they are."""
 
-    def __init__(self, level: str, part: Part) -> None:
-        self.level, self.file = level, tomllib.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
-        named = {other.section for other in PARTS.values()}
+    def __init__(self, level: str, sections: Sections, part: Part) -> None:
+        self.level, self.sections = level, sections
+        named = {"care", *(other.section for other in PARTS.values())}
         self.names = [
             (section, name)
-            for section, weights in self.file[level].items()
-            for name in weights
-            if part.section == (section if section in named else None)
+            for section, weights in sections.items()
+            for name, weight in weights.items()
+            if part.section == (section if section in named else None) and np.ndim(weight) < 2
         ]
-        values = [np.atleast_1d(self.file[level][section][name]) for section, name in self.names]
+        values = [np.atleast_1d(sections[section][name]) for section, name in self.names]
         self._sizes = [len(value) for value in values]
         self.start = np.concatenate(values)
         floors = [SMALLEST_NUDGE.get(section, 0.6) for section, _ in self.names]
         self.scale = np.repeat(floors, self._sizes) + 0.4 * np.abs(self.start)
-        self._places = self._find_places()
 
-    def _by_name(self, vector: Vector) -> list[tuple[tuple[str, str], Vector]]:
-        return list(zip(self.names, np.split(vector, np.cumsum(self._sizes)[:-1]), strict=True))
-
-    def _find_places(self) -> NDArray[np.intp]:
-        """Where each knob lies in a bot's record, seen as a row of floats."""
-        probe = np.zeros_like(CompiledBot(self.level, 0).packed)
-        for (section, name), marks in self._by_name(np.arange(1.0, len(self.start) + 1)):
-            probe[self.level][section][name] = marks
-        return np.argsort(probe.view(np.float64))[-len(self.start) :]
+    def turn_to(self, vector: Vector) -> None:
+        values = np.split(vector, np.cumsum(self._sizes)[:-1])
+        for (section, name), weight in zip(self.names, values, strict=True):
+            self.sections[section][name] = weight.squeeze()
 
     def bot(self, vector: Vector) -> CompiledBot:
-        bot = CompiledBot(self.level, 0)
-        bot.packed.view(np.float64)[self._places] = vector
-        return bot
-
-    def save(self, vector: Vector) -> None:
-        for (section, name), values in self._by_name(vector.round(2) + 0.0):
-            weights = self.file[self.level][section]
-            weights[name] = values.tolist() if isinstance(weights[name], list) else values.item()
-        WEIGHTS_FILE.write_text(HEADER + _as_toml(self.file), encoding="utf-8")
+        self.turn_to(vector)
+        return bot_with(self.level, self.sections)
 
 
-def _as_toml(levels: dict[str, Any]) -> str:
-    return "".join(
-        f"\n[{level}.{section}]\n"
-        + "".join(f"{name} = {weight}\n" for name, weight in weights.items())
-        for level, sections in levels.items()
-        for section, weights in sections.items()
-    )
+def read_weights(version: int) -> dict[str, Sections]:
+    return tomllib.loads(WEIGHTS_FILES[version].read_text(encoding="utf-8"))
 
 
-def moon_shooter() -> Policy:
-    """`advanced`, but it goes for every moon that is at all plausible."""
-    shooter = CompiledBot("advanced", 0)
+def write_weights(version: int, levels: dict[str, Sections]) -> None:
+    lines = [HEADER + TABLES * (version > 0)]
+    for level, sections in levels.items():
+        for section, weights in sections.items():
+            lines.append(f"\n[{level}.{section}]\n")
+            for name, weight in weights.items():
+                rounded = np.array(weight, float).round(2) + 0.0
+                lines.append(f"{name} = {rounded.tolist()}\n")
+    WEIGHTS_FILES[version].write_text("".join(lines), encoding="utf-8")
+
+
+def start_afresh(sections: Sections) -> None:
+    """Go back to the weights of `advanced-v0`, with every later consideration at zero."""
+    first = read_weights(0)["advanced"]
+    for section in sections.keys() - {"care"}:
+        sections[section] = dict.fromkeys(sections[section], 0.0) | first.get(section, {})
+
+
+def moon_shooter(version: int) -> Policy:
+    """That version of `advanced`, but it goes for every moon that is at all plausible."""
+    shooter = CompiledBot("advanced", 0, version)
     for name in ("base", "before_pass"):
         shooter.packed["advanced"]["moon"][name] += SHOOTERS_DARING
     return shooter
 
 
-def read_mix(shares: Sequence[str]) -> tuple[list[Policy | None], Vector]:
+def read_mix(shares: Sequence[str], version: int) -> Mix:
     """Opponents and their chances from POLICY=SHARE pairs. None stands for the bot itself."""
     names, _, weights = zip(*(share.rpartition("=") for share in shares), strict=True)
-    special = {"self": None, "shooter": moon_shooter()}
+    special = {"self": None, "shooter": moon_shooter(version)}
     chances = np.array(weights, float)
     opponents = [special[name] if name in special else make_policy(name) for name in names]
     return opponents, chances / chances.sum()
@@ -126,26 +140,10 @@ def strength(series: Duplicate, bot: Policy, opponent: Policy, numbers: range) -
     return totals[column.MARGIN] / totals[column.MARGIN_UNIT]
 
 
-@click.command()
-@click.argument("level", type=click.Choice(["intermediate", "advanced"]))
-@click.option("--against", multiple=True, required=True, metavar="POLICY=SHARE")
-@click.option("--part", "part_name", type=click.Choice(list(PARTS)), default="hand")
-@click.option("--steps", default=200, show_default=True)
-@click.option("--nudge", default=0.3, show_default=True, help="A trial's size, in scales.")
-@click.option("--rate", default=0.06, show_default=True, help="The first step's size, in scales.")
-@click.option("--seed", default=0, show_default=True)
-def main(
-    level: str,
-    against: Sequence[str],
-    part_name: str,
-    steps: int,
-    nudge: float,
-    rate: float,
-    seed: int,
+def evolve(
+    knobs: Knobs, part: Part, mix: Mix, steps: int, nudge: float, rate: float, seed: int
 ) -> None:
-    """Tune LEVEL from its present weights. A POLICY may also be `self` or `shooter`."""
-    part, random = PARTS[part_name], np.random.default_rng(seed)
-    knobs, (opponents, chances) = Knobs(level, part), read_mix(against)
+    (opponents, chances), random = mix, np.random.default_rng(seed)
     deals = DEALS_A_TRIAL // (HANDS_A_MATCH if part.episode == "match" else 1)
     series = Duplicate(
         deals, SEATS, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1
@@ -166,8 +164,49 @@ def main(
             spread = np.sqrt(square / (1 - MEMORY ** (step + 1))) + 1e-9
             weights += rate * (1 - step / steps) * knobs.scale * mean / spread
             advance(1)
-    knobs.save(weights)
-    notice(f"Tuned {len(weights)} weights on {played:,} deals and wrote {WEIGHTS_FILE}.")
+    knobs.turn_to(weights)
+    notice(f"Tuned {len(weights)} weights on {played:,} deals.")
+
+
+def teach(sections: Sections, mix: Mix, moon_hands: int, seed: int) -> None:
+    teacher, random, batches = make_policy(TEACHER), np.random.default_rng(seed), []
+    courses = [(LESSON_HANDS, False), (moon_hands, True)][: 1 + bool(moon_hands)]
+    with progress_bar("Lessons", len(courses) * len(mix[0])) as advance:
+        for hands, moons in courses:
+            for opponent, share in zip(*mix, strict=True):
+                deals = int(random.integers(FIRST_TUNING_SEED, 2**31))
+                batches += lessons(sections, teacher, opponent, int(hands * share), deals, moons)
+                advance(1)
+    fit(sections, [batches[place] for place in random.permutation(len(batches))])
+    notice(f"Fitted the card play on {sum(batch.decision[-1] + 1 for batch in batches):,} choices.")
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(LEVELS)))
+@click.option("--against", multiple=True, required=True, metavar="POLICY=SHARE")
+@click.option("--part", type=click.Choice([*PARTS, "play"]), default="hand")
+@click.option("--steps", default=200, show_default=True)
+@click.option("--nudge", default=0.3, show_default=True, help="A trial's size, in scales.")
+@click.option("--rate", default=0.06, show_default=True, help="The first step's size, in scales.")
+@click.option("--moon-hands", default=0, help="For `play`: hands whose moons are played out.")
+@click.option("--afresh", is_flag=True, help="Start advanced-v1 from the weights of v0.")
+@click.option("--seed", default=0, show_default=True)
+def main(
+    name: str, against: Sequence[str], part: str, moon_hands: int, afresh: bool, **settings: Any
+) -> None:
+    """Tune the bot NAME from its present weights. A POLICY may also be `self` or `shooter`."""
+    level, version = LEVELS[name]
+    if (afresh or part == "play") and not version:
+        raise click.UsageError("--afresh and --part play are for advanced-v1.")
+    levels, mix = read_weights(version), read_mix(against, version)
+    if afresh:
+        start_afresh(levels[level])
+    if part == "play":
+        teach(levels[level], mix, moon_hands, settings["seed"])
+    else:
+        evolve(Knobs(level, levels[level], PARTS[part]), PARTS[part], mix, **settings)
+    write_weights(version, levels)
+    notice(f"Wrote {WEIGHTS_FILES[version]}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
-"""`advanced` has `intermediate`'s habits, and adds what counting cards can tell."""
+"""`advanced` has `intermediate`'s habits, and adds what counting cards can tell.
+
+Its versions differ only in their weights. `care.thorough` is zero in v0, which spares it the
+reckoning of the considerations that weigh nothing there. The longest of those are not inlined,
+since that would slow v0 all the same.
+"""
 
 import numpy as np
 
@@ -7,6 +12,7 @@ from hearts_env.bots.counting import (
     chance_of_queen,
     chance_to_hold,
     chance_to_take,
+    costly_leads,
     count_suit,
     distinct_cards,
     exit_cards,
@@ -14,18 +20,30 @@ from hearts_env.bots.counting import (
     scratch_suit,
     standing,
 )
-from hearts_env.bots.defence import spot_shooter, stopping_score
+from hearts_env.bots.defence import alarm_at, guarding_score, spot_shooter, stopping_score
 from hearts_env.bots.intermediate import habit_score
 from hearts_env.bots.match import match_score
 from hearts_env.bots.odds import PER_CARD
 from hearts_env.bots.passing import plan_pass
-from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, is_discarding, prize, queen_is_out
+from hearts_env.bots.reading import (
+    HIGH_SPADES,
+    LOW_SPADES,
+    for_move,
+    is_discarding,
+    prize,
+    queen_is_out,
+)
+from hearts_env.bots.shape import shape_score
 from hearts_env.bots.shooting import (
     has_moon_strength,
+    moon_outlook,
     moon_prospect,
     plan_moon_pass,
     shooting_score,
+    sure_moon_leads,
+    timing_score,
 )
+from hearts_env.bots.stages import NO_MOON, moon_stage
 from hearts_env.bots.weights import WEIGHTS, Weights
 from hearts_env.engine.cards import (
     CARDS,
@@ -44,8 +62,8 @@ from hearts_env.engine.cards import (
 from hearts_env.engine.intrinsics import count, highest, lowest
 from hearts_env.engine.jit import helper
 from hearts_env.engine.linking import linked
-from hearts_env.engine.sampling import possible_holdings
-from hearts_env.engine.state import PASSING, VIEW, SeatView
+from hearts_env.engine.sampling import Three, possible_holdings
+from hearts_env.engine.state import NOBODY, PASSING, VIEW, SeatView
 from hearts_env.engine.views import unseen_cards
 
 
@@ -58,28 +76,77 @@ def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
             if prospect + daring > 0:
                 return lowest(cards)
         return highest(plan_pass(view, w))
-    shooting = has_moon_strength(view, daring) and moon_prospect(view, w.moon) + daring > 0
-    candidates = distinct_cards(view) if shooting else _worth_a_thought(view)
+    run = sure_moon_leads(view) if w.care.thorough else 0
+    if run:
+        return lowest(run)
+    shooting = has_moon_strength(view, daring) and prospect_of_moon(view, w) + daring > 0
+    shooter, holdings = spot_shooter(view), possible_holdings(view)
+    candidates = distinct_cards(view) if shooting else to_evade(view, holdings, shooter, w.care)
     if is_single(candidates):
         return lowest(candidates)
-    shooter, alarm = spot_shooter(view, w.alarm)
-    exits, holdings, suit = exit_cards(view), possible_holdings(view), scratch_suit()
+    alarm = min(max(alarm_at(view, shooter, w), 0.0), 1.0)
+    exits, suit = exit_cards(view), scratch_suit()
     best_card, best_score = 0, -np.inf
     while candidates:
         which = suit_of(lowest(candidates))
         cards, candidates = candidates & suit_cards(which), candidates & ~suit_cards(which)
-        count_suit(view, holdings, which, suit)
+        count_suit(view, holdings, which, w.care.thorough, suit)
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
             if shooting:
-                score = shooting_score(view, suit, card, w.shoot)
+                score = worth_for_moon(view, suit, card, exits, w)
             else:
-                score = _evading_score(view, suit, card, exits, w)
+                score = worth_for_points(view, suit, card, exits, w)
                 if alarm:
-                    score += alarm * stopping_score(view, suit, card, shooter, w.stop)
+                    score += alarm * worth_against_moon(view, suit, card, shooter, w)
             if score > best_score:
                 best_card, best_score = card, score
     return best_card
+
+
+@helper
+def prospect_of_moon(view: SeatView, w: Weights) -> float:
+    return moon_prospect(view, w.moon) + (moon_outlook(view, w.outlook) if w.care.thorough else 0.0)
+
+
+@helper
+def worth_for_moon(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+    score = shooting_score(view, suit, card, w.shoot)
+    if w.care.thorough:
+        timing = for_move(view, w.lead_timing, w.follow_timing, w.discard_timing)
+        shape = for_move(view, w.lead_run, w.follow_run, w.discard_run)
+        score += timing_score(view, suit, card, timing)
+        score += shape_score(view, suit, card, exits, shape)
+    return score
+
+
+@helper
+def worth_against_moon(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
+    score = stopping_score(view, suit, card, shooter, w.stop)
+    if w.care.thorough:
+        guard = for_move(view, w.lead_guard, w.follow_guard, w.discard_guard)
+        score += guarding_score(view, suit, card, shooter, guard)
+    return score
+
+
+@helper
+def worth_for_points(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+    score = _evading_score(view, suit, card, exits, w)
+    if w.care.thorough:
+        shape = for_move(view, w.lead_shape, w.follow_shape, w.discard_shape)
+        score += shape_score(view, suit, card, exits, shape)
+    return score
+
+
+@helper
+def to_evade(view: SeatView, holdings: Three, shooter: int, w: Weights) -> int:
+    """The cards to choose among. Only to stop a moon may a thorough bot lead into sure points."""
+    if not w.thorough or (moon_stage(view) == NO_MOON and view.trick):
+        return _worth_a_thought(view)
+    cards = distinct_cards(view)  # to keep a stopper, it may have to shed a lower card
+    if view.trick or shooter != NOBODY:
+        return cards
+    return cards & ~costly_leads(view, holdings) or cards
 
 
 @helper

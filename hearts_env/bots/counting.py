@@ -4,19 +4,24 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hearts_env.bots.odds import NONE_BEHIND, PER_CARD, TAKES, VOID
+from hearts_env.bots.odds import FEW, NONE_BEHIND, OUTLASTS, PER_CARD, TAKES, VOID
 from hearts_env.bots.reading import overtakes, prize, queen_is_out
 from hearts_env.engine.cards import (
+    DECK,
+    DIAMONDS,
     HEARTS,
+    PENALTY_CARDS,
     QUEEN_OF_SPADES,
     SEATS,
+    SPADES,
     SUITS,
     TWOS,
     suit_cards,
+    top_card,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, scratch
-from hearts_env.engine.jit import helper
+from hearts_env.engine.intrinsics import count, highest, scratch
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.sampling import Three
 from hearts_env.engine.scoring import moon_cards
@@ -34,6 +39,7 @@ scratch_suit = scratch(
             ("discards", "f8"),  # the expected number of seats behind that are void
             ("queen_behind", "f8"),  # the chance that Q♠ is with a seat yet to play
             ("queen_discarded", "f8"),  # and that this seat is void, so can throw her
+            ("losers", "f8"),  # counted only by a thorough bot
         ]
     )
 )
@@ -45,9 +51,23 @@ def _seats_with(holdings: Three, cards: int) -> int:
 
 
 @helper
-def count_suit(view: SeatView, holdings: Three, which: int, suit: Suit) -> None:
+def losers(own: int, rivals: int) -> float:
+    """The tricks that a suit can be expected to lose when it is led from the top."""
+    lost, spent = 0.0, 0
+    for rounds in range(min(count(own), count(rivals))):
+        card = highest(own)
+        own ^= 1 << card
+        beaten = count(rivals >> card) > spent
+        lost += beaten * OUTLASTS[count(rivals), rounds]
+        spent += beaten
+    return lost
+
+
+@helper
+def count_suit(view: SeatView, holdings: Three, which: int, thorough: float, suit: Suit) -> None:
     cards = suit_cards(which)
     suit.own, suit.rivals = view.hand & cards, unseen_cards(view) & cards
+    suit.losers = losers(suit.own, suit.rivals) if thorough else 0.0
     suit.holders = _seats_with(holdings, cards)
     queen_share = PER_CARD[_seats_with(holdings, QUEEN_OF_SPADES)]
     behind, discards, queen_behind, queen_discarded = 0, 0.0, 0.0, 0.0
@@ -69,6 +89,41 @@ def count_suit(view: SeatView, holdings: Three, which: int, suit: Suit) -> None:
 def standing(suit: Suit, card: int) -> float:
     """The share of its suit's unseen cards that a card beats; 0 if there are none."""
     return count(suit.rivals & (1 << card) - 1) * PER_CARD[count(suit.rivals)]
+
+
+@helper
+def gap_above(suit: Suit, card: int) -> float:
+    """From 0 to 1, the unseen cards between this card and the next higher one in the hand."""
+    higher = suit.own & -(2 << card)
+    return FEW[count((suit.rivals & (higher & -higher) - 1) >> card)]
+
+
+@helper
+def gap_below(suit: Suit, card: int) -> float:
+    """The same down to the next lower one."""
+    under = (1 << card) - 1
+    return FEW[count((suit.rivals & under) >> highest(suit.own & under | 1))]
+
+
+@helper
+def is_suits_best(suit: Suit, card: int) -> bool:
+    """Whether the hand has no card that beats more of the unseen ones."""
+    return (suit.rivals & top_card(suit.own) - 1) >> card == 0
+
+
+@helper
+def controls_hearts(view: SeatView) -> bool:
+    return view.hand & HEARTS > unseen_cards(view) & HEARTS
+
+
+@helper
+def top_cards(view: SeatView) -> int:
+    """The cards in the hand that no unseen card can beat."""
+    tops = 0
+    for which in range(SUITS):
+        cards = suit_cards(which)
+        tops |= cards & -(1 << highest(unseen_cards(view) & cards) + 1)
+    return view.hand & tops
 
 
 @helper
@@ -126,3 +181,26 @@ def exit_cards(view: SeatView) -> int:
         if rivals:
             exits |= view.hand & suit_cards(which) & (rivals & -rivals) - 1
     return exits & ~QUEEN_OF_SPADES
+
+
+@large_helper
+def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
+    """By Hall's theorem: ask each seat for nothing, a clean card or a whole hand, in every way."""
+    asks = ((0, 0), (~PENALTY_CARDS, 1), (DECK, held))
+    for left, from_left in asks:
+        for across, from_across in asks:
+            for right, from_right in asks:
+                cards = holdings[0] & left | holdings[1] & across | holdings[2] & right
+                if count(cards) < from_left + from_across + from_right:
+                    return False
+    return True
+
+
+@helper
+def costly_leads(view: SeatView, holdings: Three) -> int:
+    """The cards that, if led, are sure to take the trick with a heart or Q♠ in it."""
+    winners = top_cards(view) & ~(DIAMONDS * view.jd_bonus)
+    if winners & ~PENALTY_CARDS and not _each_may_have_a_clean_card(holdings, count(view.hand)):
+        return winners
+    queen_falls = unseen_cards(view) & SPADES == QUEEN_OF_SPADES
+    return winners & (PENALTY_CARDS | SPADES * queen_falls)

@@ -1,7 +1,26 @@
 """Noticing a seat that is shooting the moon, and stopping it."""
 
-from hearts_env.bots.counting import Suit, chance_to_hold, hearts_to_come, standing
-from hearts_env.bots.reading import height, is_discarding, is_last
+from hearts_env.bots.counting import (
+    Suit,
+    chance_to_hold,
+    chance_to_take,
+    controls_hearts,
+    gap_below,
+    hearts_to_come,
+    is_suits_best,
+    standing,
+    top_cards,
+)
+from hearts_env.bots.odds import FEW
+from hearts_env.bots.reading import (
+    HONOURS,
+    LOW_CARDS,
+    height,
+    is_discarding,
+    is_last,
+    queen_is_out,
+    share_of_hand,
+)
 from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import (
     CARDS,
@@ -13,24 +32,39 @@ from hearts_env.engine.cards import (
     seat_after,
 )
 from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import trick_size
+from hearts_env.engine.sampling import may_hold
 from hearts_env.engine.scoring import can_shoot
-from hearts_env.engine.state import NOBODY, SeatView
+from hearts_env.engine.state import HOLD, NOBODY, SeatView
+from hearts_env.engine.views import unseen_cards
 
 
 @helper
-def spot_shooter(view: SeatView, w: Weights) -> tuple[int, float]:
-    """The other seat that alone may still shoot, if any, and alarm at a moon from 0 to 1."""
+def spot_shooter(view: SeatView) -> int:
+    """The other seat that has points and alone may still shoot, if any."""
     for step in range(1, SEATS):
         seat = seat_after(view.seat, step)
         if view.taken[seat] & PENALTY_CARDS and can_shoot(view, seat):
-            return seat, _alarm(view, seat, w)
-    return NOBODY, min(max(w.unprovoked, 0.0), 1.0) * can_shoot(view, seat_after(view.seat, 1))
+            return seat
+    return NOBODY
 
 
 @helper
-def _alarm(view: SeatView, seat: int, w: Weights) -> float:
+def alarm_at(view: SeatView, shooter: int, w: Weights) -> float:
+    """At 0 or below no moon is feared, and at 1 or above one is surely under way."""
+    if shooter != NOBODY:
+        alarm = _points_alarm(view, shooter, w.alarm)
+        if w.care.thorough:
+            alarm += _suspicion(view, shooter, w.suspicion) + _worry(view, w.worry)
+        return alarm
+    if not can_shoot(view, seat_after(view.seat, 1)):
+        return 0.0
+    return w.alarm.unprovoked + (_worry(view, w.early_worry) if w.care.thorough else 0.0)
+
+
+@helper
+def _points_alarm(view: SeatView, seat: int, w: Weights) -> float:
     taken = view.taken[seat]
     alarm = w.base + w.hearts_taken * count(taken & HEARTS) / RANKS
     alarm += w.queen_taken * (taken & QUEEN_OF_SPADES != 0)
@@ -40,16 +74,51 @@ def _alarm(view: SeatView, seat: int, w: Weights) -> float:
     lead = view.play_count - trick_size(view)
     if view.trick and view.play_seats[lead] == seat:
         alarm += w.leading + w.leading_high * height(view.play_cards[lead])
-    return min(max(alarm, 0.0), 1.0)
+    return alarm
+
+
+@helper
+def _suspicion(view: SeatView, seat: int, w: Weights) -> float:
+    """What the seat's plays and its pass give away. A shooter sheds low cards, and no hearts."""
+    played, taken = view.played[seat], view.taken[seat]
+    alarm = w.low_cards_shed * count(played & ~taken & LOW_CARDS)
+    alarm += w.high_hearts * count(played & HEARTS & HONOURS)
+    alarm += w.low_hearts * count(played & HEARTS & LOW_CARDS)
+    alarm += w.out_of_hearts * (may_hold(view, seat) & HEARTS == 0)
+    if seat_after(seat, view.direction) == view.seat:
+        alarm += w.passed + w.passed_low * count(view.received & LOW_CARDS)
+    alarm += w.taking_trick * _is_taking(view, seat) + w.yet_to_play * _is_to_come(view, seat)
+    return alarm + w.first_hearts * FEW[count(taken & HEARTS)]
+
+
+@helper
+def _worry(view: SeatView, w: Weights) -> float:
+    """How far the stopping of a moon may rest with this hand."""
+    hearts, unseen = view.hand & HEARTS, unseen_cards(view)
+    alarm = w.hearts_held * FEW[count(hearts)] + w.hearts_out * count(unseen & HEARTS) / RANKS
+    alarm += w.best_heart_beaten * FEW[count((unseen & HEARTS) >> highest(hearts | 1))]
+    alarm += w.top_cards * share_of_hand(view, top_cards(view))
+    alarm += w.honours_out * share_of_hand(view, unseen & HONOURS)
+    alarm += w.points_in_trick * (view.trick & PENALTY_CARDS != 0) + w.on_lead * (view.trick == 0)
+    return alarm + w.hold_hand * (view.direction == HOLD) + w.queen_out * queen_is_out(view)
+
+
+@helper
+def _is_taking(view: SeatView, seat: int) -> bool:
+    return (view.trick != 0) & (view.winning_seat == seat)
+
+
+@helper
+def _is_to_come(view: SeatView, seat: int) -> bool:
+    return seat_after(seat, -view.seat) < SEATS - trick_size(view)
 
 
 @helper
 def stopping_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
     """What a card is worth if a moon is surely under way."""
     bit = 1 << card
-    to_come = seat_after(shooter, -view.seat) < SEATS - trick_size(view)
     shooter_loses = view.trick != 0 and shooter != NOBODY and view.winning_seat != shooter
-    spoiled = shooter_loses and (is_last(view) or not to_come)
+    spoiled = shooter_loses and (is_last(view) or not _is_to_come(view, shooter))
     if spoiled and view.trick & PENALTY_CARDS:
         return 0.0
     if is_discarding(view):
@@ -73,3 +142,21 @@ def _spending(suit: Suit, card: int, w: Weights) -> float:
         return weight * standing(suit, best)
     needed = suit.rivals > suit.own and count(suit.own) <= count(suit.rivals >> best) + 1
     return w.spend_stoppers_guard * standing(suit, best) * needed
+
+
+@large_helper
+def guarding_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
+    """Also under a moon: which stoppers to keep, and when to take a trick from the shooter."""
+    bit, best = 1 << card, is_suits_best(suit, card)
+    taking = _is_taking(view, shooter)
+    may_take = (shooter != NOBODY) & (taking | _is_to_come(view, shooter))
+    score = (w.best_under_shooter * may_take + w.best_when_last * is_last(view)) * best
+    score += (w.top + w.top_alone * gap_below(suit, card)) * (suit.rivals < bit)
+    high = w.high + w.high_past_voids * (SEATS - 1 - suit.holders)
+    score += (high + w.high_with_losers * suit.losers) * standing(suit, card)
+    heart = w.heart + w.heart_draws * hearts_to_come(view, suit)
+    heart += w.heart_with_top_heart * controls_hearts(view)
+    heart += w.heart_on_queen * (view.trick & QUEEN_OF_SPADES != 0)
+    score += heart * (bit & HEARTS != 0)
+    take = w.take + w.take_from_shooter * taking + w.take_with_best * best
+    return score + take * chance_to_take(view, suit, card)

@@ -1,5 +1,7 @@
 """Choosing a card at a level that is known only at run time."""
 
+import functools
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 from hearts_env.bots.advanced import choose_as_advanced
 from hearts_env.bots.beginner import choose_as_beginner
 from hearts_env.bots.intermediate import choose_as_intermediate
+from hearts_env.bots.stages import STAGES, stage_of
 from hearts_env.bots.weights import WEIGHTS, weights_of
 from hearts_env.engine.cards import is_single
 from hearts_env.engine.chance import derive, pick_card, pick_index
@@ -15,7 +18,7 @@ from hearts_env.engine.intrinsics import lowest
 from hearts_env.engine.jit import helper, kernel
 from hearts_env.engine.linking import link
 from hearts_env.engine.rules import moment
-from hearts_env.engine.state import Records, SeatView
+from hearts_env.engine.state import Records, SeatView, clone
 
 LEVELS = ("random", "beginner", "intermediate", "advanced", "mixed")
 RANDOM, BEGINNER, INTERMEDIATE, ADVANCED, MIXED = range(len(LEVELS))
@@ -23,7 +26,14 @@ NO_BOT = -1
 _LEVEL_DRAW = -2  # moves draw with their own number, from 0
 
 Bot: TypeAlias = Any  # one BOT record
-BOT = np.dtype([("level", "i8"), ("noise", "i8"), ("intermediate", WEIGHTS), ("advanced", WEIGHTS)])
+BOT = np.dtype(
+    [
+        ("level", "i8"),
+        ("noise", "i8"),
+        ("intermediate", WEIGHTS),
+        ("advanced", WEIGHTS, math.prod(STAGES)),
+    ]
+)
 
 _CHOOSERS: dict[int, Any] = {
     BEGINNER: choose_as_beginner,
@@ -32,11 +42,17 @@ _CHOOSERS: dict[int, Any] = {
 }
 
 
-def new_bot(level: int, noise: int, version: int = 0) -> Records:
+@functools.cache
+def _weighted(version: int) -> Records:
     bot = np.zeros(1, BOT)
+    bot["intermediate"] = weights_of("intermediate", version)[0]
+    bot["advanced"] = weights_of("advanced", version)
+    return bot
+
+
+def new_bot(level: int, noise: int, version: int = 0) -> Records:
+    bot = clone(_weighted(version))
     bot["level"], bot["noise"] = level, noise
-    for name in ("intermediate", "advanced"):
-        bot[name] = weights_of(name, version)
     return bot
 
 
@@ -58,7 +74,8 @@ def choose(view: SeatView, bot: Bot) -> int:
     if level == MIXED:
         level = BEGINNER + pick_index(derive(bot.noise ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM)
     if level == ADVANCED:
-        return choose_as_advanced(view, bot.advanced, 0.0)
+        stage = stage_of(view) if bot.advanced[0].care.thorough else 0  # v0's are all alike
+        return choose_as_advanced(view, bot.advanced[stage], 0.0)
     if level == INTERMEDIATE:
         return choose_as_intermediate(view, bot.intermediate)
     return choose_as_beginner(view)

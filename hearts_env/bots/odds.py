@@ -56,3 +56,6 @@ OUTLASTS = np.array(
 
 # [cards]: 1 / cards, and 0 for none.
 PER_CARD = np.array([1 / n if n else 0.0 for n in _SIZES])
+
+# [cards]: from 0 towards 1, since none against one matters far more than six against seven.
+FEW = np.array([1 - 3**n / 5**n for n in _SIZES])

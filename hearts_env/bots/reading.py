@@ -1,21 +1,30 @@
 """What any player can tell from its hand and the trick, without counting cards."""
 
+from hearts_env.bots.odds import PER_CARD
+from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import (
     ACE,
     JACK_OF_DIAMONDS,
+    KING,
+    QUEEN,
     QUEEN_OF_SPADES,
     SEATS,
+    SEVEN,
     SPADES,
+    TWOS,
     above,
     rank_of,
     suit_mates,
 )
+from hearts_env.engine.intrinsics import count
 from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.state import SeatView
 
 HIGH_SPADES = SPADES & -(QUEEN_OF_SPADES << 1)
 LOW_SPADES = SPADES & QUEEN_OF_SPADES - 1
+HONOURS = TWOS << QUEEN | TWOS << KING | TWOS << ACE
+LOW_CARDS = (TWOS << SEVEN) - TWOS  # two to six
 _PER_RANK = 1 / ACE
 
 
@@ -51,3 +60,15 @@ def queen_is_out(view: SeatView) -> bool:
 def prize(view: SeatView) -> int:
     """J♦ if the rules reward taking it, or else no card."""
     return JACK_OF_DIAMONDS * view.jd_bonus
+
+
+@helper
+def share_of_hand(view: SeatView, cards: int) -> float:
+    """So many cards, against the number in the hand."""
+    return count(cards) * PER_CARD[count(view.hand)]
+
+
+@helper
+def for_move(view: SeatView, lead: Weights, follow: Weights, discard: Weights) -> Weights:
+    """The one of three sections that fits the move to be made."""
+    return discard if is_discarding(view) else follow if view.trick else lead

@@ -63,7 +63,8 @@ RACE = np.dtype(
 @kernel
 def run_race(views: Records, bots: Records, worlds: int, races: Records) -> int:
     """Start a zeroed race or go on with one. Returns the card, or -1 if there is more to do."""
-    view, w, race = views[0], bots[0].advanced, races[0]
+    # The weights of `advanced-v0` are the same at every stage of a hand.
+    view, w, race = views[0], bots[0].advanced[0], races[0]
     world, table = scratch_table(), scratch_table()
     if not race.options:
         _enter_options(view, w, race)

@@ -2,37 +2,48 @@
 
 import numpy as np
 
-from hearts_env.bots.counting import Suit, chance_to_hold, standing
+from hearts_env.bots.counting import (
+    Suit,
+    chance_of_queen,
+    chance_to_hold,
+    losers,
+    standing,
+    top_cards,
+)
 from hearts_env.bots.match import moon_loses_match
-from hearts_env.bots.odds import OUTLASTS
+from hearts_env.bots.odds import FEW, PER_CARD
 from hearts_env.bots.passing import best_mix, picks_left, scratch_options
-from hearts_env.bots.reading import height, is_discarding, is_last
+from hearts_env.bots.reading import (
+    HONOURS,
+    LOW_CARDS,
+    height,
+    is_discarding,
+    is_last,
+    queen_is_out,
+    share_of_hand,
+)
 from hearts_env.bots.weights import Weights
 from hearts_env.engine.cards import (
-    ACE,
     CARDS,
     HEART,
     HEARTS,
     JACK_OF_DIAMONDS,
-    KING,
     PENALTY_CARDS,
-    QUEEN,
     QUEEN_OF_SPADES,
     RANKS,
+    SPADES,
     SUITS,
-    TWOS,
     above,
     suit_cards,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
-from hearts_env.engine.scoring import can_shoot, moon_cards
-from hearts_env.engine.state import SeatView
+from hearts_env.engine.intrinsics import count, lowest
+from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.scoring import MOON_POINTS, can_shoot, moon_cards, points_in
+from hearts_env.engine.state import HOLD, SeatView
 from hearts_env.engine.views import unseen_cards
 
 HOPELESS = -1000.0
-HONOURS = TWOS << QUEEN | TWOS << KING | TWOS << ACE
 FEWEST_HONOURS = 4
 
 
@@ -45,25 +56,12 @@ def has_moon_strength(view: SeatView, daring: float) -> bool:
 
 
 @helper
-def _losers(own: int, rivals: int) -> float:
-    """The tricks that a suit can be expected to lose when it is led from the top."""
-    losers, spent = 0.0, 0
-    for rounds in range(count(own)):
-        card = highest(own)
-        own ^= 1 << card
-        beaten = count(rivals >> card) > spent
-        losers += beaten * OUTLASTS[count(rivals), rounds]
-        spent += beaten
-    return losers
-
-
-@helper
 def _suit_prospect(which: int, own: int, rivals: int, w: Weights) -> float:
     controls = own > rivals  # as numbers, the set with the higher top card is the larger
     worth = w.control * controls + w.running * controls * max(count(own) - count(rivals) / 2, 0)
     if which == HEART:
-        return worth + w.heart_loser * _losers(own, rivals) + w.heart_control * controls
-    return worth + w.side_loser * _losers(own, rivals)
+        return worth + w.heart_loser * losers(own, rivals) + w.heart_control * controls
+    return worth + w.side_loser * losers(own, rivals)
 
 
 @helper
@@ -103,11 +101,43 @@ def moon_prospect(view: SeatView, w: Weights) -> float:
 
 
 @helper
+def moon_outlook(view: SeatView, w: Weights) -> float:
+    """What a closer look at the hand and the trick adds to that prospect."""
+    hearts, unseen = view.hand & HEARTS, unseen_cards(view)
+    tops = top_cards(view)
+    outlook = (w.top_cards + w.top_cards_with_points * _stake(view)) * share_of_hand(view, tops)
+    outlook += w.beatable_cards * FEW[count(view.hand ^ tops)]
+    outlook += w.hearts_out * FEW[count(unseen & HEARTS)]
+    outlook += w.honours * share_of_hand(view, view.hand & HONOURS)
+    outlook += w.low_cards * share_of_hand(view, view.hand & LOW_CARDS)
+    outlook += w.no_hearts * (hearts == 0) + w.high_hearts_out * count(unseen & HEARTS & HONOURS)
+    outlook += w.lowest_heart_beaten * FEW[count(unseen & HEARTS & -(hearts & -hearts))]
+    outlook += w.has_points * (view.taken[view.seat] & PENALTY_CARDS != 0)
+    outlook += w.queen_out * queen_is_out(view) + w.hold_hand * (view.direction == HOLD)
+    outlook += w.points_in_trick * (view.trick & PENALTY_CARDS != 0)
+    outlook += w.queen_in_trick * (view.trick & QUEEN_OF_SPADES != 0)
+    return outlook + w.discarding * is_discarding(view)
+
+
+@helper
+def sure_moon_leads(view: SeatView) -> int:
+    """The top cards, if leading them is sure to win every trick that is left, and the moon."""
+    if view.trick or not can_shoot(view, view.seat) or moon_loses_match(view):
+        return 0
+    tops = top_cards(view)
+    for which in range(SUITS):
+        cards = suit_cards(which)
+        if (view.hand ^ tops) & cards and count(tops & cards) < count(unseen_cards(view) & cards):
+            return 0
+    return tops & view.legal
+
+
+@helper
 def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     """Lose the losers while tricks are clean, then win everything."""
     bit = 1 << card
     if is_discarding(view):
-        weakness = _losers(suit.own, suit.rivals) - _losers(suit.own ^ bit, suit.rivals)
+        weakness = losers(suit.own, suit.rivals) - losers(suit.own ^ bit, suit.rivals)
         score = w.discard_points * (bit & moon_cards(view) != 0) + w.discard_loser * weakness
         return score + w.discard_height * standing(suit, card) - height(card)
     holds = chance_to_hold(view, suit, card)
@@ -119,5 +149,30 @@ def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
         return score + w.win * holds + w.spend_winner * standing(suit, card) - height(card)
     score += w.lead_winner * holds + w.lead_heart * (bit & HEARTS != 0)
     score += w.lead_long * count(suit.own) / RANKS + w.lead_height * height(card)
-    loser = lowest(suit.own) == card and _losers(suit.own, suit.rivals) > 0.5
+    loser = lowest(suit.own) == card and losers(suit.own, suit.rivals) > 0.5
     return score + w.lead_loser_early * loser * (1 - points_at_stake)
+
+
+@large_helper
+def timing_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
+    """In which order a shooter should part with its cards."""
+    bit, trick, length = 1 << card, view.trick | 1 << card, count(suit.own) / SUITS
+    tops, hearts_left = share_of_hand(view, top_cards(view)), count(HEARTS & ~view.gone) / RANKS
+    high = w.high + w.high_for_points * (trick & PENALTY_CARDS != 0) + w.high_with_tops * tops
+    score = (high + w.high_over_many * count(suit.rivals & bit - 1) / SUITS) * height(card)
+    score += (w.length + w.heart_length * (bit & HEARTS != 0)) * length
+    holding = w.hold + w.hold_queen * (trick & QUEEN_OF_SPADES != 0) + w.hold_with_tops * tops
+    holding += w.hold_with_points * _stake(view) + w.hold_late * PER_CARD[count(view.hand)]
+    score += holding * chance_to_hold(view, suit, card)
+    if bit & SPADES and not view.gone & QUEEN_OF_SPADES:
+        score += w.draw_queen * chance_of_queen(view, suit, card)
+        score += w.spade_with_tops * tops + w.spade_before_hearts * hearts_left
+    top = w.top_with_hearts * FEW[count(view.hand & HEARTS)] + w.top_before_hearts * hearts_left
+    top += w.top_draws * FEW[count(suit.rivals)] + w.top_with_losers * min(suit.losers, 1.0)
+    return score + top * (suit.rivals < bit)
+
+
+@helper
+def _stake(view: SeatView) -> float:
+    """From 0 to 1, the points that the seat is left with if its moon fails now."""
+    return points_in(view, view.taken[view.seat] & PENALTY_CARDS) / MOON_POINTS

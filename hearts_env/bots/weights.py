@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hearts_env.bots.stages import STAGES
 from hearts_env.engine.state import Records
 
 Weights: TypeAlias = Any  # one WEIGHTS record, or one section of it
@@ -13,18 +14,29 @@ Weights: TypeAlias = Any  # one WEIGHTS record, or one section of it
 WEIGHTS_FILES = [Path(__file__).with_name(f"weights-v{version}.toml") for version in range(2)]
 _VERSIONS = [tomllib.loads(file.read_text(encoding="utf-8")) for file in WEIGHTS_FILES]
 
+
+def _own_shape(weight: Any) -> tuple[int, ...]:
+    """A weight is a number or a list. Or it is a table, with a number for each stage of a hand."""
+    return () if np.shape(weight) == STAGES else np.shape(weight)
+
+
 # The newest `advanced` has every consideration. One that another bot's file lacks weighs zero.
 WEIGHTS = np.dtype(
     [
-        (section, [(name, "f8", np.shape(weight)) for name, weight in weights.items()])
+        (section, [(name, "f8", _own_shape(weight)) for name, weight in weights.items()])
         for section, weights in _VERSIONS[-1]["advanced"].items()
     ]
 )
 
 
-def weights_of(level: str, version: int) -> Records:
-    record = np.zeros(1, WEIGHTS)
-    for section, weights in _VERSIONS[version].get(level, {}).items():
+def pack(sections: dict[str, dict[str, Any]]) -> Records:
+    """One WEIGHTS record for each stage of a hand."""
+    records = np.zeros(STAGES, WEIGHTS)
+    for section, weights in sections.items():
         for name, weight in weights.items():
-            record[section][name] = weight
-    return record
+            records[section][name] = weight
+    return records.ravel()
+
+
+def weights_of(level: str, version: int) -> Records:
+    return pack(_VERSIONS[version].get(level, {}))

@@ -65,7 +65,8 @@ class Lineup(OwnsArrays):
         bots["level"] = NO_BOT
         for member, place in places.items():
             if isinstance(member.policy, CompiledBot):
-                bots[place] = member.policy.packed[0]
+                # As bytes, since NumPy would copy thousands of weights one by one.
+                bots[place : place + 1].view(np.uint8)[:] = member.policy.packed.view(np.uint8)
         _link(bots)
         tickets = np.zeros((SEATS, max(len(candidates), 1)), TICKET)
         tickets["player"], tickets["up_to"] = CALLER, 1

@@ -7,6 +7,7 @@ from hearts_env import Card, Game, View, make_policy
 from tests.helpers import cards, deal_with, position
 
 PLANNERS = ["intermediate", "advanced"]
+COUNTERS = ["advanced", "advanced-v1"]
 
 
 def choice(level, hand, plays, rules="standard"):
@@ -119,7 +120,7 @@ class TestPlanning:
         assert choice(level, hand, "N2C ETC SKC WJC STS W2S N8S E7H") == "2H"
 
 
-@pytest.mark.parametrize("level", ["beginner", *PLANNERS])
+@pytest.mark.parametrize("level", ["beginner", *PLANNERS, "advanced-v1"])
 class TestOmnibus:
     def test_wins_the_jack(self, level):
         hand, plays = "4C 3D AD 2H 3H 2S 3S", "N2C EAC S4C W3C EJD"
@@ -213,23 +214,24 @@ class TestMoons:
         assert choice("beginner", hand, plays) == "AH"
 
 
+@pytest.mark.parametrize("level", COUNTERS)
 class TestMatches:
     HAND = "4C QS 2S 3S 4S 5S 6S AH KH 2H 3H 5C 6C"
 
-    def discard(self, scores):
+    def discard(self, level, scores):
         view = position(self.HAND, f"{WEST_LEADS} WAD N6D E7D").view()
-        return str(make_policy("advanced").choose(in_match(view, scores)))
+        return str(make_policy(level).choose(in_match(view, scores)))
 
-    def test_aims_at_the_leader(self):
-        assert self.discard([60, 50, 40, 20]) == "QS"
+    def test_aims_at_the_leader(self, level):
+        assert self.discard(level, [60, 50, 40, 20]) == "QS"
 
-    def test_does_not_end_a_match_that_it_would_lose(self):
-        assert self.discard([20, 50, 40, 90]) != "QS"
-        assert self.discard([45, 50, 20, 90]) == "QS"
+    def test_does_not_end_a_match_that_it_would_lose(self, level):
+        assert self.discard(level, [20, 50, 40, 90]) != "QS"
+        assert self.discard(level, [45, 50, 20, 90]) == "QS"
 
-    def test_does_not_shoot_a_moon_that_loses_the_match(self):
+    def test_does_not_shoot_a_moon_that_loses_the_match(self, level):
         hand = "AC KC QC 3D 4D AH KH QH JH 2H AS KS QS"
         view = Game(deal=deal_with(hand), direction="left").view()
-        bot = make_policy("advanced")
+        bot = make_policy(level)
         assert bot.choose(in_match(view, [20, 90, 10, 50])) in cards("3D 4D 2H")
         assert bot.choose(in_match(view, [80, 90, 10, 50])).rank >= Card("JH").rank

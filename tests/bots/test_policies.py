@@ -57,7 +57,7 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
 def test_every_level_plays_every_preset_and_beats_the_one_below(rules):
-    ladder = ("random", "beginner", "intermediate", "advanced")
+    ladder = ("random", "beginner", "intermediate", "advanced", "advanced-v1")
     for below, level in itertools.pairwise(ladder):
         assert evaluate(level, below, deals=10_000, seats=2, rules=rules).ci95[0] > 0
     assert evaluate("search:worlds=16", "random", 12, 2, rules=rules).edge > 2

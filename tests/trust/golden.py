@@ -118,6 +118,7 @@ def cases(threads=1):
             name: lambda name=name: bots_play(name, 200, 260)
             for name in ("random", "beginner", "intermediate", "advanced", "mixed")
         },
+        "advanced-v1": lambda: bots_play("advanced-v1", 200, 260, USUAL + RARE),
         "search": lambda: bots_play("search", 1, 64),
         "mixed, rare rules": lambda: bots_play("mixed", 200, 260, RARE),
         "skip_forced": lambda: trajectory(1, skip_forced=True, dense=True, **small),
