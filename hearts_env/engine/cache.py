@@ -19,7 +19,8 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 KERNEL_SOURCES = (
     "engine/*.py",
     "bots/*.py",
-    "inference/*.*",
+    "inference/*.py",
+    "inference/*.npy",
     "encoders/*.py",
     "agents/linear.py",
     "simulator/kernels.py",

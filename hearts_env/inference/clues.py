@@ -40,7 +40,7 @@ STAGES = 4
 _STAGE_OF_TRICK = np.array([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3])
 MOONS = 4
 NO_POINTS, OWN_MOON, OTHERS_MOON, NO_MOON = range(MOONS)
-STAKES = 6  # Q♠ is out, in the trick or gone; and the trick holds a heart or does not
+STAKES = 6  # Q♠ is out, gone or in the trick; and the trick holds a heart or does not
 WEARS = 6  # up to 3, up to 7 or more of the suit have gone; and the seat played one or did not
 ROLES = 5  # a hold hand, or else the seat passed to the viewer, got its pass, did both or neither
 
