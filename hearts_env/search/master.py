@@ -22,7 +22,7 @@ DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
 FIRST_LAP, LONGEST_LAP = 10, 512  # in worlds
 MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
 DOUBT = 1.4  # how many standard errors a card is given the benefit of
-LEAST_GAIN = 4.0  # in points, over the square root of `worlds`
+LEAST_GAIN = 0.16  # in points, for each card that a playout must play, over the root of `worlds`
 UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
 # The network's opinion counts as so many worlds, in which a unit of its score gained so much.
 PRIOR_WORLDS, POINTS_A_SCORE = 30, 0.12
@@ -46,13 +46,14 @@ class Master(BuiltIn):
         if not len(views):
             return np.zeros(0, np.int64)
         scores = self._network.scores(views)
-        races = [_Race(*each) for each in zip(views, _best_alike(views, scores), strict=True)]
+        pairs = zip(views, _best_alike(views, scores), strict=True)
+        races = [_Race(view, its_scores, self._worlds) for view, its_scores in pairs]
         for worlds, seed in self._laps():
             if not (running := [race for race in races if len(race.cards) > 1]):
                 break
             trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
             for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
-                race.add(worths(race.view, totals), LEAST_GAIN / math.sqrt(self._worlds))
+                race.add(worths(race.view, totals))
         return np.array([race.leader for race in races], np.int64)
 
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
@@ -100,17 +101,18 @@ def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64
 class _Race:
     """The cards still in the running for one decision, and their results world by world."""
 
-    def __init__(self, view: View, scores: NDArray[np.float64]) -> None:
+    def __init__(self, view: View, scores: NDArray[np.float64], worlds: int) -> None:
         # Searching the pass would cost the most and gain the least.
         cards = np.argsort(-scores, kind="stable")[: 1 if view.passing else MOST_CARDS]
         # The network knows the last hand of a match least well, so there no card is too far behind.
         gap = np.inf if may_end_match(view) else WIDEST_GAP
         self.view, self.cards = view, cards[scores[cards] > scores.max() - gap]
         self._priors = PRIOR_WORLDS * POINTS_A_SCORE * scores[self.cards]
+        self._least_gain = LEAST_GAIN * (CARDS - len(view.plays)) / math.sqrt(worlds)
         self._results = np.empty((len(self.cards), 0))
         self.leader = self.cards[0]
 
-    def add(self, results: NDArray[np.float64], least_gain: float) -> None:
+    def add(self, results: NDArray[np.float64]) -> None:
         """Take in a lap's (cards, worlds) results, and drop the cards that are out of the race."""
         results = np.hstack([self._results, results])
         worlds = results.shape[1]
@@ -118,7 +120,7 @@ class _Race:
         first = means.argmax()
         variances = (results - results[first]).var(1) + UNSEEN_SWING / worlds
         hopes = means + DOUBT * np.sqrt(variances / (worlds + PRIOR_WORLDS))
-        kept = hopes >= means[first] + least_gain
+        kept = hopes >= means[first] + self._least_gain
         kept[first] = True
         self.leader, self.cards = self.cards[first], self.cards[kept]
         self._priors, self._results = self._priors[kept], results[kept]
