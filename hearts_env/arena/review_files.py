@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from hearts_env.arena.reviewing import Decision, Review
+from hearts_env.arena.reviewing import KINDS, Decision, Review
 from hearts_env.cards import Card
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import whole_number
+from hearts_env.errors import one_of, whole_number
 from hearts_env.records.replaying import MOVES
 
 FORMAT, VERSION = "hearts-review", 1
@@ -50,6 +50,7 @@ def _review(
 ) -> Review:
     if not isinstance(judge, str) or not isinstance(player, str | None):
         raise ValueError("The judge and the player must be names.")
+    _check_cost(rest["cost_per_hand"])
     low, high = ci95
     return Review(
         player=player,
@@ -64,9 +65,14 @@ def _review(
 def _decision(fields: dict[str, Any]) -> Decision:
     for name, most in {"hand": None, "move": MOVES - 1, "step": MOVES, "seat": SEATS - 1}.items():
         whole_number(name, fields[name], 0, most)
-    if not math.isfinite(fields["cost"]):
-        raise ValueError("A cost must be finite.")
+    one_of("kind", fields["kind"], KINDS)
+    _check_cost(fields["cost"])
     return Decision(**_with_cards(fields, Card))
+
+
+def _check_cost(cost: object) -> None:
+    if not isinstance(cost, int | float) or not math.isfinite(cost):
+        raise ValueError(f"A cost must be finite, not {cost!r:.20}.")
 
 
 def _with_cards(fields: dict[str, Any], form: Callable[[Any], object]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import click
 from rich import box
 from rich.table import Table
 
+from hearts_env.agents.files import write_atomically
 from hearts_env.arena.judging import DEFAULT_JUDGE, Judge
 from hearts_env.arena.reports import plain
 from hearts_env.arena.review_files import read_review, review_as_json
@@ -54,13 +55,18 @@ def _worst_table(decisions: list[Decision]) -> Table:
 
 def _check_out(path: Path) -> None:
     """Fail now rather than after the review."""
-    if path.exists() and path.stat().st_size:
-        try:
-            read_review(path)
-        except ValueError as error:
-            raise FileExistsError(f"{path} is not a review, so it is not replaced.") from error
-    elif not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+    if path.exists() and not _may_replace(path):
+        raise FileExistsError(f"{path} is not a review, so it is not replaced.")
+    if not os.access(folder := path.resolve().parent, os.W_OK) or not folder.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent} that can be written to.")
+
+
+def _may_replace(path: Path) -> bool:
+    """An earlier review or an empty file, and never a device or a pipe."""
+    try:
+        return path.is_file() and (not path.stat().st_size or bool(read_review(path)))
+    except ValueError:
+        return False
 
 
 @click.command("review")
@@ -107,7 +113,7 @@ def review_command(
     with progress_bar("Hands", len(hands)) as progress:
         review = review_hands(hands, player, ready, seed, progress)
     if out:
-        out.write_text(review_as_json(review) + "\n")
+        write_atomically(out.resolve(), f"{review_as_json(review)}\n".encode())
     if as_json:
         return click.echo(review_as_json(review))
     results.print(plain(f"{review}."))

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -205,6 +206,26 @@ def test_the_command_refuses_and_changes_nothing(words, message, tmp_path, monke
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
 
 
+def test_a_save_that_fails_leaves_the_earlier_review(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    (out := tmp_path / "review.json").write_bytes(SAVED.read_bytes())
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert "No space left" in hearts(RECORDS, "--judge", JUDGE, "--sample", 1, "--out", out).stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [SAVED.read_bytes()]
+
+
+def test_a_link_is_followed_and_a_pipe_is_not_replaced(tmp_path):
+    link, out, pipe = (tmp_path / name for name in ("link.json", "review.json", "pipe"))
+    link.symlink_to(out)
+    os.mkfifo(pipe)
+    words = RECORDS, "--judge", JUDGE, "--sample", 1, "--out"
+    assert "is not replaced" in hearts(*words, pipe).stderr
+    hearts(*words, link)
+    assert (pipe.is_fifo(), link.is_symlink(), read_review(out).hands) == (True, True, 1)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_saved_review_opens_whole(encoding, tmp_path):
     (copy := tmp_path / "review.json").write_text(SAVED.read_text(), encoding)
@@ -219,6 +240,8 @@ def test_a_saved_review_opens_whole(encoding, tmp_path):
         ('"played": "', '"played": "X', "is not a card"),
         ('"seat": ', '"seat": 1', "seat must be"),
         ('"cost": ', '"cost": NaN, "was": ', "must be finite"),
+        ('"cost_per_hand": -2.0', '"cost_per_hand": "n/a"', "must be finite, not 'n/a'"),
+        ('"follow", "queen"', '"Follow", "queen"', "Unknown kind 'Follow'"),
         ("]}", "", "is not a review"),
     ],
 )
