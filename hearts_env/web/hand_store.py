@@ -42,7 +42,7 @@ class HandStore:
     def take_review(self, review: Review) -> None:
         """Raises unless the review's cards are the ones that were played here."""
         moves: dict[int, bytes] = {}
-        for each in review.decisions:
+        for each in sorted(review.decisions, key=lambda each: -each.cost):  # a file may be edited
             if each.hand not in moves:
                 there = each.hand < len(self)
                 moves[each.hand] = bytes(as_written(self[each.hand]).cards) if there else b""
@@ -66,11 +66,12 @@ class HandStore:
         points = np.where(seats, scores, -np.inf).max(axis=1)
         moon = shooter != NOBODY
         own_moon = moon & seats[np.arange(len(self)), shooter]
+        conceded = moon if player is None else moon & ~own_moon
         cost, worst = np.full((2, len(self)), -np.inf)
         cost[[*self.costs]] = [*self.costs.values()]
         worst[[*self.worst]] = [decision.cost for decision in self.worst.values()]
 
-        moons = {"any": moon | ~moon, "shot": own_moon, "conceded": moon & ~own_moon, "none": ~moon}
+        moons = {"any": moon | ~moon, "shot": own_moon, "conceded": conceded, "none": ~moon}
         kept = seats.any(axis=1) & moons[one_of("moon", query.get("moon", "any"), moons)]
         kept &= (points >= _least(query, "points")) & (cost >= _least(query, "cost"))
         orders = {

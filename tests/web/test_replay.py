@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import json
 import re
 from pathlib import Path
@@ -98,7 +99,7 @@ def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
         write_records(file, game.hands, ["a", "b", "a", "c"] if seed % 4 else ["d"] * 4)
     records = [*read_records(file)]
     judged = review(records, "b", JUDGE, sample=10)
-    get = open_replay(file, judged)
+    get = open_replay(file, dataclasses.replace(judged, decisions=judged.decisions[::-1]))
 
     def found(query):
         pages = [get(f"list/{start}?{query}") for start in (0, 50, 100)]
@@ -118,6 +119,7 @@ def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
     assert shot
     assert conceded
     assert (found("player=a&moon=shot"), found("player=a&moon=conceded")) == (shot, conceded)
+    assert found("moon=conceded") == [n for n, r in enumerate(records) if sum(r.scores) == 78]
     assert found("player=a&moon=none") == [n for n in points if n not in moons]
     assert found("player=a&sort=moons")[: len(moons)] == shot + conceded
 
