@@ -10,6 +10,7 @@ from hearts_env.arena import compare, evaluate, reports, round_robin
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
 from hearts_env.errors import one_of
+from hearts_env.simulator.seating import make_policies
 
 
 def _one_or_each(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> Any:
@@ -113,13 +114,21 @@ def round_robin_command(
         one_of("picture format", heat_map.suffix[1:].lower(), formats)
         if not heat_map.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
-    anchor = None if zero is None else policies.index(one_of("policy", zero, policies))
-    slow = {name: {other: n for each, other, n in only if each == name} for name, _, _ in only}
+    players = make_policies(list(policies), settings["seed"])
+
+    def name(typed: str) -> str:
+        """In the results, which may spell a policy otherwise than the command line did."""
+        return players[policies.index(one_of("policy", typed, policies))].name
+
+    anchor = None if zero is None else name(zero)
+    slow: dict[str, dict[str, int]] = {}
+    for policy, opponent, deals in only:
+        slow.setdefault(name(policy), {})[name(opponent)] = deals
     quick = len(policies) - len(slow)
     total = quick * (quick - 1) * settings["deals"] + 2 * sum(deals for _, _, deals in only)
     with progress_bar("Deals", total) as progress:
-        tournament = round_robin(policies, progress=progress, only=slow, **settings)
-    ratings = tournament.ratings(None if anchor is None else tournament.names[anchor])
+        tournament = round_robin(players, progress=progress, only=slow, **settings)
+    ratings = tournament.ratings(anchor)
     if as_json:
         click.echo(reports.as_json(tournament, ratings=ratings, misfit=tournament.misfit()))
     else:

@@ -138,6 +138,8 @@ def test_the_command_prints_the_ratings():
     shown = CliRunner().invoke(main, line).stdout
     assert f"{top.rating:+.2f} ({top.ci95[0]:+.2f} to" in shown
     assert f"miss the edges by {table.misfit().rms:.2f}" in shown
+    with_versions = line.replace("advanced", "advanced-v0").replace("beginner", "beginner-v0")
+    assert CliRunner().invoke(main, with_versions).stdout == shown
 
 
 @pytest.mark.parametrize(
