@@ -10,10 +10,10 @@ from hearts_env.cards import Card
 from hearts_env.engine.cards import CARDS, PASS_SIZE
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.game import Game
-from hearts_env.names import bare, versioned
+from hearts_env.names import bare
 from hearts_env.policies import Policy, PolicySpec, make_policy
 from hearts_env.policies.protocol import BuiltIn, ask
-from hearts_env.policies.registry import POLICIES
+from hearts_env.policies.registry import POLICIES, is_shipped
 from hearts_env.view import View, Views
 
 DEFAULT_JUDGE = "master"
@@ -27,11 +27,6 @@ class Verdict(NamedTuple):
 
 def can_judge(policy: Policy) -> bool:
     return callable(getattr(policy, "values", None))
-
-
-def is_shipped(name: str) -> bool:
-    """Whether a name, with any options, is in the registry, so that making it imports nothing."""
-    return versioned(name.partition(":")[0]) in POLICIES
 
 
 def choice(policy: Policy, game: Game) -> list[Card]:

@@ -12,7 +12,6 @@ from typing import Any
 
 import click
 
-from hearts_env.arena.judging import is_shipped
 from hearts_env.arena.review_files import read_review
 from hearts_env.cli import options
 from hearts_env.cli.console import notice
@@ -20,6 +19,7 @@ from hearts_env.cli.reading import file_argument, judging_rules_option, valid_ha
 from hearts_env.errors import missing_extra
 from hearts_env.game import Game
 from hearts_env.policies import make_policy
+from hearts_env.policies.registry import is_shipped
 from hearts_env.records.record import recording
 from hearts_env.records.replaying import position
 from hearts_env.rules import PRESETS, Rules

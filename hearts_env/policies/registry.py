@@ -63,6 +63,11 @@ POLICIES = {
 NAMES = tuple(map(bare, POLICIES))
 
 
+def is_shipped(name: str) -> bool:
+    """Whether a name, with any options, is in the registry, so that making it imports nothing."""
+    return versioned(name.partition(":")[0]) in POLICIES
+
+
 @checks_keywords
 def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
     """Find a policy: a built-in name, then a checkpoint's path, then `module:attribute`.

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from hearts_env.arena.judging import DEFAULT_JUDGE, is_shipped
+from hearts_env.arena.judging import DEFAULT_JUDGE
 from hearts_env.names import bare
 from hearts_env.policies import make_policy
-from hearts_env.policies.registry import POLICIES
+from hearts_env.policies.registry import POLICIES, is_shipped
 from hearts_env.web.advice import PolicyThread
 from hearts_env.web.scenes import Json
 

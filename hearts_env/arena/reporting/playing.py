@@ -33,7 +33,7 @@ from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.names import bare, versioned
 from hearts_env.policies import Policy, PolicySpec, name_of
 from hearts_env.policies.options import split_path
-from hearts_env.policies.registry import POLICIES
+from hearts_env.policies.registry import is_shipped
 from hearts_env.policies.trained import TrainedPolicy
 from hearts_env.records.files import FilePath
 from hearts_env.rules import Rules, RulesSpec, describe_rules, make_rules
@@ -130,7 +130,7 @@ def _opponents(added: Sequence[PolicySpec], seed: int) -> dict[str, Policy]:
 
 def _with_version(name: str) -> str:
     head, colon, options = name.partition(":")
-    return versioned(head) + colon + options if versioned(head) in POLICIES else name
+    return versioned(head) + colon + options if is_shipped(name) else name
 
 
 def _play(
@@ -167,9 +167,8 @@ def _typed(spec: PolicySpec) -> str | None:
 
 
 def _sha256(spec: PolicySpec) -> str | None:
-    text = _typed(spec) or ""
-    is_shipped, path = versioned(text.partition(":")[0]) in POLICIES, Path(split_path(text)[0])
-    if not os.path.isfile(path) or (is_shipped and isinstance(spec, str)):
+    path = Path(split_path(_typed(spec) or "")[0])
+    if not os.path.isfile(path) or (isinstance(spec, str) and is_shipped(spec)):
         return None
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
