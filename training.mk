@@ -18,14 +18,22 @@ runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced --steps 80
 	--start-from runs/expert-matches --set learning_rate=0.00025 \
 	--set entropy_start=0.008 --set entropy_end=0.002 --set evaluations=0
 
-# expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games.
-MIX = {"standard:hand":0.67,"omnibus:hand":0.1,"omnibus":0.02,"openspiel:hand":0.03}
-runs/expert-v1/edges.txt: runs/expert-hands/edges.txt
-runs/expert-v1/edges.txt: FLAGS = $(EXPERT) --against self --steps 190000000 --encoder cards-v1 \
-	--start-from runs/expert-hands/policy.safetensors --episode match --set 'mix=$(MIX)' \
-	--set win_bonus=1.5 --set keep=0.35 --set round_updates=256 --set tables=2048 \
-	--set minibatch=4096 --set learning_rate=0.002 --set entropy_start=0.025 \
-	--set entropy_end=0.004 --set evaluations=0
+# expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games. Two
+# shorter legs follow, one for hands and one for matches, and the shipped weights are their mean.
+V1 = --against self --encoder cards-v1 --episode match --set weight_decay=0.03 --set keep=0.35 \
+	--set round_updates=256 --set tables=2048 --set evaluations=0
+LEG = $(V1) --start-from runs/expert-v1-mix --steps 52000000 --set minibatch=8192 \
+	--set learning_rate=0.0008 --set entropy_start=0.008 --set entropy_end=0.002
+mix = --set 'mix={"standard:hand":$(1),"omnibus:hand":$(2),"omnibus":$(3),"openspiel:hand":$(4)}'
+runs/expert-v1-mix/edges.txt: runs/expert-hands/edges.txt
+runs/expert-v1-mix/edges.txt: FLAGS = $(V1) $(call mix,0.67,0.1,0.02,0.03) --steps 190000000 \
+	--start-from runs/expert-hands/policy.safetensors --set win_bonus=1.5 --set trace=0.7 \
+	--set minibatch=4096 --set learning_rate=0.002 --set entropy_start=0.025 --set entropy_end=0.004
+runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt: runs/expert-v1-mix/edges.txt
+runs/expert-v1-hands/edges.txt: FLAGS = $(LEG) $(call mix,0.75,0.08,0.01,0.02) --seed 1 \
+	--set win_bonus=1.5 --set trace=0.85
+runs/expert-v1-matches/edges.txt: FLAGS = $(LEG) $(call mix,0.35,0.06,0.04,0.02) --seed 2 \
+	--set win_bonus=3 --set trace=0.7
 
 runs/%/edges.txt: | install
 	@mkdir -p $(@D)
@@ -42,7 +50,8 @@ expert: runs/expert-advanced/edges.txt
 	cp runs/expert-matches/curve.png docs/images/curve-expert-matches.png
 
 .PHONY: expert-v1 belief
-expert-v1: runs/expert-v1/edges.txt
+expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt
+	$(BIN)/python tools/blend.py --share 0.5 $(^:edges.txt=policy.safetensors) runs/expert-v1.safetensors
 
 belief: runs/expert-hands/edges.txt
 	$(BIN)/python tools/fit_belief.py runs/expert-hands/policy.safetensors runs/belief.npy

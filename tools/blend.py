@@ -1,4 +1,4 @@
-"""Move a checkpoint's weights part of the way towards those of a run that started from it."""
+"""Move a checkpoint's weights part of the way towards those of a close relative."""
 
 from pathlib import Path
 
