@@ -17,7 +17,7 @@ from hearts_env.search.playouts import Playouts, Trial, choices
 from hearts_env.view import View, Views
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
-# Most of the gain is in catching the network's rare large mistakes, which a few worlds show. So the
+# The search is after the network's rare large mistakes, which a few worlds are enough to show. The
 # field is wide, the first lap is short, and a card goes on only if it may yet gain something.
 FIRST_LAP, LONGEST_LAP = 10, 512  # in worlds
 MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
