@@ -33,7 +33,7 @@ ZERO, HEADLINE = "advanced", ("beginner", "advanced-v1", "expert", "expert-v1", 
 @click.option("--part", type=click.Choice(["ratings", "baselines"]), help="[default: both]")
 @click.option("--deals", default=10_000, help="For each pairing of the quick policies.")
 @click.option("--search-deals", default=200, help="For each of search's two pairings.")
-@click.option("--master-deals", default=800, help="For master's one pairing.")
+@click.option("--master-deals", default=2000, help="For master's one pairing.")
 @click.option("--report-deals", default=DEALS)
 def main(
     runs: Path,
