@@ -28,19 +28,21 @@ BATCH = 16384  # views
 RATES, FIRST_SQUARES = (0.05, 0.06, 0.05), 40.0  # a rate for each of `sharings`
 
 
-def rounds(policy: str, seed: int) -> Iterator[tuple[Records, NDArray[np.int64]]]:
+def rounds(
+    policy: str, seed: int, share_kept: float, share_slipped: float
+) -> Iterator[tuple[Records, NDArray[np.int64]]]:
     """Shuffled views, each with the hands of left, across and right."""
-    player, rng = make_policy(f"{policy}:temperature=1", seed), np.random.default_rng(seed)
+    player, rng = make_policy(policy, seed), np.random.default_rng(seed)
     careless, tables = make_policy("random", seed), Tables(TABLES, encoder="planes")
     tables.reset(seed)
     while True:
         seen, hands = [], []
         for _ in range(MOVES):
             views = tables.views()
-            kept = (rng.random(TABLES) < KEPT) & (views.packed["phase"] != PASSING)
+            kept = (rng.random(TABLES) < share_kept) & (views.packed["phase"] != PASSING)
             seen.append(views[kept].packed.tobytes())
             hands.append(tables.bitboards()[kept, 1:])
-            slips = rng.random(TABLES) < SLIPS
+            slips = rng.random(TABLES) < share_slipped
             tables.step(np.where(slips, careless.act(views), player.act(views)))
         order = rng.permutation(sum(map(len, hands)))
         packed = np.frombuffer(b"".join(seen), views.packed.dtype)
@@ -103,7 +105,8 @@ def main(policy: str, out: Path, hands: int, seed: int) -> None:
     table, places = np.zeros((clues.ROWS, CARDS), np.float32), sharings()
     squares = [np.full(each.max() + 1, FIRST_SQUARES) for each in places]
     total = math.ceil(hands / TABLES)
-    for done, (views, hidden) in zip(range(total), rounds(policy, seed), strict=False):
+    played = rounds(f"{policy}:temperature=1", seed, KEPT, SLIPS)
+    for done, (views, hidden) in zip(range(total), played, strict=False):
         loss = 0.0
         for first in range(0, len(views), BATCH):
             gradient, batch = np.zeros_like(table), slice(first, first + BATCH)

@@ -1,4 +1,4 @@
-"""Print the belief's log-loss and calibration beside uniform sampling, for docs/expert.md."""
+"""Print each belief's log-loss and calibration error, for docs/expert.md."""
 
 import click
 import numpy as np
@@ -8,13 +8,16 @@ from hearts_env import Belief, Tables, make_policy
 from hearts_env.view import masks_of
 
 PLAYERS = ("expert-v1", "expert", "advanced-v1", "advanced", "intermediate", "beginner", "random")
+BELIEFS = ("uniform", "learned", "neural")
 BINS, MOVES, EVERY = 10, 208, 5  # a table's moves span more than three hands
 
 
-def forecasts(player: str, tables: int, seed: int) -> tuple[list[NDArray], NDArray[np.bool_]]:
-    """The uniform and the learned chances of each card in doubt after the pass, and the truth."""
+def forecasts(
+    player: str, tables: int, seed: int, names: tuple[str, ...] = BELIEFS
+) -> tuple[list[NDArray], NDArray[np.bool_]]:
+    """Each belief's chances of each card in doubt after the pass, and the truth."""
     policy, games = make_policy(player, seed), Tables(tables, encoder="planes")
-    beliefs, rows = (Belief("uniform"), Belief("learned")), []
+    beliefs, rows = [Belief(name) for name in names], []
     games.reset(seed)
     for move in range(MOVES):
         views = games.views()
@@ -38,11 +41,12 @@ def calibration_error(chances: NDArray, held: NDArray[np.bool_]) -> float:
 
 @click.command(context_settings={"show_default": True})
 @click.argument("players", nargs=-1)
-@click.option("--tables", default=1000)
+@click.option("--tables", default=300)
 @click.option("--seed", default=0)
 def main(players: tuple[str, ...], tables: int, seed: int) -> None:
-    click.echo("| Players | Log-loss, uniform | Learned | Calibration error, uniform | Learned |")
-    click.echo("| --- " * 5 + "|")
+    names = " | ".join(f"`{name}`" for name in BELIEFS)
+    click.echo(f"| Players | Log-loss, {names} | Calibration error, {names} |")
+    click.echo("| --- " * (1 + 2 * len(BELIEFS)) + "|")
     for player in players or PLAYERS:
         chances, held = forecasts(player, tables, seed)
         losses = [f"{-np.log(each[held]).mean():.3f}" for each in chances]

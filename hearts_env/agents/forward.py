@@ -14,6 +14,7 @@ from hearts_env.encoders.cards_layout import LAYOUTS, NUMBER_SCALE, Layout
 from hearts_env.engine.cards import CARDS, HAND_SIZE, RANKS, SUITS
 from hearts_env.engine.intrinsics import paste
 from hearts_env.engine.jit import helper, kernel, large_helper
+from hearts_env.engine.state import aligned, empty_aligned
 from hearts_env.errors import whole_number
 
 WIDEST, DEEPEST = 8192, 64
@@ -79,7 +80,7 @@ def pack_layers(weights: Mapping[str, NDArray[Any]], depth: int) -> CardLayers:
     return CardLayers(
         layer("suit"),
         layer("trunk.first"),
-        np.concatenate([layer(f"trunk.layers.{place}") for place in range(depth)]),
+        aligned(np.concatenate([layer(f"trunk.layers.{place}") for place in range(depth)])),
         pack(from_table * weights["trunk.norm.weight"], bias),
         pack(np.hstack([weights["from_card.weight"], weights["from_suit.weight"]])),
         layer("card"),
@@ -99,7 +100,7 @@ def score_cards(
     """
     scores = np.zeros((len(observations), CARDS))
     # The first layer's inputs are the widest of all activations.
-    work = np.empty((4, BLOCK * HAND_SIZE, layers.first.shape[1]), np.float32)
+    work = empty_aligned((4, BLOCK * HAND_SIZE, LANES * (layers.first.shape[1] // LANES + 1)))
     lists = np.empty((2, BLOCK * HAND_SIZE), np.int64)
     _score_all(layers, observations, work, lists, scores, summaries)
     return scores

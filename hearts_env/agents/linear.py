@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from hearts_env.engine.intrinsics import intrinsic
 from hearts_env.engine.jit import large_helper
+from hearts_env.engine.state import aligned
 
 # A tile of sums fills most of the CPU's vector registers. Its size has no effect on the results.
 ROWS, LANES = 6, 16
@@ -29,8 +30,7 @@ def pack(weight: NDArray[Any], bias: NDArray[Any] | None = None) -> Layer:
     """From PyTorch's (outputs, inputs). Outputs of zero fill up the last panel."""
     matrix = np.column_stack([weight, np.zeros(len(weight)) if bias is None else bias])
     matrix = np.pad(matrix, ((0, -len(matrix) % LANES), (0, 0)))
-    panels = matrix.reshape(-1, LANES, matrix.shape[1]).transpose(0, 2, 1)
-    return np.ascontiguousarray(panels, np.float32)
+    return aligned(matrix.reshape(-1, LANES, matrix.shape[1]).transpose(0, 2, 1))
 
 
 @large_helper

@@ -19,6 +19,7 @@ from hearts_env.engine.cards import (
     suit_cards,
     suit_mates,
 )
+from hearts_env.engine.chance import exp
 from hearts_env.engine.intrinsics import count, scratch
 from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import trick_size
@@ -71,7 +72,6 @@ LAST_HAND = 0.4  # how much of a hand is left to play, on average, once the targ
 
 FITTING_ROUNDS = 3
 TINY = 1e-9
-SQUARINGS, SERIES_TERMS = 8, 12
 
 _FEW = 1 - np.cumprod([1.0] + [0.6] * RANKS)
 
@@ -107,21 +107,10 @@ def weigh_match(p: Position) -> None:
         rival = second if total == least else least
         p.peril[seat] = min(max(1 - (1 - total) / HAND, 0.0), 1.0)
         p.lead[seat] = min(max((rival - total) / HAND, -1.0), 1.0)
-        chance[seat] = _exp((least - total) / luck)
+        chance[seat] = exp((least - total) / luck)
         everyone += chance[seat]
     for seat in range(SEATS):
         chance[seat] = 2 * (chance[seat] / everyone - 1 / SEATS)
-
-
-@large_helper
-def _exp(power: float) -> float:
-    """By plain arithmetic, since the last digit of `math.exp` varies with the machine."""
-    root = 1.0
-    for term in range(SERIES_TERMS, 0, -1):
-        root = 1 + root * power / (term << SQUARINGS)
-    for _ in range(SQUARINGS):
-        root *= root
-    return root
 
 
 @large_helper

@@ -17,6 +17,7 @@ from hearts_env.errors import whole_number
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _ANY_CARD = 63  # a mask, which shows the compiler that an index is not negative
+_SQUARINGS, _SERIES_TERMS = 8, 12
 _scratch_draws = scratch(np.dtype([("places", "i8", _ANY_CARD + 1)]))
 
 
@@ -49,6 +50,17 @@ def pick_index(noise: int, n: int) -> int:
 @helper
 def pick_fraction(noise: int) -> float:
     return (noise & (1 << 53) - 1) / (1 << 53)
+
+
+@large_helper
+def exp(power: float) -> float:
+    """By plain arithmetic, since the last digit of `math.exp` varies with the machine."""
+    root = 1.0
+    for term in range(_SERIES_TERMS, 0, -1):
+        root = 1 + root * power / (term << _SQUARINGS)
+    for _ in range(_SQUARINGS):
+        root *= root
+    return root
 
 
 @helper

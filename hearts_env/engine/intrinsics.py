@@ -16,7 +16,8 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrin
 _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 _WORD = ir.IntType(32)
 _CHUNK = 32  # bytes copied at a time
-_CACHE_LINE, _FOR_WRITING_SOON = 64, (_WORD(1), _WORD(3), _WORD(1))
+CACHE_LINE = 64
+_FOR_WRITING_SOON = _WORD(1), _WORD(3), _WORD(1)
 _WORD_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
 
 
@@ -137,8 +138,9 @@ def add_up(typing_context: Any, terms: Any, out: Any) -> Any:
             return builder.bitcast(start, vector.as_pointer())
 
         arrays, place = cgutils.unpack_tuple(builder, args[0]), as_vector(out, args[1])
+        add = builder.fadd if isinstance(term.dtype, types.Float) else builder.add
         total = functools.reduce(
-            builder.add, [builder.load(as_vector(term, array), align=1) for array in arrays]
+            add, [builder.load(as_vector(term, array), align=1) for array in arrays]
         )
         if term.dtype != out.dtype:
             total = builder.fptrunc(total, place.type.pointee)
@@ -158,7 +160,7 @@ def prefetch(typing_context: Any, rows: Any, row: Any, size: Any) -> Any:
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         start = builder.mul(args[1], builder.extract_value(array.strides, 0))
         first = builder.gep(builder.bitcast(array.data, byte), [start])
-        for offset in range(0, size.literal_value, _CACHE_LINE):
+        for offset in range(0, size.literal_value, CACHE_LINE):
             builder.call(fetch, [builder.gep(first, [cgutils.intp_t(offset)]), *_FOR_WRITING_SOON])
         return context.get_dummy_value()
 
@@ -235,7 +237,7 @@ def recaster(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
     return recast
 
 
-def scratch(dtype: np.dtype[Any]) -> Callable[[], Any]:
+def scratch(dtype: np.dtype[Any], alignment: int = 8) -> Callable[[], Any]:
     """Make `new()`, an unset record on the stack that lasts until its caller returns."""
     record = numba.from_dtype(dtype)
 
@@ -244,6 +246,7 @@ def scratch(dtype: np.dtype[Any]) -> Callable[[], Any]:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             with builder.goto_entry_block():
                 memory = builder.alloca(ir.ArrayType(ir.IntType(64), -(-record.size // 8)))
+                memory.align = alignment
             return builder.bitcast(memory, context.get_value_type(record))
 
         return record(), generate

@@ -4,13 +4,14 @@
 own cards, and code that reads only public fields takes either.
 """
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.intrinsics import copier, recaster, scratch
+from hearts_env.engine.intrinsics import CACHE_LINE, copier, recaster, scratch
 
 Table: TypeAlias = Any  # one TABLE record
 SeatView: TypeAlias = Any  # one VIEW record
@@ -111,6 +112,19 @@ as_view = recaster(VIEW)
 def clone(array: NDArray[Any]) -> NDArray[Any]:
     """A copy byte for byte, which for records is many times faster than NumPy's field by field."""
     return np.ndarray(array.shape, array.dtype, bytearray(array.ravel().view(np.uint8).data))
+
+
+def empty_aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Starts on a cache line, since a vector that lies across two takes twice as long to load."""
+    size = math.prod(shape)
+    spare = np.empty(size + CACHE_LINE, np.float32)
+    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size].reshape(shape)
+
+
+def aligned(array: NDArray[Any]) -> NDArray[np.float32]:
+    copy = empty_aligned(array.shape)
+    copy[:] = array
+    return copy
 
 
 class OwnsArrays:

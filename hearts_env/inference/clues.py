@@ -51,7 +51,7 @@ BY_STAGE, BY_STAKE, BY_WEAR, BY_TOP_CARD, RECEIVED, BY_ROLE = (
 )
 ROWS, COLUMNS = BY_ROLE + ROLES, 64  # a row is padded to fill one vector
 ROWS_A_PLAY = 4
-_ANY_CARD = 63  # a mask, which widens a stored card and shows that it is not negative
+ANY_CARD = 63  # a mask, which widens a stored card and shows that it is not negative
 
 STEP = 1 + 1 / 32  # an entry of 1 multiplies the card's weight by this
 LIMIT = 112  # of a sum of entries, so that no play, however odd, rules a deal out
@@ -105,11 +105,10 @@ def read_clues(view: SeatView, clues: Clues) -> None:
     placed = unseen_cards(view) & view.passed
     clues.unplaced, clues.found[0] = unseen_cards(view) ^ placed, 0
     for step in range(1, SEATS):
-        receives, gives = step == view.direction, SEATS - step == view.direction
-        known = view.played[seat_after(view.seat, step)] | placed * receives
+        known = view.played[seat_after(view.seat, step)] | placed * (step == view.direction)
         clues.room[step - 1], clues.found[step] = HAND_SIZE - count(known), 0
-        _note(clues, step, BY_ROLE + (view.direction != HOLD) * (1 + gives + 2 * receives))
-        cards = view.received * gives
+        _note(clues, step, BY_ROLE + role_of(view, step))
+        cards = passed_to_viewer(view, step)
         while cards:
             _note(clues, step, RECEIVED + lowest(cards))
             cards = without_lowest(cards)
@@ -120,15 +119,12 @@ def read_clues(view: SeatView, clues: Clues) -> None:
 def _read_plays(view: SeatView, clues: Clues) -> None:
     gone = trick = top = penalised = 0
     for play in range(view.play_count):
-        card, seat, place = view.play_cards[play] & _ANY_CARD, view.play_seats[play], play % SEATS
+        card, seat, place = view.play_cards[play] & ANY_CARD, view.play_seats[play], play % SEATS
         if place == 0:  # the leader took the last trick
             penalised, trick, top = penalised | (trick & PENALTY_CARDS != 0) << seat, 0, card
         step, suit, last = seat_after(seat, -view.seat), suit_mates(card), place == SEATS - 1
-        follows, beats = suit >> top & 1 != 0, above(top) >> card & 1 != 0
-        kind = either(place == 0, LEAD, either(follows, DUCK + beats * (1 + last), DISCARD))
-        stage = _STAGE_OF_TRICK[play // SEATS] * MOONS + _moon(penalised, seat)
-        queen = (gone & QUEEN_OF_SPADES != 0) + (trick & QUEEN_OF_SPADES != 0)
-        stake = 2 * queen + (trick & HEARTS != 0)
+        kind, beats = kind_of(card, top, place), above(top) >> card & 1 != 0
+        stage, stake = stage_of(play, penalised, seat), stake_of(gone, trick)
         wear = 2 * min(count(gone & suit) // SEATS, 2) + (gone & suit & view.played[seat] != 0)
         _note(clues, step, BY_STAGE + CARDS * (kind * STAGES * MOONS + stage) + card)
         _note(clues, step, BY_STAKE + CARDS * (kind * STAKES + stake) + card)
@@ -139,10 +135,35 @@ def _read_plays(view: SeatView, clues: Clues) -> None:
 
 
 @helper
-def _moon(penalised: int, seat: int) -> int:
+def role_of(view: SeatView, step: int) -> int:
+    receives, gives = step == view.direction, SEATS - step == view.direction
+    return (view.direction != HOLD) * (1 + gives + 2 * receives)
+
+
+@helper
+def passed_to_viewer(view: SeatView, step: int) -> int:
+    return view.received * (SEATS - step == view.direction)
+
+
+@helper
+def kind_of(card: int, top: int, place: int) -> int:
+    follows, beats = suit_mates(card) >> top & 1 != 0, above(top) >> card & 1 != 0
+    following = DUCK + beats * (1 + (place == SEATS - 1))
+    return either(place == 0, LEAD, either(follows, following, DISCARD))
+
+
+@helper
+def stage_of(play: int, penalised: int, seat: int) -> int:
     """`penalised` has a bit for each seat that has taken a heart or Q♠."""
     alone = either(penalised == 1 << seat, OWN_MOON, OTHERS_MOON)
-    return either(penalised == 0, NO_POINTS, either(count(penalised) == 1, alone, NO_MOON))
+    moon = either(penalised == 0, NO_POINTS, either(count(penalised) == 1, alone, NO_MOON))
+    return _STAGE_OF_TRICK[play // SEATS] * MOONS + moon
+
+
+@helper
+def stake_of(gone: int, trick: int) -> int:
+    queen = (gone & QUEEN_OF_SPADES != 0) + (trick & QUEEN_OF_SPADES != 0)
+    return 2 * queen + (trick & HEARTS != 0)
 
 
 @helper

@@ -13,7 +13,7 @@ from hearts_env.engine.cards import CARDS, HAND_SIZE, seat_after, without_lowest
 from hearts_env.engine.chance import derive, pick_fraction
 from hearts_env.engine.intrinsics import count, lowest, scratch
 from hearts_env.engine.jit import helper, kernel, large_helper
-from hearts_env.engine.sampling import imagine_past
+from hearts_env.engine.sampling import Three, imagine_past
 from hearts_env.engine.state import PASSING, Records, SeatView, Table
 from hearts_env.engine.views import unseen_cards
 from hearts_env.inference.clues import MOST_UNSEEN, OTHERS, Clues, scratch_clues, weigh_cards
@@ -79,18 +79,31 @@ def add_chances(clues: Clues, ways: Ways, chances: NDArray) -> None:
 
 
 @helper
-def _deal(view: SeatView, clues: Clues, ways: Ways, noise: int, table: Table) -> None:
+def draw_hands(view: SeatView, clues: Clues, ways: Ways, noise: int) -> Three:
+    """What left, across and right hold in one deal, after `count_ways`."""
     cards, left, across = clues.unplaced, clues.room[LEFT] + 1, clues.room[ACROSS] + 1
-    for step in range(1, OTHERS + 1):
-        placed = (unseen_cards(view) ^ cards) * (step == view.direction)
-        table.hands[seat_after(view.seat, step)] = placed
+    placed, receiver = unseen_cards(view) ^ cards, view.direction - 1
+    lefts, acrosses = placed * (receiver == LEFT), placed * (receiver == ACROSS)
     for place in range(count(cards)):
         to_left, to_across, to_right = _branches(clues, ways, place, left, across)
         point = pick_fraction(derive(noise, place)) * (to_left + to_across + to_right)
-        other = (point >= to_left) + (point >= to_left + to_across)
-        table.hands[seat_after(view.seat, other + 1)] |= cards & -cards
-        cards = without_lowest(cards)
-        left, across = left - (other == LEFT), across - (other == ACROSS)
+        other, card = (point >= to_left) + (point >= to_left + to_across), cards & -cards
+        lefts, acrosses = lefts | card * (other == LEFT), acrosses | card * (other == ACROSS)
+        cards, left, across = cards ^ card, left - (other == LEFT), across - (other == ACROSS)
+    return lefts, acrosses, unseen_cards(view) ^ lefts ^ acrosses
+
+
+@helper
+def noise_of(game: Table) -> int:
+    """For a game that was sampled evenly. It follows from the view and the seed alone."""
+    return derive(derive(game.deal_stream, -1), 0)
+
+
+@helper
+def give_hands(view: SeatView, hands: Three | NDArray, game: Table) -> None:
+    for other in range(OTHERS):
+        game.hands[seat_after(view.seat, other + 1)] = hands[other]
+    imagine_past(view, derive(derive(game.deal_stream, -1), 1), game)
 
 
 @kernel
@@ -124,6 +137,4 @@ def deal_again(views: Records, table: NDArray, games: Records) -> None:
         weigh_cards(view, table, clues)
         count_ways(clues, ways)
         for game in games[row * each : (row + 1) * each]:
-            noise = derive(game.deal_stream, -1)  # which follows from the view and the seed alone
-            _deal(view, clues, ways, derive(noise, 0), game)
-            imagine_past(view, derive(noise, 1), game)
+            give_hands(view, draw_hands(view, clues, ways, noise_of(game)), game)

@@ -9,17 +9,20 @@ from hearts_env.engine.cards import CARDS
 from hearts_env.errors import checks_keywords, unknown
 from hearts_env.inference.clues import LEARNED, OTHERS
 from hearts_env.inference.deals import deal_again, write_chances
+from hearts_env.inference.network import NEURAL, deal_and_pick, refine_chances
 from hearts_env.names import bare, versioned
 from hearts_env.simulator.games import Games
 from hearts_env.view import View, Views
 
-TABLES = {"learned-v0": LEARNED, "uniform-v0": np.zeros_like(LEARNED)}
+TABLES = {"learned-v0": LEARNED, "neural-v0": LEARNED, "uniform-v0": np.zeros_like(LEARNED)}
+NETWORKS = {"neural-v0": NEURAL}
 
 
 class Belief:
     """A chance for every deal that fits a view.
 
-    `"learned"` reads the other seats' passes and plays. `"uniform"` takes all deals alike.
+    `"learned"` reads the other seats' passes and plays. `"neural"` also judges each hand as a
+    whole, which is slower and more accurate. `"uniform"` takes all deals alike.
     """
 
     @checks_keywords
@@ -36,6 +39,8 @@ class Belief:
         batch = Views.of(views)
         chances = np.zeros((len(batch), OTHERS, CARDS))
         write_chances(batch.packed, TABLES[self.name], chances)
+        if self.name in NETWORKS:
+            refine_chances(batch.packed, TABLES[self.name], NETWORKS[self.name], chances)
         return chances
 
     @checks_keywords
@@ -43,7 +48,10 @@ class Belief:
         """As `views.sample(n, seed)`, with each deal drawn as often as it is believed."""
         batch = Views.of(views)
         games = batch.sample(n, seed)
-        deal_again(batch.packed, TABLES[self.name], games.packed)
+        if self.name in NETWORKS:
+            deal_and_pick(batch.packed, TABLES[self.name], NETWORKS[self.name], games.packed)
+        else:
+            deal_again(batch.packed, TABLES[self.name], games.packed)
         return games
 
     def __repr__(self) -> str:

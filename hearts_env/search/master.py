@@ -19,7 +19,7 @@ from hearts_env.view import View, Views
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
 # The search is after the network's rare large mistakes, which a few worlds are enough to show. The
 # field is wide, the first lap is short, and a card goes on only if it may yet gain something.
-FIRST_LAP, LONGEST_LAP = 10, 512  # in worlds
+FIRST_LAP, LONGEST_LAP = 10, 500  # in worlds, which the belief draws ten at a time
 MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
 DOUBT = 1.4  # how many standard errors a card is given the benefit of
 LEAST_GAIN = 0.16  # in points, for each card that a playout must play, over the root of `worlds`
@@ -37,7 +37,7 @@ class Master(BuiltIn):
         self.name = "master" if worlds == DEFAULT_WORLDS else f"master:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._network, self._seed = network, seed
-        self._playouts = Playouts(network, Belief("learned-v0"))
+        self._playouts = Playouts(network, Belief("neural-v0"))
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         return self.act_on_threads(on_turn(views), threads=1)
@@ -73,10 +73,11 @@ class Master(BuiltIn):
         return means - np.fmax.reduce(means, axis=1, keepdims=True)
 
     def _laps(self) -> Iterator[tuple[int, int]]:
-        """Each lap's number of worlds and its seed. A lap is half as long as all before it."""
+        """Each lap's number of worlds and its seed. A lap is about half of all before it."""
         done = 0
         while done < self._worlds:
-            worlds = min(max(done // 2, FIRST_LAP), LONGEST_LAP, self._worlds - done)
+            half = FIRST_LAP * max(done // (2 * FIRST_LAP), 1)
+            worlds = min(half, LONGEST_LAP, self._worlds - done)
             yield worlds, abs(stream(self._seed, f"master {done}"))
             done += worlds
 

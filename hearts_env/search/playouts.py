@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.bots.counting import distinct_cards
-from hearts_env.engine.cards import JACK_OF_DIAMONDS, PASS_SIZE, PENALTY_CARDS, SEATS
+from hearts_env.engine.cards import JACK_OF_DIAMONDS, PASS_SIZE, PENALTY_CARDS, SEATS, is_single
 from hearts_env.engine.dealing import start_hand
-from hearts_env.engine.jit import kernel
-from hearts_env.engine.state import TABLE, Records
+from hearts_env.engine.intrinsics import lowest
+from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.state import TABLE, Records, SeatView
 from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.search.belief import Belief
 from hearts_env.simulator.games import Games
 from hearts_env.view import View, Views, masks_of
 
 GAMES_AT_ONCE = 1024  # enough to hide Python's overhead, and few enough to stay in the CPU's cache
+_SEVERAL = -1
 
 
 class Trial(NamedTuple):
@@ -77,9 +79,9 @@ class _Hurried(BuiltIn):
         return self.act_on_threads(on_turn(views), threads=1)
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
-        options = choices(views)
-        cards = options.argmax(1)
-        if len(rows := np.flatnonzero(options.sum(1) > 1)):
+        cards = np.empty(len(views), np.int64)
+        _find_only_choices(views.packed, cards)
+        if len(rows := np.flatnonzero(cards == _SEVERAL)):
             cards[rows] = self._player.act_on_threads(views[rows], threads)
         return cards
 
@@ -91,13 +93,24 @@ def choices(views: Views) -> NDArray[np.bool_]:
     return masks_of(options).view(np.bool_)
 
 
+@helper
+def _choices(view: SeatView) -> int:
+    scoring = PENALTY_CARDS | JACK_OF_DIAMONDS * (view.jd_bonus | view.moon_needs_jd)
+    is_open = scoring & ~(view.gone & ~view.trick) != 0 or view.avoid_all_tricks_bonus
+    return distinct_cards(view) if is_open else view.legal & -view.legal
+
+
 @kernel
 def _find_choices(views: Records, options: NDArray) -> None:
     for row in range(len(views)):
-        view = views[row]
-        scoring = PENALTY_CARDS | JACK_OF_DIAMONDS * (view.jd_bonus | view.moon_needs_jd)
-        is_open = scoring & ~(view.gone & ~view.trick) != 0 or view.avoid_all_tricks_bonus
-        options[row] = distinct_cards(view) if is_open else view.legal & -view.legal
+        options[row] = _choices(views[row])
+
+
+@kernel
+def _find_only_choices(views: Records, cards: NDArray) -> None:
+    for row in range(len(views)):
+        options = _choices(views[row])
+        cards[row] = lowest(options) if is_single(options) else _SEVERAL
 
 
 @kernel

@@ -88,7 +88,7 @@ def test_views_and_samples(twins):
 
 
 def test_data_words_samples_in_bulk_and_values(twins):
-    told = []
+    told, beliefs = [], (Belief(), Belief("neural"))
     for games in zip(*twin_games(twins), strict=True):
         views = Views.of(game.view() for game in games)
         worlds = views.sample(3, seed=7)
@@ -99,8 +99,8 @@ def test_data_words_samples_in_bulk_and_values(twins):
                 [world.hands for world in worlds],
                 make_policy("search:worlds=4").values(views),
                 make_policy("master:worlds=2").values(views),
-                Belief().chances(views),
-                Belief().sample(views, 3, seed=7).packed.tobytes(),
+                [belief.chances(views) for belief in beliefs],
+                [belief.sample(views, 3, seed=7).packed.tobytes() for belief in beliefs],
             )
         )
     np.testing.assert_equal(*told)

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Card, Game, Tables, View, Views, make_policy
-from hearts_env.inference import clues
+from hearts_env.inference import clues, events, network
 from hearts_env.view import masks_of
 from tests.helpers import PRESETS, play
 from tools import measure_belief
+
+READERS = ("learned", "neural")
 
 
 def played(moves, rules="standard", player="random", n=40):
@@ -26,9 +28,10 @@ def hidden_hands(games, seat):
 
 @pytest.mark.parametrize("rules", PRESETS)
 @pytest.mark.parametrize("moves", [0, 7, 12, 13, 30, 47, 62])
-def test_every_sample_shows_the_seat_its_own_view_and_can_be_played_out(rules, moves):
+@pytest.mark.parametrize("name", READERS)
+def test_every_sample_shows_the_seat_its_own_view_and_can_be_played_out(name, rules, moves):
     views = played(moves, rules)
-    games = Belief().sample(views, 3, seed=0)
+    games = Belief(name).sample(views, 3, seed=0)
     assert list(games.views()) == [view for view in views for _ in range(3)]
     games.playout("random")
     for game in games[::7]:  # its deal, passes and plays make a legal hand
@@ -40,9 +43,10 @@ def test_every_sample_shows_the_seat_its_own_view_and_can_be_played_out(rules, m
 
 
 @pytest.mark.parametrize("moves", [5, 12, 25, 44, 58])
-def test_chances_add_up_to_one_holder_and_to_each_hands_size(moves):
+@pytest.mark.parametrize("name", READERS)
+def test_chances_add_up_to_one_holder_and_to_each_hands_size(name, moves):
     views = played(moves)
-    for view, chances in zip(views, Belief().chances(views), strict=True):
+    for view, chances in zip(views, Belief(name).chances(views), strict=True):
         seen = {*view.hand, *(card for _, card in view.plays), *view.passed * view.passing}
         assert chances.sum(0) == pytest.approx([int(card not in seen) for card in range(52)])
         gone = collections.Counter(seat for seat, _ in view.plays)
@@ -59,6 +63,32 @@ def test_samples_come_as_often_as_the_chances_say(name, moves):
         assert often == pytest.approx(Belief(name).chances([view])[0], abs=0.017)
 
 
+def test_neural_samples_follow_the_neural_chances_and_not_the_learned_ones():
+    views = played(38, player="expert-v1", n=8)
+    games = Belief("neural").sample(views, 600, seed=3)
+    often = [
+        masks_of(hidden_hands(games[600 * row : 600 * (row + 1)], view.seat)).mean(0)
+        for row, view in enumerate(views)
+    ]
+    learned, neural = (abs(Belief(name).chances(views) - often).mean() for name in READERS)
+    assert neural < 0.012 < learned
+
+
+def test_only_the_neural_belief_knows_that_a_pass_often_leaves_a_void():
+    tables, player = Tables(1000, seed=2), make_policy("expert-v1")
+    tables.reset(options={"direction": "left"})
+    for _ in range(12):
+        tables.step(player.act(tables.views()))
+    views = tables.views()
+
+    def voids(games):
+        across = masks_of(games.views((views.packed["seat"] + 2) % 4).packed["hand"])
+        return (across.reshape(-1, 4, 13).sum(2) == 0).any(1).mean()
+
+    learned, neural = (voids(Belief(name).sample(views, 1, seed=0)) for name in READERS)
+    assert 2 * learned < voids(tables.games()) / 2 < neural < voids(tables.games()) + 0.05
+
+
 def test_the_uniform_belief_is_the_plain_samplers():
     for view in played(41, n=4):
         often = masks_of(hidden_hands(Views.of([view]).sample(20_000, 3), view.seat)).mean(0)
@@ -70,6 +100,12 @@ def test_no_play_however_odd_rules_out_a_deal_that_the_rules_allow():
     learned, uniform = (Belief(name).chances(views) for name in ("learned", "uniform"))
     assert np.array_equal(learned > 0, uniform > 0)
     assert np.quantile(learned[learned > 0], 0.01) > 0.003
+
+
+def test_the_network_rules_out_no_holder_either():
+    views = played(52, n=60)
+    neural, uniform = (Belief(name).chances(views) for name in ("neural", "uniform"))
+    assert np.array_equal(neural > 0, uniform > 0)
 
 
 def test_a_seat_that_throws_a_diamond_is_less_likely_to_hold_the_queen():
@@ -93,20 +129,28 @@ def test_the_order_of_play_changes_the_belief_and_the_encoding():
 
 @pytest.mark.parametrize(("name", "most"), [("expert-v1", 0.93), ("advanced", 1), ("random", 1.2)])
 def test_its_log_loss_against_the_uniform_beliefs(name, most):
-    (uniform, learned), held = measure_belief.forecasts(name, tables=60, seed=5)
+    (uniform, learned), held = measure_belief.forecasts(name, 60, 5, ("uniform", "learned"))
     assert np.log(learned[held]).mean() / np.log(uniform[held]).mean() < most
     assert measure_belief.calibration_error(uniform, held) < 0.01
 
 
-def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling():
-    views, belief = played(30), pickle.loads(pickle.dumps(Belief()))
+def test_the_network_reads_its_own_kind_better_than_the_clues_alone():
+    (learned, neural), held = measure_belief.forecasts("expert-v1", 12, 5, READERS)
+    assert np.log(neural[held]).mean() > np.log(learned[held]).mean() + 0.015
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling(name):
+    views, belief = played(30), pickle.loads(pickle.dumps(Belief(name)))
     alone = belief.sample([views[9]], 4, seed=2).packed.tobytes()
-    assert Belief("learned-v0").sample(views, 4, seed=2)[36:40].packed.tobytes() == alone
+    assert Belief(f"{name}-v0").sample(views, 4, seed=2)[36:40].packed.tobytes() == alone
+    assert np.array_equal(belief.chances([views[9]])[0], belief.chances(views[5:10])[4])
     assert belief.sample([views[9]], 4, seed=3).packed.tobytes() != alone
     assert len(belief.sample([], 4)) == len(belief.chances([])) == 0
 
 
-def test_the_shipped_table_fits_the_clues():
+def test_the_shipped_tables_fit_their_inputs():
+    assert len(network.NEURAL) == events.ROWS
     assert (clues.LEARNED.shape, clues.LEARNED.dtype) == ((clues.ROWS, clues.COLUMNS), np.int8)
 
 

@@ -56,7 +56,7 @@ def test_values_are_the_mean_edges_of_this_hand_alone(keywords):
     view = play(Game(deal=ENDING, direction="hold", **keywords), PLAYS).view()
     edges = []
     for card in view.legal:
-        games = Belief().sample([view], 2000, seed=1)
+        games = Belief("neural").sample([view], 2000, seed=1)
         games.play(np.full(2000, card))
         games.playout("expert-v1")
         scores = (games.scores - view.scores).mean(0)

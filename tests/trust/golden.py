@@ -65,12 +65,12 @@ def samples():
     return digest(np.array(hand, np.int8) for hand in hands)
 
 
-def belief():
+def belief(name="learned"):
     game, seen = Game(seed=2026, direction="left"), []
     while not game.over:
-        sample = Belief().sample([game.view()], 1, seed=len(seen))[0]
+        sample = Belief(name).sample([game.view()], 1, seed=len(seen))[0]
         seen += [np.array(sample.view(seat).hand, np.int8) for seat in range(4)]
-        seen.append(Belief().chances([game.view()]))
+        seen.append(Belief(name).chances([game.view()]))
         game.play(game.legal_cards()[-1])
     return digest(seen)
 
@@ -124,6 +124,7 @@ def cases(threads=1):
         "skip_forced": lambda: trajectory(1, skip_forced=True, dense=True, **small),
         "samples": samples,
         "belief": belief,
+        "neural belief": lambda: belief("neural"),
         "expert-v1": lambda: bots_play("expert-v1", 2, 130),
         "master": lambda: bots_play("master", 1, 32),
         "forfeit": forfeit,

@@ -63,7 +63,7 @@ class TrainingTables:
                 self._groups.append(_Group(tables, tables.reset(seed + index), rows))
         # λ for one move, since `trace` is for each time round the table.
         self.decay = config.trace ** (1 / (SEATS - len(opponents)))
-        self._observation = self._joined("observation")
+        self._observation = self._latest("observation")
         self._played: list[NDArray[np.int8]] = []
         for cards in played:
             self.play(cards)
@@ -79,8 +79,8 @@ class TrainingTables:
         no_hands = np.empty((self._n, 0), np.int64)
         return Decisions(
             self._observation,
-            self._joined("action_mask"),
-            self._joined("seat"),
+            self._latest("action_mask"),
+            self._latest("seat"),
             _joined([each.seat_features() for each in tables]),
             _joined([each.bitboards() for each in tables]) if self._with_hands else no_hands,
         )
@@ -91,12 +91,12 @@ class TrainingTables:
         for group in self._groups:
             reused = None if out is None else group.step._replace(observation=out[group.rows])
             group.step = group.tables.step(cards[group.rows], out=reused)
-        self._observation = self._joined("observation") if out is None else out
+        self._observation = self._latest("observation") if out is None else out
         self._watch.charge("environment")
         self._played.append(cards.astype(np.int8))
-        return _joined([self._rewards(group) for group in self._groups]), self._joined("done")
+        return _joined([self._rewards(group) for group in self._groups]), self._latest("done")
 
-    def _joined(self, field: str) -> NDArray[Any]:
+    def _latest(self, field: str) -> NDArray[Any]:
         return _joined([getattr(group.step, field) for group in self._groups])
 
     def _rewards(self, group: _Group) -> Floats:

@@ -1,0 +1,149 @@
+"""Learn the neural belief's weights from a policy's play against itself.
+
+    python -m tools.fit_belief_network expert-v1 runs/neural-belief.npy
+
+The network learns, by AdamW, to pick the true deal from among others that the clues suggest.
+"""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from hearts_env.engine.cards import without_lowest
+from hearts_env.engine.chance import derive, pick_fraction
+from hearts_env.engine.intrinsics import CACHE_LINE, add_up, lowest, scratch
+from hearts_env.engine.state import Records
+from hearts_env.inference import clues, deals, events
+from hearts_env.inference import network as net
+from hearts_env.inference.events import GAINS, HELD
+from hearts_env.inference.network import UNITS, Judge
+from tools.fit_belief import TABLES, rounds
+
+TEMPERATURES = 1.5, 3.0  # so that it also reads players who are only somewhat like this one
+KEPT, SLIPS = 0.2, 0.01
+BATCH, CANDIDATES = 1024, 12
+RATE, WARM_UP, DECAY, FIRST_SPREAD, FIRST_GAINS = 0.004, 100, 0.02, 0.1, 0.02
+SMALL_ERROR = 0.04  # a candidate with less is skipped, or now and then counted as this much
+_scratch_row = scratch(net.ROW, CACHE_LINE)
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+compiled = numba.njit(**_OPTIONS)
+
+
+@compiled
+def add_to_cards(cards: int, change: NDArray, gradient: Records) -> None:
+    while cards:
+        row, cards = gradient[HELD + lowest(cards)].units, without_lowest(cards)
+        add_up((row, change), row)
+
+
+@compiled
+def add_deal(
+    judge: Judge,
+    hands: NDArray,
+    error: np.float32,
+    network: Records,
+    gradient: Records,
+    sums: Judge,
+) -> None:
+    """`sums` gathers the gradients of the judge's own biases and gains."""
+    inputs, change = judge.inputs.units, _scratch_row().units
+    net.hold(judge, hands, network)
+    net.hold(sums, (0, 0, 0), network)
+    for at in range(judge.story.length):
+        event, gains, to_gains = judge.story.events[at], judge.gains[at].units, sums.gains[at].units
+        rows = events.hand_rows(event, hands[event.other])
+        net.sum_inputs(judge, at, rows, network, inputs)
+        for unit in range(UNITS):
+            live = error if inputs[unit] > 0 else np.float32(0)
+            change[unit] = live * gains[unit]
+            to_gains[unit] += live * inputs[unit]
+        for total in (sums.biases[at].units, sums.held[event.other].units):
+            add_up((total, change), total)
+        for row in rows:
+            add_up((gradient[row].units, change), gradient[row].units)
+    for other in range(clues.OTHERS):
+        add_to_cards(hands[other], sums.held[other].units, gradient)
+
+
+@compiled
+def add_gradient(
+    views: Records, hands: NDArray, table: NDArray, network: Records, gradient: Records, noise: int
+) -> float:
+    """Returns the nats that the network gains over the clues, on the true deals together."""
+    found, ways, gained = clues.scratch_clues(), deals.scratch_ways(), 0.0
+    judge, sums = net.scratch_judge(), net.scratch_judge()
+    for row in range(len(views)):
+        view, draws = views[row], derive(noise, row)
+        clues.weigh_cards(view, table, found)
+        deals.count_ways(found, ways)
+        net.read_view(view, network, judge)
+        net.draw_candidates(view, found, ways, draws, judge.hands[1:CANDIDATES])
+        judge.hands[0, 0], judge.hands[0, 1], judge.hands[0, 2] = hands[row]
+        net.judge_candidates(judge, CANDIDATES, network)
+        gained += math.log(judge.chances[0] * CANDIDATES)
+        for at in range(judge.story.length):
+            net.clear_row(sums.biases[at])
+            net.clear_row(sums.gains[at])
+        for at in range(CANDIDATES):
+            error = judge.chances[at] - (at == 0)
+            if abs(error) > SMALL_ERROR * pick_fraction(derive(draws, -1 - at)):
+                error = math.copysign(max(abs(error), SMALL_ERROR), error)
+                add_deal(judge, judge.hands[at], np.float32(error), network, gradient, sums)
+        for at in range(judge.story.length):
+            add_to_cards(judge.story.events[at].shown, sums.biases[at].units, gradient)
+            for setting in judge.story.events[at].rows:
+                bias, gain = gradient[setting].units, gradient[GAINS + setting].units
+                add_up((bias, sums.biases[at].units), bias)
+                add_up((gain, sums.gains[at].units), gain)
+    return gained
+
+
+def fit(played: list[tuple[Records, NDArray[np.int64]]], epochs: int, seed: int) -> NDArray:
+    rng = np.random.default_rng(seed)
+    weights = torch.tensor(rng.normal(0, FIRST_SPREAD, (events.ROWS, UNITS)), dtype=torch.float32)
+    weights[GAINS:HELD] *= FIRST_GAINS
+    weights.grad = gradient = torch.zeros_like(weights)
+    optimiser = torch.optim.AdamW([weights], RATE, (0.9, 0.995), 0.1, DECAY, fused=True)
+    arrays = clues.LEARNED, *(each.numpy().view(net.ROW)[:, 0] for each in (weights, gradient))
+    batches = [
+        (views[first : first + BATCH], hands[first : first + BATCH])
+        for views, hands in played
+        for first in range(0, len(views) - BATCH + 1, BATCH)
+    ]
+    for epoch in range(epochs):
+        gained = 0.0
+        for step, place in enumerate(rng.permutation(len(batches)), epoch * len(batches)):
+            left = 1 - step / (epochs * len(batches))
+            optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, left)
+            gained += add_gradient(*batches[place], *arrays, int(rng.integers(1 << 62)))
+            optimiser.step()
+            gradient.zero_()
+        click.echo(f"Epoch {epoch + 1}: {gained / len(batches) / BATCH:.3f} nats over the clues")
+    return weights.numpy().astype(np.float16)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("policy")
+@click.argument("out", type=Path)
+@click.option("--hands", default=775_000)
+@click.option("--epochs", default=2)
+@click.option("--seed", default=1000)
+def main(policy: str, out: Path, hands: int, epochs: int, seed: int) -> None:
+    torch.set_num_threads(1)
+    players = [
+        rounds(f"{policy}:temperature={temperature}", seed + place, KEPT, SLIPS)
+        for place, temperature in enumerate(TEMPERATURES)
+    ]
+    turns = itertools.islice(itertools.cycle(players), math.ceil(hands / TABLES))
+    np.save(out, fit([next(player) for player in turns], epochs, seed))
+
+
+if __name__ == "__main__":
+    main()
