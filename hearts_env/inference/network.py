@@ -43,7 +43,7 @@ ROW = np.dtype([("units", "f4", UNITS)])
 clear_row = clearer(ROW, "units", "units")
 # A pick among few candidates leans towards the clues, so several deals share one large pool.
 CANDIDATES, PICKS = 640, 10
-POOLS = 4  # for an estimate of the chances
+POOLS = 16  # for an estimate of the chances, since a few candidates carry most of a pool's weight
 CLUES_SHARE = 1 / 32  # of those chances, so that no holder is ruled out for want of a candidate
 LEAST_SCORE = -50.0  # behind the best candidate's, within the range of `exp`
 _ZERO = np.float32(0)

@@ -41,7 +41,8 @@ class Belief:
         write_chances(batch.packed, TABLES[self.name], chances)
         if self.name in NETWORKS:
             refine_chances(batch.packed, TABLES[self.name], NETWORKS[self.name], chances)
-        return chances
+        totals = chances.sum(1, keepdims=True)  # rounding can leave a card's a little off 1
+        return np.divide(chances, totals, out=chances, where=totals > 0)
 
     @checks_keywords
     def sample(self, views: Iterable[View], n: int, seed: int | None = None) -> Games:

@@ -63,6 +63,14 @@ def test_samples_come_as_often_as_the_chances_say(name, moves):
         assert often == pytest.approx(Belief(name).chances([view])[0], abs=0.017)
 
 
+@pytest.mark.parametrize("name", ["uniform", *READERS])
+def test_a_card_with_one_possible_holder_has_a_chance_of_exactly_1(name):
+    chances = Belief(name).chances(played(44, n=20))
+    certain = (chances > 0).sum(1) == 1
+    assert set(chances.max(1)[certain]) == {1}
+    assert chances.max() == 1
+
+
 def test_neural_samples_follow_the_neural_chances_and_not_the_learned_ones():
     views = played(38, player="expert-v1", n=8)
     games = Belief("neural").sample(views, 600, seed=3)
