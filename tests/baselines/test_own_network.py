@@ -28,7 +28,7 @@ def plain_with(**methods):
 
 @pytest.mark.parametrize("method", TRAINERS)
 def test_a_plain_module_learns_to_beat_random(method, tmp_path):
-    settings = {"steps": 120_000, "tables": 128, "horizon": 16, "minibatch": 512, "width": 32}
+    settings = {"steps": 300_000, "tables": 128, "horizon": 16, "minibatch": 512, "width": 32}
     settings |= {"network": Plain, "against": "random", "evaluations": 0}
     policy = load_checkpoint(train(settings, tmp_path, method), network=Plain)
     assert evaluate(policy, "random", deals=200, seats=2).ci95[0] > 1

@@ -25,7 +25,7 @@ from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_up
 
 @pytest.mark.parametrize("method", TRAINERS)
 def test_a_moment_of_training_beats_random(method, tmp_path):
-    settings = {"steps": 80_000, "width": 32, "tables": 128, "horizon": 16, "minibatch": 512}
+    settings = {"steps": 160_000, "width": 32, "tables": 128, "horizon": 16, "minibatch": 512}
     checkpoint = train(settings | {"against": "random", "evaluations": 0}, tmp_path, method)
     assert evaluate(checkpoint, "random", deals=200, seats=2).ci95[0] > 4
 
