@@ -5,6 +5,7 @@ from hearts_env.engine.jit import helper
 
 SEATS, SUITS, RANKS, CARDS = 4, 4, 13, 52
 HAND_SIZE, PASS_SIZE = 13, 3
+ANY_CARD = 63  # a mask, which widens a stored card and shows the compiler that it is not negative
 
 CLUB, DIAMOND, HEART, SPADE = range(SUITS)
 TWO, THREE, FOUR, FIVE, SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(RANKS)

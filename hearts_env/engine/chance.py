@@ -8,7 +8,7 @@ import secrets
 
 import numpy as np
 
-from hearts_env.engine.cards import nth_card, without_lowest
+from hearts_env.engine.cards import ANY_CARD, nth_card, without_lowest
 from hearts_env.engine.intrinsics import count, scratch
 from hearts_env.engine.jit import helper, large_helper
 from hearts_env.errors import whole_number
@@ -16,9 +16,8 @@ from hearts_env.errors import whole_number
 # The constants of the SplitMix64 generator.
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_ANY_CARD = 63  # a mask, which shows the compiler that an index is not negative
 _SQUARINGS, _SERIES_TERMS = 8, 12
-_scratch_draws = scratch(np.dtype([("places", "i8", _ANY_CARD + 1)]))
+_scratch_draws = scratch(np.dtype([("places", "i8", ANY_CARD + 1)]))
 
 
 def checked_seed(seed: int | None) -> int:
@@ -78,7 +77,7 @@ def split(noise: int, cards: int, first: int, second: int, third: int) -> tuple[
     for left in range(1, count(cards) + 1):  # a loop of its own, which is run on vectors
         draws[left] = pick_index(derive(noise, left), left)
     for left in range(count(cards), 0, -1):
-        card, waiting, place = waiting & -waiting, without_lowest(waiting), draws[left & _ANY_CARD]
+        card, waiting, place = waiting & -waiting, without_lowest(waiting), draws[left & ANY_CARD]
         one, two, three = place < room_one, place < room_two, place < room_three
         in_one, in_two, in_three = in_one | card * one, in_two | card * two, in_three | card * three
         room_one, room_two, room_three = room_one - one, room_two - two, room_three - three

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.engine.cards import (
+    ANY_CARD,
     CARDS,
     HAND_SIZE,
     HEARTS,
@@ -51,7 +52,6 @@ BY_STAGE, BY_STAKE, BY_WEAR, BY_TOP_CARD, RECEIVED, BY_ROLE = (
 )
 ROWS, COLUMNS = BY_ROLE + ROLES, 64  # a row is padded to fill one vector
 ROWS_A_PLAY = 4
-ANY_CARD = 63  # a mask, which widens a stored card and shows that it is not negative
 
 STEP = 1 + 1 / 32  # an entry of 1 multiplies the card's weight by this
 LIMIT = 112  # of a sum of entries, so that no play, however odd, rules a deal out

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hearts_env.engine.cards import (
+    ANY_CARD,
     CARDS,
     CLUB,
     DECK,
@@ -38,7 +39,7 @@ from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 from hearts_env.inference import clues
-from hearts_env.inference.clues import ANY_CARD, DISCARD, MOONS, OTHERS, ROLES, STAGES, STAKES
+from hearts_env.inference.clues import DISCARD, MOONS, OTHERS, ROLES, STAGES, STAKES
 
 Event: TypeAlias = Any  # one EVENT record
 Story: TypeAlias = Any  # one STORY record
