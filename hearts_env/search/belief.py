@@ -22,7 +22,7 @@ class Belief:
     """A chance for every deal that fits a view.
 
     `"learned"` reads the other seats' passes and plays. `"neural"` also judges each hand as a
-    whole, which is slower and more accurate. `"uniform"` takes all deals alike.
+    whole, which is slower and reads strong players better. `"uniform"` takes all deals alike.
     """
 
     @checks_keywords
