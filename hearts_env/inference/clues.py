@@ -58,8 +58,9 @@ LIMIT = 112  # of a sum of entries, so that no play, however odd, rules a deal o
 _WEIGHT_OF_SUM = np.cumprod(np.full(2 * LIMIT + 1, STEP))  # `exp` would vary with the machine
 _WEIGHT_OF_SUM /= _WEIGHT_OF_SUM[LIMIT]
 
-TABLE_FILE = Path(__file__).with_name("learned-v0.npy")
-LEARNED = np.load(TABLE_FILE)  # (ROWS, COLUMNS) int8
+FULL_TRUST = 256
+
+LEARNED = np.load(Path(__file__).with_name("learned-v0.npy"))  # (ROWS, COLUMNS) int8
 
 OTHERS, MOST_UNSEEN = SEATS - 1, CARDS - HAND_SIZE
 CLUES = np.dtype(
@@ -85,19 +86,30 @@ def weigh_cards(view: SeatView, table: NDArray, clues: Clues) -> None:
     A deal's chance is in proportion to the product of its cards' weights.
     """
     read_clues(view, clues)
-    sums = clues.sums
     for other in range(OTHERS):
+        weigh_for_seat(view, table, other, FULL_TRUST, clues)
+
+
+@helper
+def weigh_for_seat(view: SeatView, table: NDArray, other: int, trust: int, clues: Clues) -> None:
+    """After `read_clues`. The less the `trust`, the nearer the weights stay to 1."""
+    sums = clues.sums
+    for column in range(COLUMNS):
+        sums[column] = 0
+    for found in range(clues.found[other + 1]):
+        row = table[clues.rows[other + 1, found]]
         for column in range(COLUMNS):
-            sums[column] = 0
-        for found in range(clues.found[other + 1]):
-            row = table[clues.rows[other + 1, found]]
-            for column in range(COLUMNS):
-                sums[column] += row[column]
-        left, possible = clues.unplaced, may_hold(view, seat_after(view.seat, other + 1))
-        for place in range(count(left)):
-            card, left = lowest(left), without_lowest(left)
-            weight = _WEIGHT_OF_SUM[LIMIT + min(max(sums[card], -LIMIT), LIMIT)]
-            clues.weights[place, other] = weight * (possible >> card & 1)
+            sums[column] += row[column]
+    left, possible = clues.unplaced, may_hold(view, seat_after(view.seat, other + 1))
+    for place in range(count(left)):
+        card, left = lowest(left), without_lowest(left)
+        weight = weight_of(sums[card] * trust // FULL_TRUST)
+        clues.weights[place, other] = weight * (possible >> card & 1)
+
+
+@helper
+def weight_of(entries: int) -> float:
+    return _WEIGHT_OF_SUM[LIMIT + min(max(entries, -LIMIT), LIMIT)]
 
 
 @large_helper

@@ -16,7 +16,8 @@ from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.sampling import Three, imagine_past
 from hearts_env.engine.state import PASSING, Records, SeatView, Table
 from hearts_env.engine.views import unseen_cards
-from hearts_env.inference.clues import MOST_UNSEEN, OTHERS, Clues, scratch_clues, weigh_cards
+from hearts_env.inference.clues import MOST_UNSEEN, OTHERS, Clues, scratch_clues
+from hearts_env.inference.trust import weigh_warily
 
 Ways: TypeAlias = Any  # one WAYS record
 
@@ -117,7 +118,7 @@ def write_chances(views: Records, table: NDArray, chances: NDArray) -> None:
                 for other in range(OTHERS):
                     chances[row, other, card] = ((unseen ^ view.passed) >> card & 1) / OTHERS
             continue
-        weigh_cards(view, table, clues)
+        weigh_warily(view, table, clues)
         count_ways(clues, ways)
         add_chances(clues, ways, chances[row])
         placed = unseen & view.passed
@@ -134,7 +135,7 @@ def deal_again(views: Records, table: NDArray, games: Records) -> None:
         view = views[row]
         if view.phase == PASSING:
             continue
-        weigh_cards(view, table, clues)
+        weigh_warily(view, table, clues)
         count_ways(clues, ways)
         for game in games[row * each : (row + 1) * each]:
             give_hands(view, draw_hands(view, clues, ways, noise_of(game)), game)

@@ -1,8 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
 
-from hearts_env.inference import clues, events, network
-from tools import fit_belief, fit_belief_network
+from hearts_env.inference import clues, events, network, trust
+from tools import fit_belief, fit_belief_network, fit_trust
 
 
 def test_the_gradient_is_the_slope_of_what_the_network_gains(monkeypatch):
@@ -21,3 +23,11 @@ def test_the_gradient_is_the_slope_of_what_the_network_gains(monkeypatch):
         step[part] = 1e-3 * gradient[part] / np.linalg.norm(gradient[part])
         slope = (gained(weights - step)[0] - gained(weights + step)[0]) / 2
         assert slope == pytest.approx((gradient * step).sum(), rel=0.05)
+
+
+def test_the_shipped_oddness_tells_careless_seats_better_than_their_share_does(monkeypatch):
+    monkeypatch.setattr(fit_trust, "TABLES", 256)
+    views, careless = next(itertools.islice(fit_trust.moves("expert-v1", 0), 44, None))
+    oddness, share = trust.ODDNESS * np.log(clues.STEP), fit_trust.CARELESS
+    loss = fit_trust.add_gradient(views, careless, oddness, np.zeros_like(oddness)) / careless.size
+    assert loss < -0.75 * (share * np.log(share) + (1 - share) * np.log(1 - share))

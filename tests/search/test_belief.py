@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Card, Game, Tables, View, Views, make_policy
-from hearts_env.inference import clues, events, network
+from hearts_env.inference import clues, events, network, trust
 from hearts_env.view import masks_of
 from tests.helpers import PRESETS, play
 from tools import measure_belief
@@ -135,11 +135,28 @@ def test_the_order_of_play_changes_the_belief_and_the_encoding():
     assert not np.allclose(*Views.of(views).encode("cards-v1"), atol=0.01)
 
 
-@pytest.mark.parametrize(("name", "most"), [("expert-v1", 0.93), ("advanced", 1), ("random", 1.2)])
+@pytest.mark.parametrize(
+    ("name", "most"), [("expert-v1", 0.93), ("advanced", 1), ("beginner", 1.08), ("random", 1.06)]
+)
 def test_its_log_loss_against_the_uniform_beliefs(name, most):
     (uniform, learned), held = measure_belief.forecasts(name, 60, 5, ("uniform", "learned"))
     assert np.log(learned[held]).mean() / np.log(uniform[held]).mean() < most
     assert measure_belief.calibration_error(uniform, held) < 0.01
+
+
+def test_it_reads_less_into_the_one_careless_seat_at_a_table():
+    def gap_from_uniform(across):
+        tables, players = Tables(400, seed=4), [make_policy("expert-v1", 0)] * 4
+        players[2] = make_policy(across, 0)
+        tables.reset(options={"direction": "hold"})
+        for _ in range(28):
+            views = tables.views()
+            tables.step(np.choose(views.packed["seat"], [each.act(views) for each in players]))
+        views = tables.games().views(0)
+        return abs(Belief().chances(views) - Belief("uniform").chances(views)).mean((0, 2))
+
+    careful, careless = gap_from_uniform("expert-v1"), gap_from_uniform("random")
+    assert careless[1] < 0.95 * min(careless[0], careless[2], careful[1])
 
 
 def test_the_network_reads_its_own_kind_better_than_the_clues_alone():
@@ -160,6 +177,7 @@ def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling(name):
 def test_the_shipped_tables_fit_their_inputs():
     assert len(network.NEURAL) == events.ROWS
     assert (clues.LEARNED.shape, clues.LEARNED.dtype) == ((clues.ROWS, clues.COLUMNS), np.int8)
+    assert (trust.ODDNESS.shape, trust.ODDNESS.dtype) == ((clues.ROWS,), np.int8)
 
 
 def test_an_unknown_belief_is_refused():
