@@ -40,6 +40,7 @@ class Hand:
     episode: str = "hand"
     number: int = 1  # its place in the match
     totals_before: tuple[int, ...] = (0,) * SEATS
+    first_number: int = 1  # of the first hand played: 2 if the match was started from given totals
 
 
 class Game(OwnsArrays):
@@ -184,4 +185,5 @@ def finished_hand(table: np.void, rules: Rules) -> Hand:
         episode="match" if table["is_match"] else "hand",
         number=int(table["hand_index"]) + 1,
         totals_before=tuple(table["scores"].tolist()),
+        first_number=int(table["first_hand"]) + 1,
     )

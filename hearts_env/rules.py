@@ -109,12 +109,13 @@ def set_totals(tables: Records, scores: Any) -> None:
     totals = [whole_number("A total", total, LOWEST_TOTAL) for total in scores]
     if not any(totals):
         return
-    if not table["is_match"] or table["max_hands"] == 1:
-        raise ValueError("scores need episode='match', with a max_hands of 2 or more.")
+    if not table["is_match"]:
+        raise ValueError("scores need episode='match'.")
     if max(totals) >= table["target"]:
         raise ValueError(f"A total of {max(totals)} has ended a match to {table['target']}.")
-    # Bots and records take a match's first hand to start level, so this one counts as its second.
-    table["scores"], table["hand_index"] = totals, 1
+    table["scores"] = totals
+    # Bots and records take a match's first hand to start level, so this one is numbered second.
+    table["hand_index"] = table["first_hand"] = 1
 
 
 def blank_tables(n: int, rules: Rules, episode: str) -> Records:

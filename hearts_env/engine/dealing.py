@@ -13,7 +13,8 @@ _DIRECTION_DRAW = -2  # hands draw with their own index, from 0
 def start_episode(table: Table) -> None:
     """Begin the next episode of the table's streams."""
     table.episode_index += 1
-    table.ending, table.hand_index, table.cycle_index, table.given_hands = RUNNING, 0, 0, 0
+    table.ending = RUNNING
+    table.hand_index = table.first_hand = table.cycle_index = table.given_hands = 0
     if not table.is_match:
         table.cycle_index = pick_index(_noise(table, _DIRECTION_DRAW), table.cycle_length)
     episode_key = derive(table.key_stream, table.episode_index)

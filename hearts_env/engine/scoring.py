@@ -101,4 +101,5 @@ def _ending(table: Table) -> int:
     for seat in range(SEATS):
         if total(table, seat) >= table.target:
             return FINISHED
-    return TRUNCATED if table.hand_index + 1 >= table.max_hands else RUNNING
+    played = table.hand_index - table.first_hand + 1
+    return TRUNCATED if played >= table.max_hands else RUNNING

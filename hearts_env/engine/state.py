@@ -69,6 +69,7 @@ _PUBLIC: list[Any] = [
     ("play_seats", "i1", CARDS),
     ("pass_cycle", "i1", LONGEST_CYCLE),
     ("cycle_length", "i1"),
+    ("first_hand", "i1"),  # the `hand_index` that `max_hands` counts from: 1 after given totals
     ("moon", "i1"),
     ("is_match", "?"),
     ("hearts_broken", "?"),

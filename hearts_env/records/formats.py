@@ -37,6 +37,8 @@ def format_line(hand: Hand, players: Sequence[str]) -> str:
         "passes": [spell(cards) for cards in hand.passes],
         "plays": [f"{SEAT_LETTERS[t[0][0]]}: {spell(card for _, card in t)}" for t in tricks],
     }
+    if hand.first_number != 1:
+        fields["first_number"] = hand.first_number
     return json.dumps(fields, ensure_ascii=not "".join(players).isprintable())
 
 
@@ -102,6 +104,7 @@ def _parse_record(line: str) -> WrittenHand:
         episode=one_of("episode", _word(fields.get("episode", "hand")), EPISODES),
         number=_whole("number", fields.get("number", 1), 1),
         totals_before=_by_seat("totals_before", fields.get("totals_before", NO_TOTALS)),
+        first_number=_whole("first_number", fields.get("first_number", 1), 1),
     )
 
 
@@ -148,8 +151,10 @@ def _by_seat(name: str, values: Any) -> list[int]:
 
 
 def _check_place(hand: WrittenHand) -> None:
-    last = hand.rules.max_hands if hand.episode == "match" else 1
-    if hand.number > last:
+    if hand.first_number > (2 if hand.episode == "match" else 1):
+        raise ValueError(f"A {hand.episode} episode cannot start at hand {hand.first_number}.")
+    length = hand.rules.max_hands if hand.episode == "match" else 1
+    if not hand.first_number <= hand.number < hand.first_number + length:
         raise ValueError(f"A {hand.episode} episode under its rules has no hand {hand.number}.")
     if hand.number == 1 and any(hand.totals_before):
         raise ValueError('A first hand must have "totals_before" of 0 for every seat.')

@@ -39,6 +39,7 @@ def dealt_tables(hands: Sequence[WrittenHand]) -> Records:
         tables["direction"] = [hand.direction for hand in hands]
         tables["scores"] = [hand.totals_before for hand in hands]
         tables["hand_index"] = [hand.number - 1 for hand in hands]
+        tables["first_hand"] = [hand.first_number - 1 for hand in hands]
         tables["cycle_index"] = [_cycle_index(hand) for hand in hands]
     play_moves(tables, np.full((len(tables), 1), RESTART_HAND, np.int64))
     return tables

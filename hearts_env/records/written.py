@@ -27,6 +27,7 @@ class WrittenHand(NamedTuple):
     episode: str = "hand"
     number: int = 1
     totals_before: Sequence[int] = NO_TOTALS
+    first_number: int = 1
 
 
 def as_written(hand: Hand) -> WrittenHand:
@@ -40,4 +41,5 @@ def as_written(hand: Hand) -> WrittenHand:
         episode=hand.episode,
         number=hand.number,
         totals_before=hand.totals_before,
+        first_number=hand.first_number,
     )

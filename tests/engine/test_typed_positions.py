@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hearts_env import Card, Game, View, Views, make_policy, read_records, write_records
+from hearts_env import Card, Game, Tables, View, Views, make_policy, read_records, write_records
 from hearts_env.cards import format_deal
 from tests.engine.test_openspiel_agreement import lopsided_hands
 from tests.engine.test_sampling import could_have_happened, holdings
@@ -165,6 +165,29 @@ def test_a_match_starts_from_given_totals(tmp_path):
     assert (hands[0].number, hands[0].direction) == (2, "left")
     write_records(tmp_path / "match.jsonl", hands)
     assert next(iter(read_records(tmp_path / "match.jsonl"))).totals_before == (90, 60, 72, 14)
+
+
+@pytest.mark.parametrize("max_hands", [1, 2])
+def test_given_totals_do_not_count_towards_max_hands(max_hands, tmp_path):
+    game = Game({"max_hands": max_hands}, "match", seed=0, scores=(9, 5, 6, 6))
+    typed = View.from_dict(game.view().to_dict())
+    for start in (game.view().sample(0), typed.sample(0), game):
+        assert len(play_randomly(start, random.Random(0)).hands) == max_hands
+        assert start.truncated
+    write_records(tmp_path / "match.jsonl", game.hands)
+    replays = [record.game() for record in read_records(tmp_path / "match.jsonl")]
+    assert [replay.hands[0] for replay in replays] == list(game.hands)
+    assert [replay.over for replay in replays] == [False] * (max_hands - 1) + [True]
+
+
+def test_given_totals_do_not_lengthen_an_envs_later_matches():
+    tables = Tables(1, seed=0, opponents="random", episode="match", rules={"max_hands": 2})
+    step = tables.reset(options={"game": Game(tables.rules, "match", 0, scores=(9, 5, 6, 6))})
+    lengths = [0, 0]
+    for match in range(2):
+        while not (step := tables.step(step.action_mask.argmax(axis=1))).done[0]:
+            lengths[match] += 1
+    assert lengths == [2 * 16 - 1] * 2
 
 
 @pytest.mark.parametrize("scores", [(1, 2, 3), "1234", (1, 2, 3, 4.5), (0, 0, 0, 100), 7])

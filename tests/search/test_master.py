@@ -96,7 +96,7 @@ def test_in_a_match_a_result_is_worth_its_chance_of_winning():
 
 
 def test_the_last_hand_that_the_rules_allow_ends_a_match_far_from_its_target():
-    last, earlier = (Game({"max_hands": n}, "match", scores=(9, 5, 6, 6)).view(0) for n in (2, 3))
+    last, earlier = (Game({"max_hands": n}, "match", scores=(9, 5, 6, 6)).view(0) for n in (1, 2))
     assert may_end_match(last)
     assert not may_end_match(earlier)
     assert not may_end_match(Game({"max_hands": 1, "target": 5}).view(0))
