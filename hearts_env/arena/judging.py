@@ -10,10 +10,10 @@ from hearts_env.cards import Card
 from hearts_env.engine.cards import CARDS, PASS_SIZE
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.game import Game
-from hearts_env.names import bare
 from hearts_env.policies import Policy, PolicySpec, make_policy
+from hearts_env.policies.names import shipped_name
 from hearts_env.policies.protocol import BuiltIn, ask
-from hearts_env.policies.registry import POLICIES, is_shipped
+from hearts_env.policies.registry import POLICIES
 from hearts_env.view import View, Views
 
 DEFAULT_JUDGE = "master"
@@ -49,13 +49,13 @@ class Judge:
         seed = checked_seed(seed)
         self.policy = make_policy(judge, seed)
         if not can_judge(self.policy):
-            judges = [bare(name) for name in POLICIES if can_judge(make_policy(name))]
+            judges = [name for name in POLICIES if can_judge(make_policy(name))]
             raise ValueError(
                 f"The policy {self.policy.name} has no values(views), so it cannot judge. "
                 f"The shipped policies that have them are: {', '.join(judges)}."
             )
         self._scorer: Any = self.policy  # a user's own must draw its own fresh worlds
-        if isinstance(self.policy, BuiltIn) and is_shipped(self.policy.name):
+        if isinstance(self.policy, BuiltIn) and shipped_name(self.policy.name):
             self._scorer = make_policy(self.policy.name, abs(stream(seed, "fresh worlds")))
         self.values = functools.lru_cache(1)(self._values)  # so that they add up to the cost shown
 

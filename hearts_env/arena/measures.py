@@ -11,11 +11,10 @@ from hearts_env.arena.results import EDGE, Comparison, Ledger, Result, RoundRobi
 from hearts_env.arena.statistics import Tally
 from hearts_env.engine.cards import SEATS
 from hearts_env.errors import checks_keywords, one_of, whole_number
-from hearts_env.policies import PolicySpec
+from hearts_env.policies import PolicySpec, make_policies
 from hearts_env.records.files import FilePath
 from hearts_env.records.record import recording
 from hearts_env.rules import RulesSpec, make_rules
-from hearts_env.simulator.seating import make_policies
 
 Progress = Callable[[int], object]  # told how many more deals have been played
 

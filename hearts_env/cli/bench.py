@@ -57,12 +57,14 @@ ROWS = {
         _AEC, Workload("OpenSpiel rl_environment", workloads.openspiel_rl_environment)
     ),
     "aec": Benchmark(_AEC, _LOOP),
-    "vector": Benchmark(Workload("vector env against advanced", workloads.vector_env), _LOOP),
+    "vector": Benchmark(Workload("vector env against advanced-v0", workloads.vector_env), _LOOP),
     "random": Benchmark(
         Workload("four random bots", partial(workloads.native_hands, "random")), _BOTS, "hands"
     ),
     "advanced": Benchmark(
-        Workload("four advanced bots", partial(workloads.native_hands, "advanced")), _BOTS, "hands"
+        Workload("four advanced-v0 bots", partial(workloads.native_hands, "advanced-v0")),
+        _BOTS,
+        "hands",
     ),
     "pool": Benchmark(
         Workload("against a pool of the levels", workloads.pool_of_levels),
@@ -80,8 +82,8 @@ ROWS = {
         Workload("1,024 Games", workloads.games_step), Workload("1,024 tables", workloads.tables)
     ),
     "playout": Benchmark(
-        Workload("playouts by advanced", workloads.playouts),
-        Workload("the arena, four advanced", workloads.arena),
+        Workload("playouts by advanced-v0", workloads.playouts),
+        Workload("the arena, four advanced-v0", workloads.arena),
         "cards",
     ),
     "sample": Benchmark(

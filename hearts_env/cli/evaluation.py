@@ -10,7 +10,7 @@ from hearts_env.arena import compare, evaluate, reports, round_robin
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
 from hearts_env.errors import one_of
-from hearts_env.simulator.seating import make_policies
+from hearts_env.policies import make_policies
 
 
 def _one_or_each(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> Any:

@@ -6,10 +6,9 @@ import click
 
 from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.cli.console import notice
-from hearts_env.names import versioned
+from hearts_env.errors import one_of
 from hearts_env.policies.loading import check_is_file, load_with_pytorch
-from hearts_env.policies.options import parse_options, split_path
-from hearts_env.policies.registry import POLICIES
+from hearts_env.policies.names import parse_policy
 
 
 @click.command("export")
@@ -19,11 +18,13 @@ from hearts_env.policies.registry import POLICIES
 @click.option("--encoder", metavar="module:attribute", help="If the encoder is your own.")
 def export_command(checkpoint: str, out: Path, **given: str | None) -> None:
     """Write a checkpoint, or expert, as an ONNX file that plays without PyTorch."""
-    name, options = split_path(checkpoint)
-    keywords = parse_options(name, options, given) | {k: v for k, v in given.items() if v}
-    path = shipped_weights(name) if versioned(name) in POLICIES else Path(name)
-    if versioned(name) in POLICIES and not path.exists():
+    name = parse_policy(checkpoint)
+    path = shipped_weights(name.target) if name.kind == "shipped" else Path(name.target)
+    if name.kind in ("shipped", "pool") and not path.is_file():
         raise ValueError(f"{name} is not a network, so it cannot be exported.")
+    for option in name.options:
+        one_of("export option", option, given)
     check_is_file(path)
+    keywords = name.options | {option: value for option, value in given.items() if value}
     load_with_pytorch("hearts export", path, **keywords).export(out)
     notice(f"Saved {out}.")

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from hearts_env.names import bare
-from hearts_env.policies.registry import FILE_OPTIONS, POLICIES
+from hearts_env.policies.names import FILE_OPTIONS
+from hearts_env.policies.registry import POLICIES
 from hearts_env.rules import PRESETS, Rules, make_rules
 
 
@@ -23,11 +23,16 @@ def parse_rules(_context: click.Context, _option: click.Parameter, text: Any) ->
 
 
 def policies_help() -> str:
-    forms = {bare(name): (each.summary, each.options) for name, each in POLICIES.items()}
+    forms = {name: (each.summary, each.options) for name, each in POLICIES.items()}
     forms["PATH"] = ("A checkpoint or ONNX file.", FILE_OPTIONS)
     forms["module:attribute"] = ("Your own function or object.", ())
     # A backspace on a line of its own tells Click not to wrap the paragraph.
-    lines = ["A POLICY is one of these. Options follow a colon: expert:temperature=1.", "", "\b"]
+    lines = [
+        "A POLICY is one of these. A name with no version means the newest. Options follow a "
+        "colon, as in expert:temperature=1.",
+        "",
+        "\b",
+    ]
     for name, (summary, options) in forms.items():
         lines.append(f"{name:18}{summary}")
         if options:

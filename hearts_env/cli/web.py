@@ -19,7 +19,7 @@ from hearts_env.cli.reading import file_argument, judging_rules_option, valid_ha
 from hearts_env.errors import missing_extra
 from hearts_env.game import Game
 from hearts_env.policies import make_policy
-from hearts_env.policies.registry import is_shipped
+from hearts_env.policies.names import shipped_name
 from hearts_env.records.record import recording
 from hearts_env.records.replaying import position
 from hearts_env.rules import PRESETS, Rules
@@ -113,7 +113,7 @@ def replay_command(
     """Step through a file of records or OpenSpiel histories in the browser."""
     server = _server("hearts replay")
     review = read_review(review_file) if review_file else None
-    if review and is_shipped(review.judge):  # any other name would be code to run
+    if review and shipped_name(review.judge):  # any other name would be code to run
         policies += (review.judge,)
     elif review and not policies:
         notice(f"The review's judge was {review.judge}. Name it with --policy to see its values.")

@@ -77,18 +77,18 @@ def against(opponents: PolicySpec, steps: int = REPLAYED_STEPS // SEATS) -> Work
 
 
 def pool_of_levels() -> Work:
-    return against(Pool({"beginner": 1, "intermediate": 1, "advanced": 1}))
+    return against(Pool({"beginner": 1, "intermediate": 1, "advanced-v0": 1}))
 
 
 def one_checkpoint() -> Work:
-    return against(shipped_weights("expert"), A_HAND)
+    return against(shipped_weights("expert-v0"), A_HAND)
 
 
 def eight_checkpoints() -> Work:
     """Each is loaded by itself, so that they share no weights."""
-    pool = Pool({shipped_weights("expert"): 1})
+    pool = Pool({shipped_weights("expert-v0"): 1})
     for number in range(1, 8):
-        pool.add(shipped_weights("expert"), name=str(number))
+        pool.add(shipped_weights("expert-v0"), name=str(number))
     return against(pool, A_HAND)
 
 
@@ -104,7 +104,7 @@ def fill_arrays() -> Work:
 
 
 def vector_env() -> Work:
-    envs = gymnasium.make_vec("Hearts-v0", TABLES, opponents="advanced")
+    envs = gymnasium.make_vec("Hearts-v0", TABLES, opponents="advanced-v0")
     return _replay(
         lambda: envs.reset(seed=0)[0]["action_mask"],
         lambda actions: envs.step(actions)[0]["action_mask"],
@@ -175,7 +175,7 @@ def playouts() -> Work:
     start = _fresh_games()
 
     def work() -> int:
-        start[:].playout("advanced")
+        start[:].playout("advanced-v0")
         return TABLES * CARDS
 
     return work
@@ -183,7 +183,7 @@ def playouts() -> Work:
 
 def arena() -> Work:
     def work() -> int:
-        evaluate("advanced", against="advanced", deals=TABLES, seats=1)
+        evaluate("advanced-v0", against="advanced-v0", deals=TABLES, seats=1)
         return SEATS * TABLES * CARDS
 
     return work

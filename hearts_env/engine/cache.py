@@ -2,11 +2,14 @@
 
 import contextlib
 import hashlib
+import inspect
 import logging
 import os
 import pickle
+import sys
 import threading
 import time
+import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +17,9 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
 KERNEL_SOURCES = (
     "engine/*.py",
@@ -52,44 +57,42 @@ def _writable_cache_folder() -> Path | None:
 CACHE_FOLDER = _writable_cache_folder()
 
 
-class _CheckedFiles(IndexDataCacheFile):
-    """Takes a damaged file for a missing one, so that its kernel is compiled and saved again.
+class KernelCache(NullCache):
+    """One file for each kernel and signature, so that no index or lock is needed.
 
-    An entry holds its own key, since a rebuilt index reuses file names, and zlib's checksum,
-    since damaged machine code would load without complaint.
+    A file is renamed into place once it is whole. It is compressed for the sake of zlib's
+    checksum, since damaged machine code would load without complaint.
     """
 
-    def save(self, key: Any, data: Any) -> None:
-        from filelock import FileLock  # slow to import, and only needed after compiling
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self._function = function
+        self._folder = folder
 
-        # A full disk costs the next process a compile and nothing more.
-        with contextlib.suppress(OSError), FileLock(f"{CACHE_FOLDER}/lock"):
-            super().save(key, zlib.compress(self._dump((key, data))))
-
-    def load(self, key: Any) -> Any:
-        with contextlib.suppress(Exception):  # unpickling rubbish can raise anything
-            saved_key, data = pickle.loads(zlib.decompress(super().load(key)))
-            if saved_key == key:
-                return data
-        return None
-
-    def _load_index(self) -> Any:
-        with contextlib.suppress(Exception):
-            return super()._load_index()
-        return {}
-
-
-class KernelCache(FunctionCache):
-    """Numba's cache, kept in `CACHE_FOLDER` and safe for processes that compile at once."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(CACHE_FOLDER)
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        context.refresh()
         try:
-            super().__init__(function)
-        finally:
-            _config.CACHE_DIR = users_folder
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+            saved = pickle.loads(zlib.decompress(self._file(signature, context).read_bytes()))
+        except (OSError, zlib.error):
+            return None
+        return CompileResult._rebuild(context, *saved)
+
+    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses that hold only in this process
+            return
+        file = self._file(signature, compiled.target_context)
+        partial = file.with_suffix(f".{uuid.uuid4().hex}")
+        with contextlib.suppress(OSError):  # a full disk only costs the next process a compile
+            try:
+                partial.write_bytes(zlib.compress(dumps(compiled._reduce())))
+                partial.replace(file)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _file(self, signature: Any, context: Any) -> Path:
+        source = Path(inspect.getfile(self._function)).read_bytes()
+        key = f"{signature} {context.codegen().magic_tuple()} {sys.implementation.cache_tag}"
+        digest = hashlib.sha256(source + key.encode()).hexdigest()[:16]
+        return self._folder / f"{self._function.__name__}-{digest}.kernel"
 
 
 class _CompileNotice:

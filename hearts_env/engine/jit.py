@@ -54,7 +54,7 @@ def _cached(function: Function, options: Any) -> Function:
     dispatcher: Any = numba.njit(**options)(function)
     dispatcher._compiler.compile = announcing_a_wait(dispatcher._compiler.compile)
     if CACHE_FOLDER is not None:
-        dispatcher._cache = KernelCache(function)
+        dispatcher._cache = KernelCache(function, CACHE_FOLDER)
     return cast(Function, dispatcher)
 
 

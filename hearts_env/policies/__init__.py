@@ -1,8 +1,9 @@
 """What a policy is, and the one way to name one."""
 
+from hearts_env.policies.making import PolicySpec, make_policies, make_policy
 from hearts_env.policies.pool import Pool
 from hearts_env.policies.protocol import Policy, name_of, on_turn
-from hearts_env.policies.registry import NAMES, PolicySpec, make_policy
+from hearts_env.policies.registry import NAMES
 from hearts_env.policies.scoring import ScoringPolicy
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "PolicySpec",
     "Pool",
     "ScoringPolicy",
+    "make_policies",
     "make_policy",
     "name_of",
     "on_turn",

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from hearts_env.bots.levels import LEVELS, choose_for_views, link_levels, new_bot
 from hearts_env.engine.chance import stream
 from hearts_env.engine.state import OwnsArrays
-from hearts_env.names import bare
 from hearts_env.policies.protocol import BuiltIn, on_turn
 from hearts_env.view import View
 
@@ -17,7 +16,7 @@ class CompiledBot(OwnsArrays, BuiltIn):
     """A bot that tables can run inside their kernel."""
 
     def __init__(self, level: str, seed: int, version: int = 0) -> None:
-        self.name = bare(f"{level}-v{version}")
+        self.name = f"{level}-v{version}"
         self.packed = new_bot(LEVELS.index(level), stream(seed, "bots"), version)
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:

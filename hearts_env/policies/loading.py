@@ -10,7 +10,7 @@ from hearts_env.agents.forward import read_layers
 from hearts_env.agents.onnx import OnnxModel
 from hearts_env.errors import missing_extra
 from hearts_env.policies.protocol import Policy
-from hearts_env.policies.trained import CardsPolicy, OnnxPolicy
+from hearts_env.policies.trained import CardsPolicy, OnnxPolicy, TrainedPolicy
 
 PLUG_INS = "hearts_env.policies"
 
@@ -24,17 +24,19 @@ def load_trained(
     encoder: str | None = None,
 ) -> Policy:
     check_is_file(path)
+    policy: TrainedPolicy
     if path.suffix.lower() == ".onnx":
         if network is not None:
             raise ValueError(f"{path} holds its whole network, so it takes no network option.")
-        return OnnxPolicy(OnnxModel(path, encoder), name, temperature, seed)
-    checkpoint = open_checkpoint(path, encoder)
-    if checkpoint.network == CARDS_NETWORK and network is None:
-        return CardsPolicy(read_layers(checkpoint), checkpoint.setting, name, temperature, seed)
-    policy = load_with_pytorch(
-        "This checkpoint's network", path, encoder, network, temperature=temperature, seed=seed
-    )
-    policy.name = name
+        policy = OnnxPolicy(OnnxModel(path, encoder), name, temperature, seed)
+    elif (saved := open_checkpoint(path, encoder)).network == CARDS_NETWORK and network is None:
+        policy = CardsPolicy(read_layers(saved), saved.setting, name, temperature, seed)
+    else:
+        policy = load_with_pytorch(
+            "This checkpoint's network", path, encoder, network, temperature=temperature, seed=seed
+        )
+        policy.name = name
+    policy.path = path.resolve()
     return policy
 
 

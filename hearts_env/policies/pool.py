@@ -18,8 +18,10 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.engine.chance import checked_seed, stream
 from hearts_env.engine.state import Records
 from hearts_env.errors import checks_keywords, one_of
+from hearts_env.names import ByName, find_version
+from hearts_env.policies.making import PolicySpec, make_policy
+from hearts_env.policies.names import pool_text
 from hearts_env.policies.protocol import BuiltIn, Policy, ask, may_remember, on_turn
-from hearts_env.policies.registry import PolicySpec, make_policy
 from hearts_env.view import View, Views
 
 SEATS_REMEMBERED = 1 << 17  # by `act`, which is not told when an episode ends
@@ -38,6 +40,7 @@ class Member:
     """A policy that takes seats, and a count of its episodes, hands and margin there."""
 
     policy: Policy
+    label: str = ""  # in the pool's name
     tally: list[int] = dataclasses.field(default_factory=lambda: [0, 0, 0])
 
 
@@ -51,8 +54,11 @@ class Weights(Mapping[str, float]):
     def update(self, changes: Mapping[str, float]) -> None:
         """Change several weights at once, or none of them."""
         with _LOCK:
-            known = {one_of("member", name, self): each for name, each in dict(changes).items()}
+            known = {self._member(name): each for name, each in dict(changes).items()}
             self._replace(self._weights | known)
+
+    def _member(self, name: str) -> str:
+        return one_of("member", find_version(str(name), self), self)
 
     def _replace(self, weights: dict[str, Any]) -> None:
         self._weights = _checked(weights)
@@ -62,7 +68,7 @@ class Weights(Mapping[str, float]):
         self.update({name: weight})
 
     def __getitem__(self, name: str) -> float:
-        return self._weights[name]
+        return ByName(self._weights)[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._weights)
@@ -92,15 +98,17 @@ class Pool(BuiltIn):
         self._tallies: dict[str, list[int]] = {}
         for spec in members:
             policy = make_policy(spec, self._seed)
-            self._admit(self._free_name(spec, policy), policy)
+            self._admit(self._free_name(spec, policy), Member(policy, policy.name))
         self._weights = Weights(dict(zip(self._members, members.values(), strict=True)))
         self._seated: OrderedDict[int, Member] = OrderedDict()
 
     @property
     def name(self) -> str:
-        spelt = ",".join(f"{name}={weight:g}" for name, weight in self._weights.items())
-        short = len(spelt) <= LONGEST_NAME
-        return self._name or (f"pool:{spelt}" if short else f"pool of {len(self._weights)}")
+        with _LOCK:
+            text = pool_text((self._members[n].label, w) for n, w in self._weights.items())
+        return self._name or (
+            text if len(text) <= LONGEST_NAME else f"pool of {len(self._members)}"
+        )
 
     @name.setter
     def name(self, name: str) -> None:
@@ -110,14 +118,15 @@ class Pool(BuiltIn):
         """Let a policy be drawn, from each table's next episode."""
         made = make_policy(policy, self._seed)
         with _LOCK:
+            member = Member(made, name or made.name)
             name = self._free_name(policy, made, name)
             self._weights._replace({**self._weights, name: weight})
-            self._admit(name, made)
+            self._admit(name, member)
 
     def remove(self, name: str) -> None:
         """Draw a member no more. It finishes the episodes that it is playing."""
         with _LOCK:
-            one_of("member", name, self._members)
+            name = self._weights._member(name)
             self._weights._replace({n: each for n, each in self._weights.items() if n != name})
             self._members = {n: each for n, each in self._members.items() if n != name}
 
@@ -129,10 +138,10 @@ class Pool(BuiltIn):
     @property
     def results(self) -> dict[str, MemberResult]:
         """By name, over the episodes that each member has finished in an environment."""
-        return {
-            name: MemberResult(episodes, margin / MARGIN_UNIT / hands if hands else math.nan)
+        return ByName(
+            (name, MemberResult(episodes, margin / MARGIN_UNIT / hands if hands else math.nan))
             for name, (episodes, hands, margin) in self._tallies.items()
-        }
+        )
 
     def clear_results(self) -> None:
         """Count from zero again, and forget the members that have been removed."""
@@ -161,6 +170,9 @@ class Pool(BuiltIn):
             rows = np.flatnonzero([each is member for each in members])
             cards[rows] = ask(member.policy, views[rows])
         return cards
+
+    def parts(self) -> list[Policy]:
+        return [member.policy for member in self._members.values()]
 
     def _members_for(self, views: Views) -> list[Member]:
         """A fresh draw at a seat's first decision, and after that whoever was drawn then."""
@@ -193,13 +205,12 @@ class Pool(BuiltIn):
             raise ValueError(f"A pool cannot be a member of itself, as {name!r} would make it.")
         return name
 
-    def _admit(self, name: str, policy: Policy) -> None:
+    def _admit(self, name: str, member: Member) -> None:
         """The dicts are replaced and not changed, since another thread may be reading them."""
-        member = Member(policy)
         self._members = self._members | {name: member}
         self._tallies = self._tallies | {name: member.tally}
-        self.batch_size = min(self.batch_size, policy.batch_size)
-        self.remembers |= may_remember(policy)
+        self.batch_size = min(self.batch_size, member.policy.batch_size)
+        self.remembers |= may_remember(member.policy)
 
 
 def lottery(pool: Pool) -> tuple[list[Member], Records]:
@@ -213,22 +224,6 @@ def lottery(pool: Pool) -> tuple[list[Member], Records]:
     # A pool within this one has the same keys, and by default the same seed, yet must draw anew.
     tickets["noise"] = stream(pool._seed, " of ".join("pool" for _ in _pools_in(pool)))
     return [*drawn], tickets
-
-
-def parse_pool(text: str, seed: int) -> Pool:
-    """From what follows `pool:` in a name such as `pool:advanced=1,expert=3`."""
-    weights: dict[str, float] = {}
-    for part in filter(None, map(str.strip, text.split(","))):
-        name, _, weight = map(str.strip, part.rpartition("="))
-        if not name or name.endswith((":temperature", ":worlds")):  # its own option, so no weight
-            name, weight = part, "1"
-        if name in weights:
-            raise ValueError(f"The pool names {name!r} twice.")
-        try:
-            weights[name] = float(weight)
-        except ValueError:
-            raise ValueError(f"The weight of {name!r} must be a number, not {weight!r}.") from None
-    return Pool(weights, seed)
 
 
 def _pools_in(policy: Policy) -> Iterator[Pool]:

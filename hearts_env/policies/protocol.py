@@ -48,6 +48,10 @@ class BuiltIn(Policy):
         """What tables call. A policy that can share its work among their threads overrides it."""
         return self.act(views)
 
+    def parts(self) -> list[Policy]:
+        """The policies that this one plays through, such as a pool's members."""
+        return []
+
 
 class _UsersPolicy(Policy):
     """Gives a user's function or object both halves of the protocol."""

@@ -25,7 +25,7 @@ class Search(OwnsArrays, BuiltIn):
     batch_size = 16
 
     def __init__(self, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
-        self.name = "search" if worlds == DEFAULT_WORLDS else f"search:worlds={worlds}"
+        self.name = "search-v0" if worlds == DEFAULT_WORLDS else f"search-v0:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1)
         self._bot = new_bot(ADVANCED, stream(seed, "search"))
 

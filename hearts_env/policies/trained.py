@@ -2,6 +2,8 @@
 
 import dataclasses
 import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.encoders.cards_v1 import USUAL_TARGET
 from hearts_env.engine.state import clone
 from hearts_env.machine import in_shards
+from hearts_env.policies.protocol import BuiltIn, Policy
 from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.rules import Rules
 from hearts_env.view import Views
@@ -23,6 +26,8 @@ VIEWS_AT_ONCE = 256  # so that their encodings are still in the CPU's cache when
 
 class TrainedPolicy(ScoringPolicy):
     """Plays a network in the `setting` that it was trained in. A subclass implements `run`."""
+
+    path: Path | None = None  # the file that it was loaded from
 
     def __init__(
         self, setting: Setting, name: str, temperature: float = 0, seed: int | None = 0
@@ -63,19 +68,15 @@ class TrainedPolicy(ScoringPolicy):
         packed["scores"] *= in_match
         return Views(packed, views.rules)
 
+    def rule_changes(self, rules: Rules) -> list[str]:
+        """How `rules` differ from the nearest that the network was trained under."""
+        return min((self._changes(own, rules) for own in (self.rules, *self._other_rules)), key=len)
+
     def _check_rules(self, rules: Rules) -> None:
-        if rules in self._rules_met:
-            return
-        self._rules_met.add(rules)
-        changes = min(
-            (self._changes(trained, rules) for trained in (self.rules, *self._other_rules)), key=len
-        )
-        if not changes:
-            return
-        warnings.warn(
-            f"{self.name} was trained under other rules, and may play worse: {', '.join(changes)}.",
-            stacklevel=2,
-        )
+        if rules not in self._rules_met:
+            self._rules_met.add(rules)
+            for warning in rule_warnings([self], rules):
+                warnings.warn(warning, stacklevel=2)
 
     def _changes(self, trained: Rules, now: Rules) -> list[str]:
         before, after = dataclasses.asdict(trained), dataclasses.asdict(now)
@@ -127,3 +128,25 @@ class OnnxPolicy(TrainedPolicy):
 
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         return self._model(observation, mask)
+
+
+def networks_in(policies: Iterable[Policy]) -> Iterator[TrainedPolicy]:
+    """The trained networks among some policies, and those in their pools and searches."""
+    for policy in policies:
+        if isinstance(policy, TrainedPolicy):
+            yield policy
+        elif isinstance(policy, BuiltIn):
+            yield from networks_in(policy.parts())
+
+
+def rule_warnings(
+    policies: Iterable[Policy], rules: Rules, quote: Callable[[str], str] = str
+) -> tuple[str, ...]:
+    """A sentence for each network that did not learn these rules. `quote` shows its name."""
+    sentences = (
+        f"{quote(network.name)} was trained under other rules, and may play worse: "
+        f"{', '.join(changes)}."
+        for network in networks_in(policies)
+        if (changes := network.rule_changes(rules))
+    )
+    return tuple(dict.fromkeys(sentences))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.chance import stream
 from hearts_env.errors import whole_number
-from hearts_env.policies.protocol import BuiltIn, on_turn
+from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.search.belief import Belief
 from hearts_env.search.outcomes import edges, may_end_match, worths
@@ -34,10 +34,13 @@ class Master(BuiltIn):
     batch_size = 128
 
     def __init__(self, network: ScoringPolicy, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
-        self.name = "master" if worlds == DEFAULT_WORLDS else f"master:worlds={worlds}"
+        self.name = "master-v0" if worlds == DEFAULT_WORLDS else f"master-v0:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._network, self._seed = network, seed
         self._playouts = Playouts(network, Belief("neural-v0"))
+
+    def parts(self) -> list[Policy]:
+        return [self._network]
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         return self.act_on_threads(on_turn(views), threads=1)

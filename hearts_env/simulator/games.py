@@ -15,10 +15,9 @@ from hearts_env.engine.state import HAND_OVER, TABLE, OwnsArrays, Records
 from hearts_env.errors import IllegalAction, checks_keywords
 from hearts_env.game import Game, finished_hand, game_at, tables_of
 from hearts_env.machine import check_memory
-from hearts_env.policies import PolicySpec
+from hearts_env.policies import PolicySpec, make_policies
 from hearts_env.rules import Rules
 from hearts_env.simulator.kernels import CALLER, TAKE_SEATS, begin_playouts, end_playouts
-from hearts_env.simulator.seating import make_policies
 from hearts_env.simulator.simulator import Simulator
 from hearts_env.view import Views, views_at
 

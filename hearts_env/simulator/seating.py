@@ -1,12 +1,11 @@
 """Who plays the seats that the caller does not."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from hearts_env.engine.cards import SEATS
 from hearts_env.errors import one_of
-from hearts_env.policies import Policy, PolicySpec, make_policy
+from hearts_env.policies import Policy, PolicySpec, make_policies
 
 AGENTS = tuple(f"player_{seat}" for seat in range(SEATS))
 
@@ -32,14 +31,6 @@ def seat_opponents(opponents: Opponents) -> dict[int, Policy]:
     if len(specs) == SEATS:
         raise ValueError("opponents fills all four seats. Leave at least one for the learner.")
     return dict(zip(specs, make_policies(list(specs.values())), strict=True))
-
-
-def make_policies(specs: list[PolicySpec], seed: int = 0) -> list[Policy]:
-    """One policy for each spec. Seats that name the same one share it, and so share its batches."""
-    labels = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
-    distinct = dict(zip(labels, specs, strict=True))
-    made = {label: make_policy(spec, seed) for label, spec in distinct.items()}
-    return [made[label] for label in labels]
 
 
 def _seat(name: Any) -> int:

@@ -84,7 +84,7 @@ class PlayConfig:
             raise ValueError("An opponent has a name and a policy.")
         return Opponent(
             read_name(fields.get("name")),
-            one_of("policy", fields.get("policy"), [*self.offered.names, SECRET]),
+            self.offered.find(fields.get("policy"), SECRET),
             true_or_false("friend", fields.get("friend", False)),
         )
 

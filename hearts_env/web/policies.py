@@ -1,21 +1,24 @@
 """The policies that a server was started with. A request can name these and nothing else."""
 
 import itertools
-import os
 import secrets
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from hearts_env.arena.judging import DEFAULT_JUDGE
-from hearts_env.names import bare
+from hearts_env.errors import one_of
+from hearts_env.names import find_version
 from hearts_env.policies import make_policy
-from hearts_env.policies.registry import POLICIES, is_shipped
+from hearts_env.policies.names import parse_policy
+from hearts_env.policies.registry import POLICIES, newest_versions, without_version
 from hearts_env.web.advice import PolicyThread
 from hearts_env.web.scenes import Json
 
 SECRET = "secret"  # a level drawn for each match, and told only when it ends
-SECRET_LEVELS = ("beginner", "intermediate", "advanced")
+MIXED = "mixed"  # the table offers SECRET in its place
+SECRET_LEVELS = [find_version(name, POLICIES) for name in ("beginner", "intermediate", "advanced")]
+STAND_IN = find_version("intermediate", POLICIES)  # plays a seat that has no other policy
 
 
 def draw_level(name: str) -> str:
@@ -25,12 +28,12 @@ def draw_level(name: str) -> str:
 
 def _levels() -> list[Json]:
     """The registry from weakest to strongest: the newest versions, and then the earlier ones."""
-    levels: list[Json] = []
-    for name, shipped in POLICIES.items():
-        level, _, version = name.rpartition("-v")
-        newest = f"{level}-v{int(version) + 1}" not in POLICIES
-        if level != "mixed":  # SECRET takes its place
-            levels.append({"name": bare(name), "summary": shipped.summary, "newest": newest})
+    newest = newest_versions()
+    levels: list[Json] = [
+        {"name": name, "summary": shipped.summary, "newest": name in newest}
+        for name, shipped in POLICIES.items()
+        if without_version(name) != MIXED
+    ]
     return sorted(levels, key=lambda level: not level["newest"])
 
 
@@ -47,20 +50,27 @@ class OfferedPolicies:
         self.judge = self._add(judge)  # reviews hands at a table, and gives its hints at first
 
     def _add(self, spec: str) -> str:
-        if (name := bare(spec)) in self.names:
+        parsed = parse_policy(spec)
+        if (name := str(parsed)) in self.names:
             return name
-        if name == "mixed":
+        if parsed.kind == "shipped" and without_version(parsed.target) == MIXED:
             return SECRET
-        policy, name = make_policy(spec, self._seed), spec
-        if not is_shipped(spec):
-            if os.path.exists(spec):  # browsers are not told about the host's folders
-                path = Path(spec).resolve()
+        policy = make_policy(spec, self._seed)
+        if parsed.kind != "shipped":
+            if parsed.kind == "file":  # browsers are not told about the host's folders
+                path = Path(parsed.target).resolve()
                 name = path.parent.name if path.name == "policy.safetensors" else path.stem
+            elif parsed.files:
+                name = "pool"
             numbered = (name if n == 1 else f"{name} {n}" for n in itertools.count(1))
             name = next(each for each in numbered if each not in (*self.names, SECRET))
             self._shared[name] = PolicyThread(name, lambda: policy, self._seed)
         self.names.append(name)
         return name
+
+    def find(self, name: object, *others: str) -> str:
+        """The full name of a policy on offer, or one of the `others`."""
+        return one_of("policy", find_version(str(name), self.names), [*self.names, *others])
 
     def menu(self) -> Json:
         return {"policies": self.names, "levels": self._levels, "given_policies": self.given}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hearts_env.arena.reviewing import Decision, Review
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import one_of, whole_number
+from hearts_env.errors import whole_number
 from hearts_env.game import Game
 from hearts_env.records.replaying import position, steps_of
 from hearts_env.rules import describe_rules
@@ -75,7 +75,7 @@ class Replay:
         whole_number("seat", seat, 0, SEATS - 1)
         steps = [*steps_of(hand).items()]
         moves, choices = steps[whole_number("step", step, 0, len(steps) - 1)]
-        thread = self._policies[one_of("policy", policy, self._policies)] if policy else None
+        thread = self._policies[self.offered.find(policy)] if policy else None
         game, decisions = position(hand, moves), []
         for mover, cards in choices.items():
             if all_hands or mover == seat:

@@ -15,11 +15,10 @@ from hearts_env.web.advice import PolicyFailed
 from hearts_env.web.config import PlayConfig, Setup, read_name
 from hearts_env.web.history import History
 from hearts_env.web.match import Match
-from hearts_env.web.policies import draw_level
+from hearts_env.web.policies import STAND_IN, draw_level
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection, Seat
 
-STAND_IN = "intermediate"  # takes over from a policy that fails
 LONG_THOUGHT = 6  # seconds, which mostly means that a kernel is being compiled
 REQUESTS = ("move", "hint", "rename", "setup", "start", "hand_over", "take_back", "ping")
 
@@ -178,7 +177,7 @@ class Room:
         """The hint follows when it is ready. Moves and pings are answered in the meantime."""
         match, moment = self._running_match(), request.get("moment")
         match.check_turn(number, moment)
-        policy = self._policies[one_of("policy", request.get("policy"), self._policies)]
+        policy = self._policies[self._config.offered.find(request.get("policy"))]
 
         async def give_hint(game: Game) -> None:
             try:

@@ -5,7 +5,7 @@ import dataclasses
 import secrets
 import time
 
-from hearts_env.web.policies import SECRET
+from hearts_env.web.policies import SECRET, STAND_IN
 from hearts_env.web.scenes import Json
 
 HOST = 2  # South
@@ -32,8 +32,8 @@ class Connection:
 @dataclasses.dataclass
 class Seat:
     name: str = ""
-    choice: str = "intermediate"  # the policy as the host named it, which may be SECRET
-    policy: str = "intermediate"  # the one that plays for the seat in this match
+    choice: str = STAND_IN  # the policy as the host named it, which may be SECRET
+    policy: str = STAND_IN  # the one that plays for the seat in this match
     token: str | None = None  # only a person's seat has one
     connection: Connection | None = None
     handed_over: bool = False

@@ -111,22 +111,22 @@ def cases(threads=1):
             1, steps=400, encoder="planes", episode="match", rules=LONG_MATCH, **small
         ),
         "team, pool": lambda: trajectory(
-            1, reward="team", dense=True, opponents="pool:random=1,advanced=2", **small, **match
+            1, reward="team", dense=True, opponents="pool:random=1,advanced-v0=2", **small, **match
         ),
         "seat features": seat_features,
         **{
-            name: lambda name=name: bots_play(name, 200, 260)
+            name: lambda name=name: bots_play(f"{name}-v0", 200, 260)
             for name in ("random", "beginner", "intermediate", "advanced", "mixed")
         },
         "advanced-v1": lambda: bots_play("advanced-v1", 200, 260, USUAL + RARE),
-        "search": lambda: bots_play("search", 1, 64),
+        "search": lambda: bots_play("search-v0", 1, 64),
         "mixed, rare rules": lambda: bots_play("mixed", 200, 260, RARE),
         "skip_forced": lambda: trajectory(1, skip_forced=True, dense=True, **small),
         "samples": samples,
         "belief": belief,
         "neural belief": lambda: belief("neural"),
         "expert-v1": lambda: bots_play("expert-v1", 2, 130),
-        "master": lambda: bots_play("master", 1, 32),
+        "master": lambda: bots_play("master-v0", 1, 32),
         "forfeit": forfeit,
         "arena": lambda: arena(threads),
     }

@@ -75,15 +75,19 @@ def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
 
 def test_a_damaged_cache_is_compiled_again(install, tmp_path):
     value, _ = output(install(SEEDING))
-    for pattern, damage in [
-        ("*.nbi", lambda data: data[: len(data) // 2]),
-        ("*.nbc", lambda data: data[: len(data) // 2]),
-        ("*.nbc", lambda data: data[:1000] + bytes(500) + data[1500:]),
+    for damage in [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:1000] + bytes(500) + data[1500:],
     ]:
-        [file] = (tmp_path / "cache").rglob(pattern)
+        [file] = (tmp_path / "cache").rglob("*.kernel")
         file.write_bytes(damage(file.read_bytes()))
         assert output(install(SEEDING)) == [value, "0"]
     assert output(install(SEEDING)) == [value, "1"]
+
+
+def test_the_cache_needs_no_file_lock(install):
+    refusing = "import fcntl, os; fcntl.flock = fcntl.lockf = lambda *_: os._exit(1);"
+    assert [output(install(refusing + SEEDING))[1] for _ in range(2)] == ["0", "1"]
 
 
 def test_a_long_compile_of_ours_is_announced_once(install):

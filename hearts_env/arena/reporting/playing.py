@@ -30,14 +30,12 @@ from hearts_env.arena.reporting.protocol import (
 from hearts_env.arena.reporting.standings import Counts, edges_of, standing
 from hearts_env.engine.cards import SEATS
 from hearts_env.errors import checks_keywords, whole_number
-from hearts_env.names import bare, versioned
-from hearts_env.policies import Policy, PolicySpec, name_of
-from hearts_env.policies.options import split_path
-from hearts_env.policies.registry import is_shipped
+from hearts_env.names import ByName
+from hearts_env.policies import Policy, PolicySpec, make_policies, name_of
+from hearts_env.policies.names import parse_policy
 from hearts_env.policies.trained import TrainedPolicy
 from hearts_env.records.files import FilePath
 from hearts_env.rules import Rules, RulesSpec, describe_rules, make_rules
-from hearts_env.simulator.seating import make_policies
 
 PACKAGES = ("hearts-env", "numpy", "numba")
 
@@ -76,15 +74,15 @@ def report(
         folder.check_folder(Path(out), names, overwrite)
 
     counts = _play(players, opponents, protocol, threads, progress)
-    edges = {rung: edges_of(counts[bare(rung), "hand"]) for rung in RUNGS}
+    edges = {rung: edges_of(counts[rung, "hand"]) for rung in RUNGS}
     given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
     defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
     finished = Report(
         name=name or names[0] + f" and {len(names) - 1} more" * (len(names) > 1),
-        edges={
-            each: standing(_with_version(each), counts[each, "hand"], counts.get((each, "match")))
+        edges=ByName(
+            (each, standing(each, counts[each, "hand"], counts.get((each, "match"))))
             for each in opponents
-        },
+        ),
         warnings=tuple(cautions(edges, protocol, threads)),
         policies=names,
         sha256=hashes,
@@ -128,11 +126,6 @@ def _opponents(added: Sequence[PolicySpec], seed: int) -> dict[str, Policy]:
     return opponents
 
 
-def _with_version(name: str) -> str:
-    head, colon, options = name.partition(":")
-    return versioned(head) + colon + options if is_shipped(name) else name
-
-
 def _play(
     players: Sequence[Policy],
     opponents: dict[str, Policy],
@@ -163,21 +156,24 @@ def _play(
 
 def _typed(spec: PolicySpec) -> str | None:
     """A policy as the command line would take it, if it can."""
-    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
+    if isinstance(spec, os.PathLike):
+        return os.fspath(spec)
+    return str(parse_policy(spec)) if isinstance(spec, str) else None
 
 
 def _sha256(spec: PolicySpec) -> str | None:
-    path = Path(split_path(_typed(spec) or "")[0])
-    if not os.path.isfile(path) or (isinstance(spec, str) and is_shipped(spec)):
+    if isinstance(spec, str) and (name := parse_policy(spec)).kind == "file":
+        spec = Path(name.target)
+    if not isinstance(spec, os.PathLike):
         return None
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(Path(spec).read_bytes()).hexdigest()
 
 
 def _command(specs: list[PolicySpec], added: list[PolicySpec], settings: dict[str, Any]) -> str:
     """What gives the same report again. It is a call where a policy is a Python object."""
     if all(map(_typed, specs + added)):
-        words = ["hearts", "report", *map(os.fspath, specs)]
-        for flag, value in [*(("add", os.fspath(each)) for each in added), *settings.items()]:
+        words = ["hearts", "report", *(str(_typed(spec)) for spec in specs)]
+        for flag, value in [*(("add", _typed(each)) for each in added), *settings.items()]:
             words += [f"--{flag}", value if isinstance(value, str) else json.dumps(value)]
         return shlex.join(words)
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from hearts_env.names import versioned
+from hearts_env.policies.names import shipped_name
+from hearts_env.policies.registry import without_version
 from hearts_env.rules import Rules, describe_rules
 
 NAME = "report-v0"
@@ -39,7 +40,7 @@ class Protocol:
 
 def lengths(protocol: Protocol, opponent: str) -> dict[str, int]:
     """How many of each kind of episode are played against the policy of this name."""
-    if versioned(opponent.partition(":")[0]).rpartition("-v")[0] in SLOW:
+    if (name := shipped_name(opponent)) and without_version(name.target) in SLOW:
         return {"hand": max(protocol.deals // SLOWER_BY, FEWEST)}
     return {"hand": protocol.deals, "match": protocol.matches}
 

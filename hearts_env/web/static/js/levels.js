@@ -9,8 +9,9 @@ const SECRET = "Beginner, Intermediate or Advanced, told at the end.";
 const levelNames = (newest) =>
   menu.levels.filter((level) => level.newest === newest).map(({ name }) => name);
 
-export const newestVersion = (level) =>
-  levelNames(true).find((name) => name.replace(/-v\d+$/, "") === level);
+/** A level's bare name means its newest version. Any other name stays as it is. */
+export const fullName = (typed) =>
+  levelNames(true).find((name) => name.replace(/-v\d+$/, "") === typed) ?? typed;
 
 export const policySummary = (name) =>
   menu.levels.find((level) => level.name === name)?.summary ??

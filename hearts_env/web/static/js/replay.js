@@ -6,7 +6,7 @@ import { closeDialog } from "./dialogs.js";
 import { byId, keyIsTaken, options, show } from "./dom.js";
 import { differs, drawDifferences, drawFrame, lacksValues } from "./frames.js";
 import { openHands } from "./hand-list.js";
-import { policyOptions } from "./levels.js";
+import { fullName, policyOptions } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify } from "./notices.js";
 import { PASSES, SEAT_NAMES } from "./words.js";
@@ -90,7 +90,7 @@ const pick = ({ index, worst }) => load(worst ? atWorst(worst) : { index, step: 
 
 function followAddress() {
   const typed = readAddress(location.hash);
-  typed.policy ??= FIRST_POLICY;
+  typed.policy = fullName(typed.policy ?? FIRST_POLICY);
   if (typed.index < 0 || typed.index >= menu.hands) {
     notify(`There is no hand ${typed.index + 1}. They go from 1 to ${menu.hands}.`);
     Object.assign(typed, { index: place.index, step: place.step });

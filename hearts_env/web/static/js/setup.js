@@ -3,7 +3,7 @@
 import { aside, button, checkbox, closeDialog, field, mainButton, openDialog } from "./dialogs.js";
 import { html, options, show } from "./dom.js";
 import { face } from "./faces.js";
-import { newestVersion, policyOptions, policySummary } from "./levels.js";
+import { fullName, policyOptions, policySummary } from "./levels.js";
 import { menu } from "./menu.js";
 import { inPlay } from "./people.js";
 import { remember, settings } from "./settings.js";
@@ -36,9 +36,9 @@ export const nameInput = (attributes) =>
 /** A friend's `ownName` is theirs to change. The seat's bot keeps the name that it had. */
 function opponentRow({ name, policy, friend, ownName }, place) {
   const title = PLACES[place];
-  const chosen = [...menu.policies, "secret"].includes(policy)
-    ? policy
-    : newestVersion("intermediate");
+  const chosen = [...menu.policies, "secret"].includes(fullName(policy))
+    ? fullName(policy)
+    : fullName("intermediate");
   const summary = html("small", {}, policySummary(chosen));
   const input = nameInput({
     name: `name${place}`,

@@ -18,8 +18,9 @@ export const PASSES = {
 
 const LEVELS = new Map([["secret", "Secret level"]]);
 for (const { name, newest } of menu.levels) {
-  const [level, version = newest ? null : "0"] = name.split("-v");
-  LEVELS.set(name, level[0].toUpperCase() + level.slice(1) + (version ? ` v${version}` : ""));
+  const [level, version] = name.split("-v");
+  const isOnly = newest && version === "0";
+  LEVELS.set(name, level[0].toUpperCase() + level.slice(1) + (isOnly ? "" : ` v${version}`));
 }
 const PRESETS = {
   standard: "Standard",

@@ -1,0 +1,56 @@
+"""From whatever names a policy to the policy."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from types import MethodType
+from typing import Any, TypeAlias
+
+from hearts_env.engine.chance import checked_seed
+from hearts_env.errors import checks_keywords, unknown
+from hearts_env.names import import_attribute
+from hearts_env.policies.loading import load_trained
+from hearts_env.policies.names import parse_policy
+from hearts_env.policies.protocol import Policy, wrap
+from hearts_env.policies.registry import NAMES, POLICIES
+
+PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
+
+
+@checks_keywords
+def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
+    """Find a policy: a built-in name, then a checkpoint's path, then `module:attribute`.
+
+    A function from a view to a card, or an object with `choose` or `act`, is wrapped as it is.
+    """
+    seed = checked_seed(seed)
+    if isinstance(policy, os.PathLike):
+        return load_trained(Path(policy), os.fspath(policy), seed)
+    if not isinstance(policy, str):
+        return wrap(policy)
+    name = parse_policy(policy)
+    if name.kind == "pool":
+        from hearts_env.policies.pool import Pool  # a pool finds its members here
+
+        return Pool({member.text: weight for member, weight in name.members}, seed)
+    if name.kind == "shipped":
+        return POLICIES[name.target].make(seed, **name.options)
+    if name.kind == "file":
+        return load_trained(Path(name.target), policy, seed, **name.options)
+    if name.kind == "code":
+        return wrap(import_attribute(policy), policy)
+    raise ValueError(unknown("policy", policy, [*NAMES, "a checkpoint's path", "module:attribute"]))
+
+
+def make_policies(specs: Sequence[PolicySpec], seed: int = 0) -> list[Policy]:
+    """One policy for each spec. Seats that name the same one share it, and so share its batches."""
+    identities = [_identity(spec) for spec in specs]
+    distinct = dict(zip(identities, specs, strict=True))
+    made = {identity: make_policy(spec, seed) for identity, spec in distinct.items()}
+    return [made[identity] for identity in identities]
+
+
+def _identity(spec: PolicySpec) -> object:
+    if isinstance(spec, str):
+        return str(parse_policy(spec))
+    return spec if isinstance(spec, os.PathLike | MethodType) else id(spec)
