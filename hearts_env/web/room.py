@@ -177,7 +177,7 @@ class Room:
         """The hint follows when it is ready. Moves and pings are answered in the meantime."""
         match, moment = self._running_match(), request.get("moment")
         match.check_turn(number, moment)
-        policy = self._policies[self._config.offered.find(request.get("policy"))]
+        policy = self._policies[self.config.offered.find(request.get("policy"))]
 
         async def give_hint(game: Game) -> None:
             try:
