@@ -1,6 +1,7 @@
 """Playing the arena's deals once for each seating, and counting what happened."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -10,11 +11,13 @@ from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
 from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
 from hearts_env.engine.scoring import win_shares
-from hearts_env.engine.state import EPISODES, HOLD, NOBODY, RUNNING, Records
+from hearts_env.engine.state import EPISODES, HAND_OVER, HOLD, NOBODY, RUNNING, Records
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand, finished_hand
 from hearts_env.machine import MOST_THREADS
 from hearts_env.policies import Policy
+from hearts_env.policies.names import shipped_name
+from hearts_env.policies.protocol import BuiltIn
 from hearts_env.rules import Rules
 from hearts_env.simulator.simulator import Simulator
 
@@ -33,7 +36,7 @@ COLUMNS = (
 ) = range(10)
 SHARES = 12  # of a win, so that a tie among two, three or four seats is a whole number
 
-KeepHand = Callable[[Hand, tuple[str, ...]], None]  # takes a hand and its players' names
+RecordHand = Callable[[Hand, Sequence[str]], None]  # takes a hand and its players' names
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,31 +73,38 @@ class Duplicate:
         policy: Policy,
         opponents: Sequence[Policy],
         numbers: range,
-        keep: KeepHand | None = None,
+        record: RecordHand | None = None,
     ) -> NDArray[np.int64]:
-        """One row of `COLUMNS` for each deal. `opponents` sit clockwise from the policy."""
+        """One row of `COLUMNS` for each deal. `opponents` sit clockwise from the policy.
+
+        `record` is given the hands deal by deal, and also those finished before a policy raised.
+        """
         counts = np.zeros((len(numbers), len(COLUMNS)), np.int64)
-        kept: list[list[tuple[Hand, tuple[str, ...]]]] = [[] for _ in numbers]
+        finished: list[list[tuple[Hand, Sequence[str]]]] = [[] for _ in numbers]
+        players = [policy, *opponents]
+        names = dict(zip(map(id, players), distinct_names(players), strict=True))
         stride = SEATS // self.seats
-        for first_seat in range(stride):
-            own = np.arange(SEATS) % stride == first_seat
-            clockwise = [(first_seat + step) % SEATS for step in range(SEATS)]
-            waiting = iter(opponents)
-            seated = {seat: policy if own[seat] else next(waiting) for seat in clockwise}
-            names = tuple(seated[seat].name for seat in range(SEATS))
-            for tables, rows in self._hands(seated, numbers, first_seat):
-                counts[rows] += _count(tables, own)[rows]
-                for row in rows if keep else ():
-                    kept[row].append((finished_hand(tables[row], self.rules), names))
-        for hands in kept:
-            for hand, names in hands:
-                keep(hand, names)  # type: ignore[misc]
+        try:
+            for first_seat in range(stride):
+                own = np.arange(SEATS) % stride == first_seat
+                clockwise = [(first_seat + step) % SEATS for step in range(SEATS)]
+                waiting = iter(opponents)
+                seated = {seat: policy if own[seat] else next(waiting) for seat in clockwise}
+                by_seat = [names[id(seated[seat])] for seat in range(SEATS)]
+                for tables, rows in self._hands(seated, numbers, first_seat):
+                    counts[rows] += _count(tables, own)[rows]
+                    for row in rows if record else ():
+                        finished[row].append((finished_hand(tables[row], self.rules), by_seat))
+        finally:
+            if record:
+                for hand, its_players in itertools.chain(*finished):
+                    record(hand, its_players)
         return counts
 
     def _hands(
         self, seated: dict[int, Policy], numbers: range, seating: int
     ) -> Iterator[tuple[Records, NDArray[np.int64]]]:
-        """After each hand, the tables and the rows of those that played it."""
+        """After each hand, the tables and the rows of those that finished it."""
         simulator = Simulator(
             len(numbers),
             seated,
@@ -110,10 +120,36 @@ class Duplicate:
             simulator.key_salt = abs(stream(self.seed, f"arena meeting {self.meeting}"))
         seed_tables(tables, stream(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
         actions = np.full(len(numbers), NEW_EPISODE, np.int64)
-        while len(rows := np.flatnonzero(actions != WAIT)):
-            simulator.advance(actions)
-            yield tables, rows
-            actions[:] = np.where(tables["ending"] == RUNNING, NEXT_HAND, WAIT)
+        for hand in itertools.count():
+            try:
+                simulator.advance(actions)
+            finally:  # where a policy has raised, some tables may have finished all the same
+                over = (tables["phase"] == HAND_OVER) & (tables["hand_index"] == hand)
+                yield tables, np.flatnonzero(over)
+            if not (running := tables["ending"] == RUNNING).any():
+                return
+            actions[:] = np.where(running, NEXT_HAND, WAIT)
+
+
+def distinct_names(policies: Sequence[Policy]) -> list[str]:
+    """Their names. Different policies may share one, as lambdas do, so later ones are numbered."""
+    taken = {policy.name for policy in policies}
+    names: dict[object, str] = {}
+    for policy in policies:
+        if (identity := _identity(policy)) in names:
+            continue
+        name = policy.name
+        if name in names.values():
+            numbered = (f"{name} ({number})" for number in itertools.count(2))
+            name = next(each for each in numbered if each not in {*taken, *names.values()})
+        names[identity] = name
+    return [names[_identity(policy)] for policy in policies]
+
+
+def _identity(policy: Policy) -> object:
+    """Two copies of one shipped policy are the same player."""
+    is_shipped = isinstance(policy, BuiltIn) and shipped_name(policy.name)
+    return policy.name if is_shipped else id(policy)
 
 
 def other_side(counts: NDArray[np.int64]) -> NDArray[np.int64]:

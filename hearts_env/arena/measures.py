@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from hearts_env.arena.duplicate import Duplicate, other_side
+from hearts_env.arena.duplicate import Duplicate, distinct_names, other_side
+from hearts_env.arena.ratings import place_of
 from hearts_env.arena.results import EDGE, Comparison, Ledger, Result, RoundRobin, summarise
 from hearts_env.arena.statistics import Tally
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import checks_keywords, one_of, whole_number
+from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.policies import PolicySpec, make_policies
 from hearts_env.records.files import FilePath
 from hearts_env.records.record import recording
@@ -47,7 +48,8 @@ def evaluate(
             tally.add(series.play(player, opponents, numbers, keep))
             if progress:
                 progress(len(numbers))
-    return summarise(tally, series, player.name, [each.name for each in opponents])
+    name, *against = distinct_names([player, *opponents])
+    return summarise(tally, series, name, against, [player, *opponents])
 
 
 @checks_keywords
@@ -79,9 +81,10 @@ def compare(
         paired.add(np.hstack([rows[:, EDGE] for rows in counts]))
         if progress:
             progress(len(numbers))
+    names = distinct_names(policies)
     one, other = (
-        summarise(tally, series, player.name, [each.name for each in opponents])
-        for tally, player in zip(tallies, players, strict=True)
+        summarise(tally, series, name, names[2:], [player, *opponents])
+        for tally, name, player in zip(tallies, names, players, strict=False)
     )
     return Comparison(*paired.estimate((0, 1), minus=(2, 3)), one, other)
 
@@ -113,7 +116,7 @@ def round_robin(
         names, players = tuple(policies), make_policies(list(policies.values()), seed)
     else:
         players = make_policies(list(policies), seed)
-        names = tuple(player.name for player in players)
+        names = tuple(distinct_names(players))
     schedule, others = _schedule(names, series.deals, only or {}), SEATS - series.seats
     mirrored = series.seats == 2  # then one meeting fills two cells
     meetings = [(row, column) for row, column in schedule if row > column or not mirrored]
@@ -128,9 +131,12 @@ def round_robin(
                 theirs.add(other_side(counts))
             if progress:
                 progress(len(numbers) * len(schedule) // len(meetings))
-        cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others)
+        both = players[row], players[column]
+        cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others, both)
         if mirrored:
-            cells[column, row] = summarise(theirs, replay, names[column], [names[row]] * others)
+            cells[column, row] = summarise(
+                theirs, replay, names[column], [names[row]] * others, both
+            )
     places = range(len(names))
     return RoundRobin(names, tuple(tuple(cells.get((i, j)) for j in places) for i in places))
 
@@ -141,12 +147,12 @@ def _schedule(
     """The deals of each cell that is played."""
     if not isinstance(only, Mapping) or not all(isinstance(m, Mapping) for m in only.values()):
         raise TypeError("only must be like {'search': {'advanced': 200}}.")
-    slow = {names.index(one_of("policy", name, names)): only[name] for name in only}
+    slow = {place_of("policy", name, names): only[name] for name in only}
     quick = [place for place in range(len(names)) if place not in slow]
     schedule = dict.fromkeys(itertools.permutations(quick, 2), deals)
     for row, meetings in slow.items():
         for name, its_deals in meetings.items():
-            column = names.index(one_of("opponent", name, names))
+            column = place_of("opponent", name, names)
             if column == row:
                 raise ValueError(f"{name} cannot meet itself.")
             schedule[row, column] = schedule[column, row] = whole_number("deals", its_deals, 1)

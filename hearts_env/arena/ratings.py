@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hearts_env.arena.statistics import Interval, t_quantile
 from hearts_env.errors import one_of
+from hearts_env.names import ByName, find_version
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,44 +62,59 @@ class Scale:
     def ratings(self, zero: str | None) -> dict[str, Rating]:
         solve = self._solve
         if zero is not None:
-            solve = solve - solve[self._names.index(one_of("policy", zero, self._names))]
-        ratings, margins = solve @ self._edges, [self._margin(weights) for weights in solve]
-        return {
-            name: Rating(rating, (rating - margin, rating + margin))
-            for name, rating, margin in zip(self._names, ratings.tolist(), margins, strict=True)
-        }
+            solve = solve - solve[place_of("policy", zero, self._names)]
+        ratings = (solve @ self._edges).tolist()
+        return ByName(
+            (name, Rating(rating, (rating - margin, rating + margin)))
+            for name, rating, margin in zip(self._names, ratings, self._margins(solve), strict=True)
+        )
 
     def misfit(self) -> Misfit:
-        unexplained = np.eye(len(self._edges)) - self._predict @ self._solve
-        gaps, chance = unexplained @ self._edges, np.square(unexplained @ self._luck).sum(axis=1)
+        ratings = self._solve @ self._edges
+        gaps = self._edges - self._predict @ ratings
+        ratings_luck = self._solve @ self._luck
+        chance = [
+            np.square(luck - ratings_luck[row] + ratings_luck[column]).sum()
+            for luck, (row, column) in zip(self._luck, self._pairings, strict=True)
+        ]
         worst = int(np.argmax(np.square(gaps) * self._deals))
         row, column = list(self._pairings)[worst][:: 1 if gaps[worst] >= 0 else -1]
-        names, wins = self._names, {cell for cell, p in self._pairings.items() if p.clear_win}
+        names = self._names
         return Misfit(
             rms=math.sqrt(np.average(np.square(gaps), weights=self._deals)),
             by_chance=math.sqrt(np.average(chance, weights=self._deals)),
             worst=(names[row], names[column]),
             gap=abs(float(gaps[worst])),
-            circles=tuple(
-                (names[a], names[b], names[c])
-                for a, b, c in itertools.permutations(range(len(names)), 3)
-                if a < min(b, c) and {(a, b), (b, c), (c, a)} <= wins
-            ),
+            circles=tuple((names[a], names[b], names[c]) for a, b, c in self._circles()),
         )
 
-    def _margin(self, weights: NDArray[np.float64]) -> float:
+    def _circles(self) -> Iterator[tuple[int, int, int]]:
+        beats = np.zeros((len(self._names),) * 2, np.bool_)
+        for cell, pairing in self._pairings.items():
+            beats[cell] = pairing.clear_win
+        for a, b in np.argwhere(np.triu(beats)).tolist():
+            yield from ((a, b, c) for c in np.flatnonzero(beats[b] & beats[:, a]).tolist() if c > a)
+
+    def _margins(self, solve: NDArray[np.float64]) -> list[float]:
         """Student's factor for each pairing's own deals counts by its share of the variance."""
         if self._deals.min() < 2:
-            return math.inf
-        shares = np.square(weights * np.linalg.norm(self._luck, axis=1))
-        if not shares.any():
-            return 0.0
-        factor = np.average([t_quantile(deals - 1) for deals in self._deals], weights=shares)
-        return float(factor * np.linalg.norm(weights @ self._luck))
+            return [math.inf] * len(solve)
+        factors = [t_quantile(deals - 1) for deals in self._deals]
+        all_shares = np.square(solve) * np.einsum("ij,ij->i", self._luck, self._luck)
+        errors = np.linalg.norm(solve @ self._luck, axis=1)
+        return [
+            float(np.average(factors, weights=shares) * error) if shares.any() else 0.0
+            for shares, error in zip(all_shares, errors, strict=True)
+        ]
+
+
+def place_of(kind: str, name: str, names: Sequence[str]) -> int:
+    """Where a policy stands among `names`. A bare name finds its newest version."""
+    return names.index(one_of(kind, find_version(str(name), names), names))
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    """Two policies may have one name, as all lambdas do. The later ones are numbered."""
+    """A policy may be entered twice. The later entries are numbered."""
     distinct: list[str] = []
     for name in names:
         numbered = (f"{name} ({number})" for number in itertools.count(2))

@@ -4,7 +4,8 @@ import dataclasses
 import json
 import math
 import os
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rich import box
@@ -12,7 +13,14 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_env.arena.ratings import Misfit, Rating
-from hearts_env.arena.results import Comparison, Result, RoundRobin, method, opponents
+from hearts_env.arena.results import (
+    Comparison,
+    Result,
+    RoundRobin,
+    method,
+    opponents,
+    warning_lines,
+)
 from hearts_env.arena.statistics import Interval
 from hearts_env.errors import missing_extra
 
@@ -57,9 +65,13 @@ def _figures(result: Result) -> dict[str, str]:
     return figures
 
 
+def _caption(text: str, results: Iterable[Result]) -> Text:
+    return Text("\n").join(map(plain, [text, *warning_lines(results)]))
+
+
 def results_table(*results: Result) -> Table:
     """A column for each result, all against the same opponents."""
-    table = Table(box=box.SIMPLE_HEAD, caption=plain(method(results[0])))
+    table = Table(box=box.SIMPLE_HEAD, caption=_caption(method(results[0]), results))
     table.add_column(plain(f"against {opponents(results[0])}"), overflow="fold")
     for result in results:
         table.add_column(plain(result.policy), justify="right", overflow="fold")
@@ -77,15 +89,19 @@ def comparison_table(comparison: Comparison) -> Table:
     return table
 
 
+def _played(tournament: RoundRobin) -> list[Result]:
+    return [result for results in tournament.results for result in results if result]
+
+
 def _method(tournament: RoundRobin) -> str:
-    played = [result for results in tournament.results for result in results if result]
+    played = _played(tournament)
     most, fewest = max(played, key=lambda result: result.deals), min(r.deals for r in played)
     return method(most) + (f"; as few as {fewest:,} in some pairings" * (fewest < most.deals))
 
 
 def round_robin_table(tournament: RoundRobin) -> Table:
     caption = f"The row's edge over the column, ± its 95% margin. {_method(tournament)}"
-    table = Table("", box=box.SIMPLE_HEAD, caption=caption)
+    table = Table("", box=box.SIMPLE_HEAD, caption=_caption(caption, _played(tournament)))
     for name in tournament.names:
         table.add_column(plain(name), justify="right", overflow="fold")
     for name, results in zip(tournament.names, tournament.results, strict=True):
@@ -141,5 +157,8 @@ def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
         for x, result in enumerate(results):
             colour = "white" if abs(edges[y][x]) > 0.6 * limit else "black"
             axes.text(x, y, _cell(result, "\n"), ha="center", va="center", color=colour, size=9)
+    if warnings := warning_lines(_played(tournament)):
+        lines = (textwrap.fill(str(plain(line)), 40 + 10 * len(names)) for line in warnings)
+        figure.supxlabel("\n".join(lines), size=8, parse_math=False)
     figure.colorbar(image, label="points a hand", shrink=0.8)
     figure.savefig(path)

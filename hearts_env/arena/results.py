@@ -1,7 +1,7 @@
 """What the arena's measures return."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import numpy as np
@@ -11,6 +11,8 @@ from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.arena.ratings import Misfit, Pairing, Rating, Scale
 from hearts_env.arena.statistics import Interval, Tally
+from hearts_env.policies import Policy
+from hearts_env.policies.trained import rule_warnings
 from hearts_env.rules import Rules, describe_rules
 
 EDGE = column.MARGIN, column.MARGIN_UNIT
@@ -37,6 +39,7 @@ class Result:
     seed: int
     episode: str
     rules: Rules = dataclasses.field(repr=False)
+    warnings: tuple[str, ...] = ()  # about players that were trained under other rules
 
     # Each deal's edge, and the hands that it took. They are not fields, so that results can be
     # compared, and `dataclasses.asdict` of one is fit for JSON.
@@ -45,10 +48,11 @@ class Result:
 
     def __str__(self) -> str:
         low, high = self.ci95
-        return (
+        summary = (
             f"{self.policy} against {opponents(self)}: edge {self.edge:+.2f} "
             f"(95% interval {low:+.2f} to {high:+.2f}) over {method(self)}"
         )
+        return "\n".join([summary, *warning_lines([self])])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,6 +99,11 @@ def opponents(result: Result) -> str:
     return result.against[0] if len(set(result.against)) == 1 else ", ".join(result.against)
 
 
+def warning_lines(results: Iterable[Result]) -> list[str]:
+    """Each of their warnings once."""
+    return [*dict.fromkeys(f"Warning: {text}" for result in results for text in result.warnings)]
+
+
 def method(result: Result) -> str:
     """How a result was measured."""
     kind = "matches" if result.episode == "match" else "deals"
@@ -116,7 +125,9 @@ class Ledger(Tally):
         self.hands.append(rows[:, column.HANDS].astype(np.int32))
 
 
-def summarise(tally: Ledger, series: Duplicate, policy: str, against: Sequence[str]) -> Result:
+def summarise(
+    tally: Ledger, series: Duplicate, policy: str, against: Sequence[str], players: Iterable[Policy]
+) -> Result:
     edge, ci95 = tally.estimate(EDGE)
     points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats
     win_rate = win_rate_ci95 = None
@@ -140,6 +151,7 @@ def summarise(tally: Ledger, series: Duplicate, policy: str, against: Sequence[s
         seed=series.seed,
         episode=series.episode,
         rules=series.rules,
+        warnings=rule_warnings(players, series.rules),
     )
     object.__setattr__(result, "per_deal", np.concatenate(tally.edges))
     object.__setattr__(result, "hands_per_deal", np.concatenate(tally.hands))

@@ -11,6 +11,7 @@ from hearts_env.arena.reviewing import KINDS, Decision, Review
 from hearts_env.cards import Card
 from hearts_env.engine.cards import SEATS
 from hearts_env.errors import one_of, whole_number
+from hearts_env.policies.names import shipped_name
 from hearts_env.records.replaying import MOVES
 
 FORMAT, VERSION = "hearts-review", 1
@@ -34,7 +35,7 @@ def read_review(path: Path) -> Review:
     if (version := data.get("version")) != VERSION:
         raise ValueError(f"{path} has version {version!r:.20}, and this release reads {VERSION}.")
     try:
-        return _review(**_known(Review, data))
+        return _review(**_known(Review, {"warnings": []} | data))
     except KeyError as error:
         raise ValueError(f"{refusal}: it lacks {error}.") from error
     except (TypeError, ValueError, OverflowError) as error:
@@ -46,7 +47,7 @@ def _known(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _review(
-    *, player: Any, judge: Any, seed: Any, ci95: Any, decisions: Any, **rest: Any
+    *, player: Any, judge: Any, seed: Any, ci95: Any, decisions: Any, warnings: Any, **rest: Any
 ) -> Review:
     if not isinstance(judge, str) or not isinstance(player, str | None):
         raise ValueError("The judge and the player must be names.")
@@ -54,10 +55,11 @@ def _review(
     low, high = ci95
     return Review(
         player=player,
-        judge=judge,
+        judge=str(shipped_name(judge, stored=True) or judge),
         seed=whole_number("seed", seed, 0),
         ci95=(-math.inf if low is None else low, math.inf if high is None else high),
         decisions=tuple(_decision(_known(Decision, each)) for each in decisions),
+        warnings=tuple(map(str, warnings)),
         **rest,
     )
 

@@ -15,9 +15,11 @@ from hearts_env.cards import Card
 from hearts_env.engine.cards import PASS_SIZE, PENALTY_CARDS, SEATS
 from hearts_env.engine.chance import checked_seed
 from hearts_env.engine.scoring import can_shoot
-from hearts_env.errors import checks_keywords, unknown, whole_number
+from hearts_env.errors import checks_keywords, one_of, whole_number
 from hearts_env.game import Hand
+from hearts_env.names import find_version
 from hearts_env.policies import PolicySpec
+from hearts_env.policies.trained import rule_warnings
 from hearts_env.records.record import checked_hand, players_of
 from hearts_env.records.replaying import position, steps_of
 from hearts_env.view import View, Views
@@ -62,14 +64,16 @@ class Review:
     ci95: Interval
     costs: dict[str, float]  # a hand, for each of the kinds and themes
     decisions: tuple[Decision, ...] = dataclasses.field(repr=False)  # the worst first
+    warnings: tuple[str, ...] = ()  # about a judge that was trained under other rules
 
     def __str__(self) -> str:
         low, high = self.ci95
-        return (
+        summary = (
             f"{'Each seat' if self.player is None else self.player} gives away "
             f"{self.cost_per_hand:.2f} points a hand (95% interval {low:.2f} to {high:.2f}), "
             f"judged by {self.judge} over {self.hands:,} {'hand' if self.hands == 1 else 'hands'}"
         )
+        return "\n".join([summary, *(f"Warning: {text}" for text in self.warnings)])
 
 
 class PlayedHand(NamedTuple):
@@ -95,33 +99,34 @@ def review(
     """
     seed = checked_seed(seed)
     ready = Judge(judge, seed)
-    return review_hands(hands_of(records, player, sample, seed), player, ready, seed, progress)
+    player, hands = hands_of(records, player, sample, seed)
+    return review_hands(hands, player, ready, seed, progress)
 
 
 def hands_of(
     records: Iterable[Hand], player: str | None, sample: int | None, seed: int
-) -> list[PlayedHand]:
-    """The hands that a player sat in. A sample takes no more memory than its own size."""
+) -> tuple[str | None, list[PlayedHand]]:
+    """A player's full name and their hands. A sample takes memory only for its own size."""
     if not isinstance(records, Iterable) or isinstance(records, str):
         raise TypeError(f"Expected hands, such as read_records(path), not {records!r:.60}.")
+    size = None if sample is None else whole_number("sample", sample, 1)
+    chance = random.Random(seed)
     names: set[str] = set()
-
-    def played() -> Iterator[PlayedHand]:
-        for place, hand in enumerate(map(checked_hand, records)):
-            names.update(players := players_of(hand))
-            if seats := [seat for seat in range(SEATS) if player in (None, players[seat])]:
-                yield PlayedHand(place, hand, seats)
-
-    if sample is None:
-        hands = list(played())
-    else:
-        size, chance = whole_number("sample", sample, 1), random.Random(seed)
-        hands = sorted(heapq.nsmallest(size, played(), lambda _: chance.random()))
-    if not hands:
-        raise ValueError(
-            unknown("player", player, sorted(names)) if names else "There are no hands to review."
-        )
-    return hands
+    # Which version a bare name means is known only at the end, so each has a heap of its own.
+    heaps = collections.defaultdict[str | None, list[tuple[float, PlayedHand]]](list)
+    for place, hand in enumerate(map(checked_hand, records)):
+        names.update(players := players_of(hand))
+        meant = [n for n in dict.fromkeys(players) if find_version(str(player), [n]) == n]
+        for name in [None] if player is None else meant:
+            seats = [seat for seat in range(SEATS) if name in (None, players[seat])]
+            heapq.heappush(heaps[name], (-chance.random(), PlayedHand(place, hand, seats)))
+            if size is not None and len(heaps[name]) > size:
+                heapq.heappop(heaps[name])
+    if not names:
+        raise ValueError("There are no hands to review.")
+    if player is not None:
+        player = one_of("player", find_version(str(player), names), sorted(names))
+    return player, sorted(played for _, played in heaps[player])
 
 
 def review_hands(
@@ -156,6 +161,11 @@ def review_hands(
             for topic in KINDS + THEMES
         },
         decisions=tuple(sorted(decisions, key=lambda decision: -decision.cost)),
+        warnings=tuple(
+            text
+            for rules in dict.fromkeys(played.hand.rules for played in hands)
+            for text in rule_warnings([judge.policy], rules)
+        ),
     )
 
 

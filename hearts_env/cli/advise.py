@@ -15,6 +15,7 @@ from hearts_env.cli.console import results
 from hearts_env.engine.cards import PASS_SIZE, SEATS
 from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.protocol import ask
+from hearts_env.policies.trained import rule_warnings
 from hearts_env.view import View, Views
 
 # A policy's optional methods, each with the name of one of its figures and their format.
@@ -53,6 +54,7 @@ def _advice(policy: Policy, view: View) -> dict[str, Any]:
     )
     return {
         "policy": policy.name,
+        "warnings": rule_warnings([policy], view.rules),
         "view": view.to_dict(),
         "choice": str(choice),
         "pass": _whole_pass(policy, view, choice) if view.passing else None,

@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from hearts_env.arena import compare, evaluate, reports, round_robin
+from hearts_env.arena.duplicate import distinct_names
+from hearts_env.arena.ratings import place_of
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
 from hearts_env.errors import one_of
@@ -116,9 +118,13 @@ def round_robin_command(
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
     players = make_policies(list(policies), settings["seed"])
 
+    names = distinct_names(players)
+
     def name(typed: str) -> str:
         """In the results, which may spell a policy otherwise than the command line did."""
-        return players[policies.index(one_of("policy", typed, policies))].name
+        return names[
+            policies.index(typed) if typed in policies else place_of("policy", typed, names)
+        ]
 
     anchor = None if zero is None else name(zero)
     slow: dict[str, dict[str, int]] = {}

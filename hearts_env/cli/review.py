@@ -20,6 +20,7 @@ from hearts_env.cli import options
 from hearts_env.cli.console import notice, progress_bar, results
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.engine.chance import checked_seed
+from hearts_env.policies.names import parse_policy
 from hearts_env.records.record import record_of
 from hearts_env.rules import Rules, describe_rules
 
@@ -107,7 +108,7 @@ def review_command(
         _check_out(out)
     ready = Judge(judge, checked_seed(seed))
     records = map(record_of, valid_hands(file, rules, collections.Counter()))
-    hands = hands_of(records, player, sample, seed)
+    player, hands = hands_of(records, player, sample, seed)
     if sample is None and len(hands) > MANY_HANDS:
         notice(f"Reviewing {len(hands):,} hands. To take fewer, use --sample.")
     with progress_bar("Hands", len(hands)) as progress:
@@ -116,11 +117,12 @@ def review_command(
         write_atomically(out.resolve(), f"{review_as_json(review)}\n".encode())
     if as_json:
         return click.echo(review_as_json(review))
-    results.print(plain(f"{review}."))
+    summary, *warnings = str(review).rsplit("\n", len(review.warnings))
+    results.print(*map(plain, [f"{summary}.", *warnings]), sep="\n")
     results.print(_costs_table(review))
     if mistakes := [each for each in review.decisions[:worst] if each.cost > 0]:
         results.print(_worst_table(mistakes))
-        shown_with = ["--review", str(out)] if out else ["--policy", judge]
+        shown_with = ["--review", str(out)] if out else ["--policy", str(parse_policy(judge))]
         if rules:
             named = describe_rules(rules)
             shown_with += ["--rules", named if isinstance(named, str) else json.dumps(named)]

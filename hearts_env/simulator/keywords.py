@@ -1,5 +1,6 @@
 """An environment's keywords as attributes, which can be read and not set."""
 
+from types import MappingProxyType
 from typing import Any
 
 from hearts_env.simulator.simulator import Simulator
@@ -18,16 +19,13 @@ class Keyword:
     def __get__(self, env: Any, owner: type) -> Any:
         if env is None:
             return self
-        # Only a user's subclass has it in `vars`.
-        for values in (vars(env), vars(env).get("_keywords", {})):
-            if self._name in values:
-                return values[self._name]
-        raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}.")
+        try:
+            value = env._keywords[self._name]
+        except KeyError:
+            raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}.") from None
+        return MappingProxyType(value) if isinstance(value, dict) else value
 
     def __set__(self, env: Any, value: Any) -> None:
-        if not type(env).__module__.startswith("hearts_env."):
-            vars(env)[self._name] = value  # a subclass may have a use of its own for the name
-            return
         advice = _ADVICE.get(self._name, f"Make a new one with {self._name}=...")
         raise AttributeError(f"{self._name} is fixed when {type(env).__name__} is made. {advice}")
 
@@ -39,7 +37,7 @@ class FixedKeywords:
     dense, on_illegal, flat, threads, skip_forced = (Keyword() for _ in range(5))
 
     def _fix_keywords(self, simulator: Simulator, **given: Any) -> None:
-        """`opponents` reads as the one policy in the other seats, or else as a dict by seat."""
+        """`opponents` reads as the one policy in the other seats, or else as a mapping by seat."""
         seated = simulator.lineup.opponents
         policies = {id(policy): policy for policy in seated.values()}
         opponents = policies.popitem()[1] if len(policies) == 1 else dict(seated) or None

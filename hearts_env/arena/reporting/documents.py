@@ -97,6 +97,11 @@ def _cover(report: Report) -> str:
     return cover + slow * (fewest < report.protocol.deals)
 
 
+def _unquoted(warning: str) -> str:
+    """Without the backticks that keep a name from being read as Markdown."""
+    return warning.replace("`", "")
+
+
 def versions(report: Report) -> str:
     return ", ".join(f"{name} {version}" for name, version in report.versions.items())
 
@@ -106,7 +111,7 @@ def as_latex(report: Report) -> str:
         f"Report on {latex_name(report.name)}.",
         latex(explanation(report)),
         latex(f"Protocol {report.protocol}; hearts-env {report.versions['hearts-env']}."),
-        *(rf"\textbf{{Warning:}} {latex(warning)}" for warning in report.warnings),
+        *(rf"\textbf{{Warning:}} {latex(_unquoted(warning))}" for warning in report.warnings),
     ]
     lines = [
         f"% {one_line(report.command)}",
@@ -129,7 +134,7 @@ def as_svg(report: Report) -> str:
         "hold hands": [each.hold for each in standings],
     }
     notes = [
-        *(f"Warning: {warning}" for warning in report.warnings),
+        *(f"Warning: {_unquoted(warning)}" for warning in report.warnings),
         _cover(report),
         f"Protocol {report.protocol}.",
         versions(report),

@@ -18,6 +18,7 @@ from hearts_env.arena.duplicate import Duplicate
 from hearts_env.arena.reporting import folder
 from hearts_env.arena.reporting.cautions import cautions
 from hearts_env.arena.reporting.documents import Report
+from hearts_env.arena.reporting.markup import code
 from hearts_env.arena.reporting.protocol import (
     DEALS,
     FEWEST,
@@ -33,7 +34,7 @@ from hearts_env.errors import checks_keywords, whole_number
 from hearts_env.names import ByName
 from hearts_env.policies import Policy, PolicySpec, make_policies, name_of
 from hearts_env.policies.names import parse_policy
-from hearts_env.policies.trained import TrainedPolicy
+from hearts_env.policies.trained import TrainedPolicy, rule_warnings
 from hearts_env.records.files import FilePath
 from hearts_env.rules import Rules, RulesSpec, describe_rules, make_rules
 
@@ -70,20 +71,24 @@ def report(
     names, trained = tuple(player.name for player in players), trained_rules(players)
     protocol = make_protocol(deals, seed, trained if rules is None else make_rules(rules))
     hashes = tuple(map(_sha256, specs))
+    title = name or names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
     if out is not None:
-        folder.check_folder(Path(out), names, overwrite)
+        subject = folder.Subject(title, names, hashes, protocol.rules)
+        folder.check_folder(Path(out), subject, overwrite)
 
     counts = _play(players, opponents, protocol, threads, progress)
     edges = {rung: edges_of(counts[rung, "hand"]) for rung in RUNGS}
     given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
     defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
+    misleading = tuple(cautions(edges, protocol, threads))
+    everyone = [*players, *opponents.values()]
     finished = Report(
-        name=name or names[0] + f" and {len(names) - 1} more" * (len(names) > 1),
+        name=title,
         edges=ByName(
             (each, standing(each, counts[each, "hand"], counts.get((each, "match"))))
             for each in opponents
         ),
-        warnings=tuple(cautions(edges, protocol, threads)),
+        warnings=(*misleading, *rule_warnings(everyone, protocol.rules, code)),
         policies=names,
         sha256=hashes,
         protocol=protocol,
@@ -91,8 +96,8 @@ def report(
         command=_command(specs, added, {k: v for k, v in given.items() if v != defaults[k]}),
     )
     if out is not None:
-        folder.save(finished, Path(out), overwrite)
-    for warning in finished.warnings:
+        folder.save(finished, Path(out), overwrite, all(map(_is_identified, specs)))
+    for warning in misleading:  # the networks have given their own warnings
         warnings.warn(warning, stacklevel=3)
     return finished
 
@@ -167,6 +172,14 @@ def _sha256(spec: PolicySpec) -> str | None:
     if not isinstance(spec, os.PathLike):
         return None
     return hashlib.sha256(Path(spec).read_bytes()).hexdigest()
+
+
+def _is_identified(spec: PolicySpec) -> bool:
+    """Whether its name and hash say how it plays, as those of a user's code do not."""
+    if not isinstance(spec, str):
+        return isinstance(spec, os.PathLike)
+    name = parse_policy(spec)
+    return not name.imports_code and not (name.kind == "pool" and name.files)
 
 
 def _command(specs: list[PolicySpec], added: list[PolicySpec], settings: dict[str, Any]) -> str:
