@@ -1,4 +1,4 @@
-"""Record `advanced`, teach a network to copy it, and measure the copy. Needs the `train` extra."""
+"""Record `advanced-v0`, teach a network to copy it, and measure that. Needs the `train` extra."""
 
 import tempfile
 from pathlib import Path
@@ -11,8 +11,8 @@ from hearts_env.integrations.networks import CardNetwork
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "advanced.jsonl")
-    evaluate("advanced", against="intermediate", deals=500, seats=2, seed=1, record=path)
-    decisions = record_arrays(read_records(path), encoder="compact", player="advanced")
+    evaluate("advanced-v0", against="intermediate", deals=500, seats=2, seed=1, record=path)
+    decisions = record_arrays(read_records(path), encoder="compact", player="advanced-v0")
 
 observations, masks, actions, _returns = map(torch.from_numpy, decisions)
 choices = torch.where(masks.sum(dim=1) > 1)[0]  # a forced card teaches nothing

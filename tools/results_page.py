@@ -20,12 +20,14 @@ from hearts_env.arena.reporting.figure import edge_chart
 from hearts_env.arena.reporting.markup import code, markdown_table
 from hearts_env.arena.reporting.protocol import DEALS
 from hearts_env.arena.reports import describe_misfit
-from hearts_env.policies import NAMES
+from hearts_env.policies.registry import POLICIES
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE, FIGURE = ROOT / "docs/results.md", ROOT / "docs/images/baselines.svg"
 BASELINES, SEEDS = ("ppo", "dqn", "mlp", "sequence"), (0, 1, 2)
-ZERO, HEADLINE = "advanced", ("beginner", "advanced-v1", "expert", "expert-v1", "master")
+NAMES = tuple(POLICIES)
+ZERO = "advanced-v0"
+HEADLINE = ("beginner-v0", "advanced-v1", "expert-v0", "expert-v1", "master-v0")
 
 
 @click.command(context_settings={"show_default": True})
@@ -49,10 +51,10 @@ def main(
             write_baselines(report_deals)
     if part != "baselines":
         only = {
-            "random": {"beginner": deals},
+            "random-v0": {"beginner-v0": deals},
             # search does best against the bot in its playouts, so it also meets a network.
-            "search": dict.fromkeys(("advanced", "expert-v1"), search_deals),
-            "master": {"expert": master_deals},
+            "search-v0": dict.fromkeys(("advanced-v0", "expert-v1"), search_deals),
+            "master-v0": {"expert-v0": master_deals},
         }
         write_ratings(deals, only)
 

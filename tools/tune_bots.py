@@ -31,7 +31,7 @@ DEALS_A_TRIAL = 256
 HANDS_A_MATCH = 11
 MOMENTUM, MEMORY = 0.7, 0.98  # Adam's two decays
 LESSON_HANDS = 12_000
-TEACHER = "expert"
+TEACHER = "expert-v0"
 SHOOTERS_DARING = 2.0
 SMALLEST_NUDGE = {"alarm": 0.15, "moon": 0.3}  # these sections work on a smaller scale than 0.6
 HEADER = "# The weight of each consideration, by level and section. Tuned by tools/tune_bots.py.\n"
@@ -40,8 +40,8 @@ TABLES = """\
 # shoot, this seat alone may, and nobody may. In its columns Q♠ is unseen, is held, and is played.
 """
 LEVELS = {
-    "intermediate": ("intermediate", 0),
-    "advanced": ("advanced", 0),
+    "intermediate-v0": ("intermediate", 0),
+    "advanced-v0": ("advanced", 0),
     "advanced-v1": ("advanced", 1),
 }
 
