@@ -17,7 +17,7 @@ def can_catch_own_queen(view):
 
 def hands_with_blunders(count):
     """The records, with a sound hand after each spoilt one, and each blunder's hand and move."""
-    bot, records, planted = make_policy("advanced"), [], set()
+    bot, records, planted = make_policy("advanced-v0"), [], set()
     for seed in itertools.count():
         game, blunder, spoil = Game(seed=seed), None, len(records) % 2 == 0
         for move in itertools.takewhile(lambda _, game=game: not game.over, itertools.count()):

@@ -7,7 +7,7 @@ from hearts_env.cards import format_deal
 
 SEAT_LETTERS = "NESW"
 ENCODERS = ("compact", "history", "tokens", "cards", "cards-v1", "planes")
-BOTS = ("random", "beginner", "intermediate", "advanced", "advanced-v1", "mixed")
+BOTS = ("random", "beginner", "intermediate", "advanced-v0", "advanced-v1", "mixed")
 PRESETS = ("standard", "loadstar", "omnibus", "openspiel")
 
 

@@ -7,7 +7,15 @@ from numpy.typing import NDArray
 from hearts_env import Belief, Tables, make_policy
 from hearts_env.view import masks_of
 
-PLAYERS = ("expert-v1", "expert-v0", "advanced-v1", "advanced-v0", "intermediate", "beginner", "random")
+PLAYERS = (
+    "expert-v1",
+    "expert-v0",
+    "advanced-v1",
+    "advanced-v0",
+    "intermediate",
+    "beginner",
+    "random",
+)
 BELIEFS = ("uniform", "learned", "neural")
 BINS, MOVES, EVERY = 10, 208, 5  # a table's moves span more than three hands
 

@@ -110,16 +110,16 @@ def hands_of(
     if not isinstance(records, Iterable) or isinstance(records, str):
         raise TypeError(f"Expected hands, such as read_records(path), not {records!r:.60}.")
     size = None if sample is None else whole_number("sample", sample, 1)
-    chance = random.Random(seed)
     names: set[str] = set()
-    # Which version a bare name means is known only at the end, so each has a heap of its own.
+    # Which version a bare name means is known only at the end, so each is sampled by itself.
+    chances = collections.defaultdict[str | None, random.Random](lambda: random.Random(seed))
     heaps = collections.defaultdict[str | None, list[tuple[float, PlayedHand]]](list)
     for place, hand in enumerate(map(checked_hand, records)):
         names.update(players := players_of(hand))
         meant = [n for n in dict.fromkeys(players) if find_version(str(player), [n]) == n]
         for name in [None] if player is None else meant:
             seats = [seat for seat in range(SEATS) if name in (None, players[seat])]
-            heapq.heappush(heaps[name], (-chance.random(), PlayedHand(place, hand, seats)))
+            heapq.heappush(heaps[name], (-chances[name].random(), PlayedHand(place, hand, seats)))
             if size is not None and len(heaps[name]) > size:
                 heapq.heappop(heaps[name])
     if not names:

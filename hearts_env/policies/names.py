@@ -136,9 +136,10 @@ def _parse_members(text: str, stored: bool) -> tuple[tuple[PolicyName, float], .
         name, weight = _split_weight(member)
         if name.startswith(f"({POOL}") and name.endswith(")"):
             name = name[1:-1]
-        if name in members:
-            raise ValueError(f"The pool names {name!r} twice.")
-        members[name] = parse_policy(name, stored), weight
+        parsed = parse_policy(name, stored)
+        if str(parsed) in members:
+            raise ValueError(f"The pool names {str(parsed)!r} twice.")
+        members[str(parsed)] = parsed, weight
     return tuple(members.values())
 
 

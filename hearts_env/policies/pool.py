@@ -20,7 +20,7 @@ from hearts_env.engine.state import Records
 from hearts_env.errors import checks_keywords, one_of
 from hearts_env.names import ByName, find_version
 from hearts_env.policies.making import PolicySpec, make_policy
-from hearts_env.policies.names import pool_text
+from hearts_env.policies.names import parse_policy, pool_text
 from hearts_env.policies.protocol import BuiltIn, Policy, ask, may_remember, on_turn
 from hearts_env.view import View, Views
 
@@ -40,7 +40,7 @@ class Member:
     """A policy that takes seats, and a count of its episodes, hands and margin there."""
 
     policy: Policy
-    label: str = ""  # in the pool's name
+    label: str = ""  # how the pool's name spells it, with its version
     tally: list[int] = dataclasses.field(default_factory=lambda: [0, 0, 0])
 
 
@@ -97,8 +97,7 @@ class Pool(BuiltIn):
         self._members: dict[str, Member] = {}
         self._tallies: dict[str, list[int]] = {}
         for spec in members:
-            policy = make_policy(spec, self._seed)
-            self._admit(self._free_name(spec, policy), Member(policy, policy.name))
+            self._admit(*self._newcomer(spec, make_policy(spec, self._seed)))
         self._weights = Weights(dict(zip(self._members, members.values(), strict=True)))
         self._seated: OrderedDict[int, Member] = OrderedDict()
 
@@ -118,8 +117,7 @@ class Pool(BuiltIn):
         """Let a policy be drawn, from each table's next episode."""
         made = make_policy(policy, self._seed)
         with _LOCK:
-            member = Member(made, name or made.name)
-            name = self._free_name(policy, made, name)
+            name, member = self._newcomer(policy, made, name)
             self._weights._replace({**self._weights, name: weight})
             self._admit(name, member)
 
@@ -190,20 +188,26 @@ class Pool(BuiltIn):
             self._seated.popitem(last=False)
         return members
 
-    def _free_name(self, spec: PolicySpec, policy: Policy, name: str | None = None) -> str:
-        """What to call a newcomer, once it is known that it may join."""
-        if name is None:
-            name = spec if isinstance(spec, str) else policy.name
+    def _newcomer(
+        self, spec: PolicySpec, policy: Policy, name: str | None = None
+    ) -> tuple[str, Member]:
+        """A member and what to call it, once it is known that it may join."""
+        if name is None and isinstance(spec, str):
+            name, label = spec, str(parse_policy(spec))
+        else:
+            name = label = policy.name if name is None else name
         if not isinstance(name, str):
             raise TypeError(f"A member's name must be text, not {name!r:.40}.")
-        if name in self._members:
-            raise ValueError(
-                f"The pool already has a member named {name!r}. Give each a name of its own, "
-                "as in pool.add(policy, name=...)."
-            )
+        for taken, member in self._members.items():
+            if name == taken or label == member.label:
+                meaning = f", which is also {label}" * (name != taken)
+                raise ValueError(
+                    f"The pool already has a member named {taken!r}{meaning}. Give each a name of "
+                    "its own, as in pool.add(policy, name=...)."
+                )
         if self in _pools_in(policy):
             raise ValueError(f"A pool cannot be a member of itself, as {name!r} would make it.")
-        return name
+        return name, Member(policy, label)
 
     def _admit(self, name: str, member: Member) -> None:
         """The dicts are replaced and not changed, since another thread may be reading them."""

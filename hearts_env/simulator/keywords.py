@@ -36,6 +36,15 @@ class FixedKeywords:
     opponents, rules, episode, encoder, reward = (Keyword() for _ in range(5))
     dense, on_illegal, flat, threads, skip_forced = (Keyword() for _ in range(5))
 
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        for name, value in vars(cls).items():
+            inherited = getattr(super(cls, cls), name, None)
+            if isinstance(inherited, Keyword) and not isinstance(value, Keyword):
+                raise TypeError(
+                    f"{cls.__name__}.{name} would be ignored. Pass {name}=... to super().__init__."
+                )
+
     def _fix_keywords(self, simulator: Simulator, **given: Any) -> None:
         """`opponents` reads as the one policy in the other seats, or else as a mapping by seat."""
         seated = simulator.lineup.opponents

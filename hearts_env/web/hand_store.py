@@ -13,6 +13,7 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY, TABLE
 from hearts_env.errors import one_of, whole_number
 from hearts_env.game import Hand, finished_hand
+from hearts_env.names import find_version
 from hearts_env.records.scanning import ValidHand
 from hearts_env.records.written import as_written
 from hearts_env.rules import Rules
@@ -62,6 +63,7 @@ class HandStore:
         scores, shooter = outcomes[:, :SEATS], outcomes[:, SEATS]
         seats = np.ones(scores.shape, bool)
         if (player := query.get("player")) is not None:
+            player = find_version(player, set().union(*self.players))
             seats.flat[:] = [name == player for names in self.players for name in names]
         points = np.where(seats, scores, -np.inf).max(axis=1)
         moon = shooter != NOBODY

@@ -65,7 +65,7 @@ def test_a_temperature_varies_the_play_with_the_seed(views):
     best = make_policy("expert").act(views)
     assert np.array_equal(make_policy("expert-v0:temperature=0", seed=5).act(views), best)
     first, other = (make_policy("expert:temperature=1", seed=seed) for seed in (1, 2))
-    assert first.name == "expert:temperature=1"
+    assert first.name == "expert-v1:temperature=1"
     drawn = first.act(views)
     assert 0.5 < (drawn == best).mean() < 0.99
     assert not np.array_equal(drawn, other.act(views))
@@ -76,11 +76,11 @@ def test_a_temperature_varies_the_play_with_the_seed(views):
 def test_a_path_may_hold_colons_and_take_options(views, tmp_path, name):
     (tmp_path / "a").mkdir()
     (path := tmp_path / name).parent.mkdir(exist_ok=True)
-    shutil.copy(shipped_weights("expert"), path)
+    shutil.copy(shipped_weights("expert-v0"), path)
     for options in ("", ":temperature=2"):
         policy = make_policy(f"{path}{options}")
         assert policy.name == f"{path}{options}"
-        assert np.array_equal(policy.act(views), make_policy(f"expert{options}").act(views))
+        assert np.array_equal(policy.act(views), make_policy(f"expert-v0{options}").act(views))
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_help_compiles_nothing(tmp_path):
     command = [sys.executable, "-m", "hearts_env", "--help"]
     run = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     assert {"eval", "train", "play", "replay", "check", "bench"} <= set(run.stdout.split())
-    assert (run.stderr, list(tmp_path.rglob("*.nbc"))) == ("", [])
+    assert (run.stderr, list(tmp_path.rglob("*.kernel"))) == ("", [])
 
 
 def test_ctrl_c_stops_an_endless_search(tmp_path):

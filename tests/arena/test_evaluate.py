@@ -25,7 +25,7 @@ def lowest(view):
 
 @pytest.mark.parametrize("seats", [1, 2])
 @pytest.mark.parametrize("episode", ["hand", "match"])
-@pytest.mark.parametrize("policy", ["beginner", "advanced", lowest])
+@pytest.mark.parametrize("policy", ["beginner", "advanced-v0", lowest])
 def test_a_deterministic_policy_has_no_edge_over_itself(policy, episode, seats):
     result = evaluate(policy, policy, deals=4, seats=seats, episode=episode)
     assert (result.edge, result.ci95) == (0, (0, 0))
@@ -58,8 +58,10 @@ def recorded(tmp_path, policy, against, name="hands", **keywords):
 @pytest.mark.parametrize("seats", [1, 2])
 @pytest.mark.parametrize("rules", PRESETS[::2])
 def test_the_figures_agree_with_the_hands_played(tmp_path, seats, rules):
-    result, records = recorded(tmp_path, "advanced", "random", deals=150, seats=seats, rules=rules)
-    own = np.array([[name == "advanced" for name in record.players] for record in records])
+    result, records = recorded(
+        tmp_path, "advanced-v0", "random", deals=150, seats=seats, rules=rules
+    )
+    own = np.array([[name == "advanced-v0" for name in record.players] for record in records])
     scores = np.array([record.scores for record in records])
     ours, theirs = (scores[mask].reshape(150, -1).mean(axis=1) for mask in (own, ~own))
     assert own.reshape(150, -1, 4).sum(axis=1).tolist() == [[1] * 4] * 150
@@ -76,7 +78,7 @@ def test_the_figures_agree_with_the_hands_played(tmp_path, seats, rules):
 def test_queens_and_wins_are_shared_out_in_full():
     one, other = (
         evaluate(*pair, deals=50, seats=2, episode="match")
-        for pair in (("advanced", "beginner"), ("beginner", "advanced"))
+        for pair in (("advanced-v0", "beginner"), ("beginner", "advanced-v0"))
     )
     assert one.edge == -other.edge
     assert one.queens_taken + other.queens_taken == pytest.approx(1)
@@ -151,17 +153,57 @@ def test_a_result_says_how_it_was_measured():
 
 
 def test_a_line_up_sits_clockwise_from_the_policy(tmp_path):
-    line_up = ["random", "beginner", "intermediate"]
-    result, records = recorded(tmp_path, "advanced", line_up, deals=1)
+    line_up = ["random-v0", "beginner-v0", "intermediate-v0"]
+    result, records = recorded(tmp_path, "advanced-v0", line_up, deals=1)
     assert result.against == tuple(line_up)
     assert [record.players for record in records] == [
-        tuple(np.roll(["advanced", *line_up], seat)) for seat in range(4)
+        tuple(np.roll(["advanced-v0", *line_up], seat)) for seat in range(4)
     ]
 
 
+class Agent:
+    def __init__(self, place):
+        self.place = place
+
+    def choose(self, view):
+        return view.legal[self.place]
+
+
+def test_distinct_policies_get_distinct_names(tmp_path):
+    first, second = Agent(0), Agent(-1)
+    result, records = recorded(tmp_path, first, second, deals=1)
+    assert (result.policy, result.against) == ("Agent", ("Agent (2)",) * 3)
+    assert [record.players.count("Agent") for record in records] == [1] * 4
+    assert compare(first, second, "random", 1).second.policy == "Agent (2)"
+    assert evaluate(first, first, 1).against == ("Agent",) * 3
+    assert evaluate("random", make_policy("random-v0"), 1).against == ("random-v0",) * 3
+
+
+@pytest.mark.parametrize("episode", ["hand", "match"])
+@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
+def test_finished_hands_are_recorded_when_a_policy_raises(tmp_path, episode, error):
+    calls, limit = 0, None
+
+    def tiring(view):
+        nonlocal calls
+        calls += 1
+        if calls == limit:
+            raise error
+        return view.legal[0]
+
+    settings = {"deals": 2, "episode": episode, "rules": {"target": 30}}
+    whole = recorded(tmp_path, tiring, "random", **settings)[1]
+    calls, limit = 0, calls
+    with pytest.raises(error):
+        evaluate(tiring, "random", record=tmp_path / "cut", **settings)
+    kept = [*read_records(tmp_path / "cut")]
+    assert len(whole) - 2 <= len(kept) < len(whole)
+    assert kept == [record for record in whole if record in kept]
+
+
 def test_a_paired_comparison():
-    paired = compare("advanced", "intermediate", "beginner", deals=500)
-    assert paired.first == evaluate("advanced", "beginner", deals=500)
+    paired = compare("advanced-v0", "intermediate", "beginner", deals=500)
+    assert paired.first == evaluate("advanced-v0", "beginner", deals=500)
     assert paired.difference == pytest.approx(paired.first.edge - paired.second.edge)
     assert paired.ci95[0] > 0
     assert dataclasses.astuple(compare("beginner", "beginner", "random", 50))[:2] == (0, (0, 0))
@@ -169,12 +211,13 @@ def test_a_paired_comparison():
 
 @pytest.mark.parametrize(("seats", "episode"), [(1, "hand"), (2, "hand"), (2, "match")])
 def test_a_round_robin(seats, episode):
-    names, settings = ("random", "beginner", "advanced"), {"seats": seats, "episode": episode}
+    names = "random-v0", "beginner-v0", "advanced-v0"
+    settings = {"seats": seats, "episode": episode}
     done = []
     tournament = round_robin(names, deals=100, progress=done.append, **settings)
     assert (tournament.names, sum(done)) == (names, 6 * 100)
-    assert tournament.results[2][1] == evaluate("advanced", "beginner", deals=100, **settings)
-    assert tournament.results[1][2] == evaluate("beginner", "advanced", deals=100, **settings)
+    assert tournament.results[2][1] == evaluate("advanced-v0", "beginner", deals=100, **settings)
+    assert tournament.results[1][2] == evaluate("beginner", "advanced-v0", deals=100, **settings)
     assert [row[place] for place, row in enumerate(tournament.results)] == [None] * 3
 
 
@@ -188,8 +231,8 @@ def test_intervals_cover_95_percent(episode, deals):
 
 
 def test_intervals_cover_95_percent_of_a_lopsided_pairing():
-    truth = compare("advanced", "beginner", "random", deals=20_000, seats=2, seed=10**6)
-    trials = [compare("advanced", "beginner", "random", 60, 2, seed) for seed in range(400)]
+    truth = compare("advanced-v0", "beginner", "random", deals=20_000, seats=2, seed=10**6)
+    trials = [compare("advanced-v0", "beginner", "random", 60, 2, seed) for seed in range(400)]
     for covered in (
         sum(each.first.ci95[0] <= truth.first.edge <= each.first.ci95[1] for each in trials),
         sum(each.ci95[0] <= truth.difference <= each.ci95[1] for each in trials),

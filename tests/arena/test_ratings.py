@@ -1,6 +1,8 @@
 import dataclasses
+import itertools
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,13 +13,13 @@ from hearts_env import compare, evaluate, read_records, round_robin
 from hearts_env.arena.ratings import Pairing, Scale
 from hearts_env.cli import main
 
-LEAGUE = ["random", "beginner", "intermediate", "advanced"]
+LEAGUE = ["random", "beginner", "intermediate", "advanced-v0"]
 
 
 def test_per_deal_holds_each_deals_edge(tmp_path):
-    result = evaluate("advanced", "random", deals=50, record=tmp_path / "hands")
+    result = evaluate("advanced-v0", "random", deals=50, record=tmp_path / "hands")
     margins = [
-        (sum(record.scores) - 4 * record.scores[record.players.index("advanced")]) / 3
+        (sum(record.scores) - 4 * record.scores[record.players.index("advanced-v0")]) / 3
         for record in read_records(tmp_path / "hands")
     ]
     assert result.per_deal == pytest.approx(np.reshape(margins, (50, 4)).mean(axis=1))
@@ -27,28 +29,28 @@ def test_per_deal_holds_each_deals_edge(tmp_path):
 
 
 def test_matches_weigh_as_much_as_they_have_hands():
-    result = evaluate("advanced", "beginner", deals=300, episode="match")
+    result = evaluate("advanced-v0", "beginner", deals=300, episode="match")
     assert (result.per_deal.shape, result.hands_per_deal.sum()) == ((300,), result.hands)
     assert np.average(result.per_deal, weights=result.hands_per_deal) == pytest.approx(result.edge)
 
 
 def test_per_deal_pairs_up_as_compare_does():
-    paired = compare("advanced", "intermediate", "beginner", deals=200)
+    paired = compare("advanced-v0", "intermediate", "beginner", deals=200)
     theirs = stats.ttest_rel(paired.first.per_deal, paired.second.per_deal).confidence_interval()
     assert paired.ci95 == pytest.approx(theirs, 1e-4)
 
 
 def test_a_dict_names_the_policies():
-    table = round_robin({"ours": "advanced", "base": lambda view: view.legal[0]}, deals=20)
+    table = round_robin({"ours": "advanced-v0", "base": lambda view: view.legal[0]}, deals=20)
     assert table.names == tuple(table.ratings()) == ("ours", "base")
     assert (table.results[0][1].policy, table.results[0][1].against) == ("ours", ("base", "base"))
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
 def test_between_two_policies_a_rating_is_the_edge(episode):
-    table = round_robin(["advanced", "beginner"], deals=40, episode=episode)
+    table = round_robin(["advanced-v0", "beginner"], deals=40, episode=episode)
     result, rated = table.results[0][1], table.ratings(zero="beginner")
-    assert (rated["advanced"].rating, *rated["advanced"].ci95) == pytest.approx(
+    assert (rated["advanced-v0"].rating, *rated["advanced-v0"].ci95) == pytest.approx(
         (result.edge, *result.ci95)
     )
     assert dataclasses.astuple(rated["beginner"]) == (0, (0, 0))
@@ -71,7 +73,7 @@ def test_policies_with_one_name_get_a_rating_each():
 
 def test_a_slow_policy_plays_only_its_own_pairings():
     table = round_robin(LEAGUE, deals=400, only={"advanced": {"intermediate": 30}})
-    assert table.results[3] == (None, None, evaluate("advanced", "intermediate", 30, 2), None)
+    assert table.results[3] == (None, None, evaluate("advanced-v0", "intermediate", 30, 2), None)
     ratings, without = table.ratings("random"), round_robin(LEAGUE[:3], 400).ratings("random")
     assert ratings["intermediate"].ci95 == pytest.approx(without["intermediate"].ci95)
     assert ratings["advanced"].rating - ratings["intermediate"].rating == pytest.approx(
@@ -128,25 +130,66 @@ def test_a_true_scale_misses_by_what_chance_gives():
     assert not any(each.circles for each in misfits)
 
 
+def random_league(size):
+    rng = np.random.default_rng(0)
+    cells = itertools.permutations(range(size), 2)
+    pairings = {cell: Pairing(rng.normal(), False, rng.normal(size=5)) for cell in cells}
+    return Scale([*map(str, range(size))], pairings), pairings
+
+
+def test_the_misfit_is_what_least_squares_leaves():
+    scale, pairings = random_league(5)
+    design = np.array([np.eye(5)[row] - np.eye(5)[column] for row, column in pairings])
+    unexplained = np.eye(len(design)) - design @ np.linalg.pinv(design)
+    gaps = unexplained @ [each.edge for each in pairings.values()]
+    luck = unexplained @ [each.luck for each in pairings.values()] / np.sqrt(5 * 4)
+    misfit = scale.misfit()
+    assert (misfit.rms, misfit.gap, misfit.by_chance) == pytest.approx(
+        (np.sqrt(np.mean(gaps**2)), abs(gaps).max(), np.sqrt(np.sum(luck**2) / len(luck)))
+    )
+
+
+def test_the_misfit_of_many_policies_takes_little_memory():
+    scale, _ = random_league(60)  # a matrix of pairings by pairings would take 100 MB
+    tracemalloc.start()
+    try:
+        scale.misfit()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2e6
+
+
+def test_a_bare_name_finds_the_newest_version_in_a_league():
+    table = round_robin(["advanced-v0", "advanced", "random"], 5, only={"random": {"advanced": 3}})
+    assert table.names == tuple(table.ratings()) == ("advanced-v0", "advanced-v1", "random-v0")
+    assert [result and result.deals for result in table.results[2]] == [None, 3, None]
+    ratings = table.ratings(zero="advanced")
+    assert ratings["advanced"].rating == ratings["advanced-v1"].rating == 0
+    line = "round-robin advanced-v0 advanced-v1 random --deals 5 --zero advanced --json"
+    printed = json.loads(CliRunner().invoke(main, line).stdout)
+    assert printed["ratings"]["advanced-v1"]["rating"] == 0
+
+
 def test_the_command_prints_the_ratings():
     line = f"round-robin {' '.join(LEAGUE)} --deals 30 --zero beginner --only advanced random 10"
     table = round_robin(LEAGUE, 30, only={"advanced": {"random": 10}})
     top = table.ratings("beginner")["advanced"]
     printed = json.loads(CliRunner().invoke(main, f"{line} --json").stdout)
-    assert printed["ratings"]["advanced"] == {"rating": top.rating, "ci95": list(top.ci95)}
+    assert printed["ratings"]["advanced-v0"] == {"rating": top.rating, "ci95": list(top.ci95)}
     assert printed["misfit"]["rms"] == table.misfit().rms
     shown = CliRunner().invoke(main, line).stdout
     assert f"{top.rating:+.2f} ({top.ci95[0]:+.2f} to" in shown
     assert f"miss the edges by {table.misfit().rms:.2f}" in shown
-    with_versions = line.replace("advanced", "advanced-v0").replace("beginner", "beginner-v0")
+    with_versions = line.replace("advanced r", "advanced-v0 r").replace("beginner", "beginner-v0")
     assert CliRunner().invoke(main, with_versions).stdout == shown
 
 
 @pytest.mark.parametrize(
     ("only", "message"),
     [
-        ({"advansed": {"random": 5}}, "Did you mean 'advanced'"),
-        ({"advanced": {"rando": 5}}, "Did you mean 'random'"),
+        ({"advansed": {"random": 5}}, "Did you mean 'advanced-v0'"),
+        ({"advanced": {"rando": 5}}, "Did you mean 'random-v0'"),
         ({"advanced": {"random": 0}}, "deals must be"),
         ({"advanced": {"advanced": 5}}, "cannot meet itself"),
         ({"advanced": {"random": 5}, "random": {"advanced": 5}}, "plays in full"),

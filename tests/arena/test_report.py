@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import warnings
@@ -38,11 +39,11 @@ def hearts(line):
 
 
 def checkpoint(name, **rules):
-    """`expert`'s weights, as if they were trained under these rules."""
-    metadata, shapes = read_header(shipped_weights("expert"), "policy")
+    """`expert-v0`'s weights, as if they were trained under these rules."""
+    metadata, shapes = read_header(shipped_weights("expert-v0"), "policy")
     metadata["rules"] |= rules
     write_arrays(
-        Path(name), "policy", read_arrays(shipped_weights("expert"), shapes, True), metadata
+        Path(name), "policy", read_arrays(shipped_weights("expert-v0"), shapes, True), metadata
     )
     return name
 
@@ -65,14 +66,14 @@ def test_the_protocol_is_fixed():
 
 def test_the_figures_are_those_of_evaluate():
     done = []
-    measured = report("advanced", deals=60, seed=3, progress=done.append)
+    measured = report("advanced-v0", deals=60, seed=3, progress=done.append)
     assert sum(done) == pytest.approx(100)
     assert tuple(each.opponent for each in measured.edges.values()) == RUNGS
-    for rung in ("intermediate", "expert"):
-        ours, result = measured.edges[rung], evaluate("advanced", rung, 60, seed=3, record=rung)
+    for rung in ("intermediate", "expert-v0"):
+        ours, result = measured.edges[rung], evaluate("advanced-v0", rung, 60, seed=3, record=rung)
         for field in ("edge", "ci95", "moons_shot", "moons_conceded", "queens_taken"):
             assert getattr(ours, field) == pytest.approx(getattr(result, field))
-        matches = evaluate("advanced", rung, 6, seed=3, episode="match")
+        matches = evaluate("advanced-v0", rung, 6, seed=3, episode="match")
         assert (ours.win_rate, *ours.win_rate_ci95) == pytest.approx(
             (matches.win_rate, *matches.win_rate_ci95)
         )
@@ -87,9 +88,9 @@ def test_the_figures_are_those_of_evaluate():
 
 
 def test_seeds_that_differ_widen_the_interval():
-    seeds = ["beginner", "intermediate", "advanced"]
-    ours = report(seeds, deals=60, seed=3).edges["advanced"]
-    edges = [evaluate(each, "advanced", 60, seed=3).edge for each in seeds]
+    seeds = ["beginner", "intermediate", "advanced-v0"]
+    ours = report(seeds, deals=60, seed=3).edges["advanced-v0"]
+    edges = [evaluate(each, "advanced-v0", 60, seed=3).edge for each in seeds]
     assert (ours.edge, *ours.per_seed) == pytest.approx((np.mean(edges), *edges))
     assert np.ptp(ours.ci95) > np.ptp(stats.ttest_1samp(edges, 0).confidence_interval()) > 5
     assert 0 <= ours.win_rate_ci95[0] < ours.win_rate < ours.win_rate_ci95[1] <= 1
@@ -98,7 +99,9 @@ def test_seeds_that_differ_widen_the_interval():
 def test_one_seed_twice_narrows_nothing():
     with pytest.warns(UserWarning, match="play exactly alike"):
         twice = report(["beginner", "beginner"], deals=20)
-    assert twice.edges["expert"].ci95 == pytest.approx(evaluate("beginner", "expert", 20).ci95)
+    assert twice.edges["expert-v0"].ci95 == pytest.approx(
+        evaluate("beginner", "expert-v0", 20).ci95
+    )
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])
@@ -114,7 +117,7 @@ def test_intervals_over_seeds_cover_95_percent(seeds, spread, most):
 
 def test_an_interval_over_seeds_covers_95_percent_of_real_games():
     """Each run of this method plays like one bot on a share of the deals, and else like another."""
-    strong, weak = (evaluate(bot, "beginner", 5000).per_deal for bot in ("advanced", "mixed"))
+    strong, weak = (evaluate(bot, "beginner", 5000).per_deal for bot in ("advanced-v0", "mixed"))
     truth, rng, covered = (strong + weak).mean() / 2, np.random.default_rng(0), []
     for _ in range(2000):
         deals, shares = rng.integers(5000, size=300), rng.beta(4, 4, (3, 1))
@@ -143,14 +146,14 @@ def test_what_looks_like_a_specialist(leads, noise, suspects):
     assert tuple(excesses(dict(zip(RUNGS, luck + np.c_[list(leads)], strict=True)))) == suspects
 
 
-@pytest.mark.parametrize("policy", ["beginner", "intermediate", "advanced", "expert"])
+@pytest.mark.parametrize("policy", ["beginner", "intermediate", "advanced-v0", "expert-v0"])
 def test_the_ladder_holds_no_specialist(policy):
     assert report(policy, deals=200).warnings == ()
 
 
 def test_a_specialist_is_named_in_every_file():
     """Against the networks, which are the last to be played, this policy falls apart."""
-    good, bad, done = make_policy("advanced"), make_policy("random"), []
+    good, bad, done = make_policy("advanced-v0"), make_policy("random"), []
 
     class Specialist:
         def act(self, views):
@@ -160,7 +163,7 @@ def test_a_specialist_is_named_in_every_file():
         measured = report(["beginner", Specialist], "out", deals=60, progress=done.append)
     assert len(measured.warnings) == 1
     assert all(b"looks like a specialist" in data for data in contents("out").values())
-    assert measured.command == "report(['beginner', Specialist], deals=60)"
+    assert measured.command == "report(['beginner-v0', Specialist], deals=60)"
 
 
 def test_a_memory_starts_empty_in_every_game():
@@ -177,13 +180,16 @@ def test_a_memory_starts_empty_in_every_game():
 
 
 def test_the_command_in_the_files_repeats_the_report():
-    line = f"report {checkpoint('a.safetensors')} --add search:worlds=2 --deals 8 --seed 2"
+    line = f"report {checkpoint('a.safetensors')} --add search-v0:worlds=2 --deals 8 --seed 2"
     run = hearts(f"{line} --out first/deeper --json")
     printed, files = json.loads(run.stdout), contents("first/deeper")
     assert (sorted(files), json.loads(files["report.json"])) == (FILES, printed)
     assert printed["sha256"] == [hashlib.sha256(Path("a.safetensors").read_bytes()).hexdigest()]
-    assert (printed["edges"]["expert"]["edge"], printed["edges"]["expert"]["ci95"]) == (0, [0, 0])
-    slow = printed["edges"]["search:worlds=2"]
+    assert (printed["edges"]["expert-v0"]["edge"], printed["edges"]["expert-v0"]["ci95"]) == (
+        0,
+        [0, 0],
+    )
+    slow = printed["edges"]["search-v0:worlds=2"]
     assert (slow["opponent"], slow["deals"], slow["win_rate"]) == ("search-v0:worlds=2", 2, None)
     for data in files.values():
         assert f"hearts {line}".encode() in data
@@ -191,7 +197,7 @@ def test_the_command_in_the_files_repeats_the_report():
         assert printed["versions"]["hearts-env"].encode() in data
     again = hearts([*shlex.split(printed["command"])[1:], "--out", "second"])
     assert contents("second") == files
-    assert f"{printed['edges']['beginner']['edge']:+.2f} ±" in again.stdout
+    assert f"{printed['edges']['beginner-v0']['edge']:+.2f} ±" in again.stdout
 
 
 def test_a_name_stays_text():
@@ -247,7 +253,7 @@ def test_a_checkpoint_is_measured_under_its_own_rules():
         ("a.safetensors b.safetensors", "a.safetensors under standard; b.safetensors under {'jd_"),
         ("a.safetensors missing.safetensors", "no checkpoint at missing.safetensors"),
         ("random --add serch", "Did you mean 'search'"),
-        ("random --add expert", "already has an opponent named expert"),
+        ("random --add expert", "already has an opponent named expert-v1"),
         ("random --deals 1", "deals must be"),
         ("random --threads 0", "threads must be"),
         ("random --out a.safetensors", "is a file"),
@@ -273,12 +279,42 @@ def test_only_a_report_on_the_same_policies_is_replaced():
         report("beginner", "out", deals=2)
     assert contents("out") == before
     assert json.loads(before["report.json"])["protocol"]["deals"] == 3
-    Path("out/report.json").write_text('{"policies": ["random"]}')
+    Path("out/report.json").write_text('{"policies": ["random-v0"]}')
     with pytest.raises(FileExistsError):
         report("random", "out", deals=2)
     report("beginner", "out", deals=2, overwrite=True)
-    assert json.loads(contents("out")["report.json"])["policies"] == ["beginner"]
+    assert json.loads(contents("out")["report.json"])["policies"] == ["beginner-v0"]
     assert contents("out")["notes.txt"] == b"mine"
+
+
+def test_a_report_on_other_code_or_weights_does_not_replace_one():
+    report(lambda view: view.legal[0], "code", name="low", deals=2)
+    report(checkpoint("a.safetensors"), "weights", deals=2)
+    before = contents("code"), contents("weights")
+    for name in ("high", "low"):
+        with pytest.raises(FileExistsError):
+            report(lambda view: view.legal[-1], "code", name=name, deals=2)
+    shutil.copy(shipped_weights("expert-v1"), "a.safetensors")
+    with pytest.raises(FileExistsError):
+        report("a.safetensors", "weights", deals=2)
+    assert (contents("code"), contents("weights")) == before
+    report(lambda view: view.legal[0], "code", name="low", deals=2)
+
+
+def test_a_report_gives_full_names_and_finds_bare_ones():
+    measured = report("advanced", deals=2)
+    assert (measured.policies, tuple(measured.edges)) == (("advanced-v1",), RUNGS)
+    assert measured.command == "hearts report advanced-v1 --deals 2"
+    assert measured.edges["advanced"] is measured.edges["advanced-v1"]
+    seeds = report([lambda view: view.legal[0], lambda view: view.legal[-1]], deals=2)
+    assert seeds.policies == ("<lambda>", "<lambda> (2)")
+
+
+def test_other_rules_are_named_in_every_file():
+    with pytest.warns(UserWarning, match="trained under other rules"):
+        measured = report("expert-v0", "out", rules="omnibus", deals=2)
+    assert any("`expert-v0` was trained under other rules" in each for each in measured.warnings)
+    assert all(b"trained under other rules" in data for data in contents("out").values())
 
 
 def test_a_report_needs_no_extra():

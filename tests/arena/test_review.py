@@ -11,7 +11,7 @@ from hearts_env import Card, Game, Views, evaluate, make_policy, read_records, r
 from hearts_env.arena.judging import DEFAULT_JUDGE, Judge, can_judge
 from hearts_env.arena.review_files import read_review, review_as_json
 from hearts_env.cli import main
-from hearts_env.policies import NAMES
+from hearts_env.policies.registry import POLICIES
 from tests.blunders import hands_with_blunders
 
 RECORDS = Path(__file__).parents[1] / "records" / "version1.jsonl"
@@ -54,15 +54,15 @@ def test_planted_blunders_come_first():
 def test_the_levels_are_ordered_as_on_the_ladder(tmp_path):
     costs = [
         review(played_by(level, 100, tmp_path), level, "search:worlds=4").cost_per_hand
-        for level in ("beginner", "intermediate", "advanced")
+        for level in ("beginner", "intermediate", "advanced-v0")
     ]
     assert costs == sorted(costs, reverse=True)
 
 
 def test_every_shipped_judge_scores_in_fresh_worlds_even_when_given_as_an_object():
     view = Game(seed=0).view()
-    judges = [name for name in NAMES if can_judge(make_policy(name))]
-    assert DEFAULT_JUDGE in judges
+    judges = [name for name in POLICIES if can_judge(make_policy(name))]
+    assert make_policy(DEFAULT_JUDGE).name in judges
     for name in judges:
         policy = make_policy(f"{name}:worlds=4")
         own = dict(zip(view.legal, policy.values([view])[0, [*view.legal]], strict=True))
@@ -155,6 +155,33 @@ def test_a_sample_is_seeded_and_keeps_each_hands_place(tmp_path):
     assert review(records, "beginner", LovesHighCards, sample=99) == whole
 
 
+def test_a_bare_name_finds_the_newest_player_in_the_file(tmp_path):
+    file = tmp_path / "hands.jsonl"
+    evaluate("advanced-v0", "advanced", deals=2, record=file)
+    bare, full = (
+        review(read_records(file), name, LovesHighCards, sample=3)
+        for name in ("advanced", "advanced-v1")
+    )
+    assert (bare.player, bare) == ("advanced-v1", full)
+    run = hearts(file, "--player", "advanced", "--judge", JUDGE, "--sample", 1, "--json")
+    assert json.loads(run.stdout)["player"] == "advanced-v1"
+
+
+def test_a_saved_judge_with_no_version_stays_the_first(monkeypatch):
+    monkeypatch.setitem(POLICIES, "search-v1", POLICIES["search-v0"])
+    assert read_review(SAVED).judge == "search-v0:worlds=16"
+
+
+@pytest.mark.filterwarnings("ignore:.*trained under other rules")
+def test_a_review_says_that_its_judge_learned_other_rules(tmp_path):
+    file, out = tmp_path / "hands.jsonl", tmp_path / "review.json"
+    evaluate("random", "beginner", deals=1, rules={"moon": "subtract"}, record=file)
+    words = "--player", "random", "--judge", "master:worlds=1", "--sample", 1, "--out", out
+    assert "Warning: expert-v1 was trained under other rules" in hearts(file, *words).stdout
+    [warning] = read_review(out).warnings
+    assert "moon" in warning
+
+
 def test_bad_arguments_name_their_cause():
     class Broken(LovesHighCards):
         def values(self, views):
@@ -190,7 +217,7 @@ def test_the_command_prints_text_or_json_and_saves(tmp_path):
     ("words", "message"),
     [
         (["--player", "nobody"], "Unknown player 'nobody'. The choices are: a, b."),
-        (["--judge", "expert"], "The shipped policies that have them are: search, master"),
+        (["--judge", "expert"], "The shipped policies that have them are: search-v0, master-v0"),
         (["--sample", 0], "sample must be a whole number of at least 1"),
         (["--out", "hands.jsonl"], "hands.jsonl is not a review, so it is not replaced"),
         (["--out", "missing/review.json"], "There is no folder missing"),
@@ -229,7 +256,8 @@ def test_a_link_is_followed_and_a_pipe_is_not_replaced(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_saved_review_opens_whole(encoding, tmp_path):
     (copy := tmp_path / "review.json").write_text(SAVED.read_text(), encoding)
-    assert json.loads(review_as_json(read_review(copy))) == json.loads(SAVED.read_text())
+    in_full = json.loads(SAVED.read_text()) | {"judge": "search-v0:worlds=16", "warnings": []}
+    assert json.loads(review_as_json(read_review(copy))) == in_full
 
 
 @pytest.mark.parametrize(

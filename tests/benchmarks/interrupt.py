@@ -7,10 +7,10 @@ import sys
 import time
 
 EVALUATIONS = (
-    "advanced --against intermediate",
-    "advanced --against intermediate --episode match --threads 2",
-    "search --against advanced --threads 2",
-    "expert --against advanced",
+    "advanced-v0 --against intermediate",
+    "advanced-v0 --against intermediate --episode match --threads 2",
+    "search --against advanced-v0 --threads 2",
+    "expert-v0 --against advanced-v0",
 )
 SETTLING_SECONDS = 2
 # Run in the background of a shell, this process would pass on its deafness to SIGINT.

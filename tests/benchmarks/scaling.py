@@ -33,10 +33,10 @@ def main():
         nanoseconds = play(n, steps) / (n * steps) * 1e9
         size = peak_bytes(lambda n=n: play(n, 1)) / n
         print(f"{n:9,} tables: {nanoseconds:4.0f} ns a step, at most {size:,.0f} bytes a table")
-    evaluate("advanced", "intermediate", deals=1)
+    evaluate("advanced-v0", "intermediate", deals=1)
     for deals in (20_000, 200_000):
         start = time.perf_counter()
-        peak = peak_bytes(lambda deals=deals: evaluate("advanced", "intermediate", deals))
+        peak = peak_bytes(lambda deals=deals: evaluate("advanced-v0", "intermediate", deals))
         print(f"{deals:9,} deals: {time.perf_counter() - start:.2f} s, {peak / 2**20:.1f} MiB")
 
 

@@ -1,4 +1,4 @@
-"""What `advanced-v1` does better than `advanced`."""
+"""What `advanced-v1` does better than `advanced-v0`."""
 
 import numpy as np
 import pytest
@@ -60,7 +60,7 @@ def test_never_leads_into_sure_points_if_another_card_need_not(rules):
         return sure[np.arange(len(views)), make_policy(name).act(views)][matters].sum()
 
     assert matters.sum() > 100
-    assert blunders("advanced") > 20
+    assert blunders("advanced-v0") > 20
     assert blunders("advanced-v1") == 0
 
 
@@ -77,17 +77,19 @@ def test_does_not_throw_away_a_sure_moon():
 def test_ducks_low_to_keep_a_stopper():
     hand = "4C 3S 4S 4D 5D 6D KD 2H 3H 4H 5H 6C 7C"
     plays = f"{WEST_LEADS} WAS N2S EQS S3S WKS N5S E9H S4S WAD N2D E3D"
-    assert choice("advanced", hand, plays) == "KD"
+    assert choice("advanced-v0", hand, plays) == "KD"
     assert choice("advanced-v1", hand, plays) != "KD"
 
 
 def test_concedes_far_fewer_moons_to_a_good_shooter():
-    old, new = (evaluate(name, "expert", 1500, seats=2) for name in ("advanced", "advanced-v1"))
+    old, new = (
+        evaluate(name, "expert-v0", 1500, seats=2) for name in ("advanced-v0", "advanced-v1")
+    )
     assert new.moons_conceded < 0.7 * old.moons_conceded
 
 
 def test_wins_matches_against_advanced():
-    result = evaluate("advanced-v1", "advanced", deals=500, seats=2, episode="match")
+    result = evaluate("advanced-v1", "advanced-v0", deals=500, seats=2, episode="match")
     assert result.win_rate_ci95[0] > 0.5
 
 
@@ -103,7 +105,7 @@ def test_runs_inside_the_simulator_beside_advanced():
     class Asked:
         act = staticmethod(make_policy("advanced-v1").act)
 
-    compiled, played = scores(["advanced", "pool:advanced-v1=1", "advanced-v1"])
+    compiled, played = scores(["advanced-v0", "pool:advanced-v1=1", "advanced-v1"])
     assert compiled
-    assert scores(["advanced", Asked(), Asked()]) == (False, played)
-    assert scores("advanced") != (True, played)
+    assert scores(["advanced-v0", Asked(), Asked()]) == (False, played)
+    assert scores("advanced-v0") != (True, played)

@@ -6,8 +6,8 @@ import pytest
 from hearts_env import Card, Game, View, make_policy
 from tests.helpers import cards, deal_with, position
 
-PLANNERS = ["intermediate", "advanced"]
-COUNTERS = ["advanced", "advanced-v1"]
+PLANNERS = ["intermediate", "advanced-v0"]
+COUNTERS = ["advanced-v0", "advanced-v1"]
 
 
 def choice(level, hand, plays, rules="standard"):
@@ -138,13 +138,13 @@ class TestCounting:
         hand = "AC 4C KD 9D 9C 5H 7H 9H JH KH 6H 8H TH"
         diamond_void = "N2C E3C S4C W5C W2D N3S E4D SKD"
         club_void = "N2C E3S S4C W5C W2D N3D E4D SKD"
-        assert choice("advanced", hand, diamond_void)[1] == "C"
-        assert choice("advanced", hand, club_void)[1] == "D"
+        assert choice("advanced-v0", hand, diamond_void)[1] == "C"
+        assert choice("advanced-v0", hand, club_void)[1] == "D"
 
     def test_sheds_a_high_spade_when_the_queen_cannot_be_behind_it(self):
         hand = "4C 3S AS 2D 3D 4D 5D 2H 3H 4H 5H 6C 7C"
-        assert choice("advanced", hand, "N2C E3C S4C WAC W5S N6S E7S") == "AS"
-        assert choice("advanced", hand, "N2C EAC S4C W3C E7S") == "3S"
+        assert choice("advanced-v0", hand, "N2C E3C S4C WAC W5S N6S E7S") == "AS"
+        assert choice("advanced-v0", hand, "N2C EAC S4C W3C E7S") == "3S"
 
     def test_remembers_where_it_passed_the_queen(self):
         def follow(direction, passing):
@@ -153,7 +153,7 @@ class TestCounting:
             game = Game(deal=deal, direction=direction)
             for card in cards(f"9D TD JD 9H TH JH {passing} 7C 8C 9C 2C AC 4C 3C 7S"):
                 game.play(card)
-            return str(make_policy("advanced").choose(game.view()))
+            return str(make_policy("advanced-v0").choose(game.view()))
 
         assert follow("right", "QS KD KH") == "AS"  # East has her, and has played
         assert follow("left", "QS KD KH") == "3S"
@@ -161,11 +161,11 @@ class TestCounting:
     def test_knows_that_a_low_card_has_become_a_winner(self):
         hand = "AC KC QC 5C 7D 8D 9D TD 5H 7H 9H JH KH"
         plays = f"{ON_LEAD} SKC W6C N7C E8C SQC W9C NTC EJC"
-        assert choice("advanced", hand, plays) != "5C"
+        assert choice("advanced-v0", hand, plays) != "5C"
 
     def test_keeps_its_exit_card(self):
         hand, plays = "3C 7C JC 4D 8D 4H 5H 9H TH JH QH 8S KS", "W2C N9C E8C S7C N3S E6S S8S W7S"
-        assert choice("advanced", hand, plays) == "4D"  # and not 3C, its one sure loser
+        assert choice("advanced-v0", hand, plays) == "4D"  # and not 3C, its one sure loser
 
 
 MOON_HAND = "AC KC QC AD KD AH KH QH JH TH AS KS QS"
@@ -176,7 +176,7 @@ class TestMoons:
         "hand", [MOON_HAND, "AC KC QC JC TC 9C 8C 7C AD AS KS AH KH"], ids=["tops", "long suit"]
     )
     def test_shoots_with_the_hand_for_it(self, hand):
-        bot, shot = make_policy("advanced"), 0
+        bot, shot = make_policy("advanced-v0"), 0
         for seed in range(40):
             game = Game(deal=deal_with(hand, seed=seed), direction="hold")
             while not game.over:
@@ -186,31 +186,31 @@ class TestMoons:
 
     def test_passes_for_a_moon(self):
         hand = "AC KC QC 3D 4D AH KH QH JH 2H AS KS QS"
-        assert passes("advanced", hand) >= {"3D", "4D"}
+        assert passes("advanced-v0", hand) >= {"3D", "4D"}
         assert passes("intermediate", hand).isdisjoint(["3D", "4D"])
 
     def test_keeps_its_points_for_a_moon_and_gives_up_once_it_is_spoiled(self):
         hand = "4C 2D KD AD TH JH QH KH AH 2S QS KS AS"
         alive, spoiled = (f"{WEST_LEADS} W5C N6C E{card}" for card in ("3D", "3H"))
-        assert choice("advanced", hand, alive) in ("2D", "2S")
-        assert choice("advanced", hand, spoiled) == "QS"
+        assert choice("advanced-v0", hand, alive) in ("2D", "2S")
+        assert choice("advanced-v0", hand, spoiled) == "QS"
         assert choice("intermediate", hand, alive) == "QS"
 
     def test_passes_a_heart_that_it_can_beat(self):
         hand = "4C TC JC 2D 3D 8D 9D 2H 3H 5H 9H JH 6S"
-        assert passes("advanced", hand) == {"TC", "JC", "9H"}
+        assert passes("advanced-v0", hand) == {"TC", "JC", "9H"}
         assert passes("intermediate", hand) == {"TC", "JC", "JH"}
 
     SHOOTING = f"{WEST_LEADS} WAS N2S EQS S3S WAD N2D E3D S4D WKD N3H E4H S5D"
 
     def test_takes_points_to_stop_a_shooter(self):
         hand, plays = "4C 3S 4D 5D 2H AH 5C 6C 7C 4S 5S 6S 7S", f"{self.SHOOTING} WKH N5H E6H"
-        assert choice("advanced", hand, plays) == "AH"
+        assert choice("advanced-v0", hand, plays) == "AH"
         assert choice("intermediate", hand, plays) == "2H"
 
     def test_keeps_its_stopper(self):
         hand, plays = "4C 3S 4D 5D 2H AH 5C 6C 9C 4S 5S 6S 7S", f"{self.SHOOTING} WQD N5H E6H"
-        assert choice("advanced", hand, plays) != "AH"
+        assert choice("advanced-v0", hand, plays) != "AH"
         assert choice("beginner", hand, plays) == "AH"
 
 

@@ -57,7 +57,7 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
 def test_every_level_plays_every_preset_and_beats_the_one_below(rules):
-    ladder = ("random", "beginner", "intermediate", "advanced", "advanced-v1")
+    ladder = ("random", "beginner", "intermediate", "advanced-v0", "advanced-v1")
     for below, level in itertools.pairwise(ladder):
         assert evaluate(level, below, deals=10_000, seats=2, rules=rules).ci95[0] > 0
     assert evaluate("search:worlds=16", "random", 12, 2, rules=rules).edge > 2
@@ -72,7 +72,7 @@ def test_random_is_uniform_and_follows_its_seed():
 
 
 def test_mixed_keeps_one_level_for_a_seats_episode():
-    levels = {name: make_policy(name) for name in ("beginner", "intermediate", "advanced")}
+    levels = {name: make_policy(name) for name in ("beginner", "intermediate", "advanced-v0")}
     tables, mixed = Tables(150, seed=0, episode="match"), make_policy("mixed")
     tables.reset()
     fits = collections.defaultdict(lambda: set(levels))
@@ -99,7 +99,7 @@ def test_a_view_off_turn_is_refused():
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("begginer", "Did you mean 'beginner'.*search, expert"),
+        ("begginer", "Did you mean 'beginner'.*search-v0, expert-v0"),
         ("beginner-v1", "Unknown policy"),
         ("search:world=3", "Did you mean 'worlds'"),
         ("search:worlds=many", "needs a whole number"),

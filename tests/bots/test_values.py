@@ -36,7 +36,7 @@ def test_values_match_plain_playouts_even_for_a_blunder():
     for card in view.legal:
         games = Views.of([view]).sample(2000, seed=0)
         games.play(np.full(2000, card))
-        games.playout("advanced")
+        games.playout("advanced-v0")
         means[card] = (games.scores[:, 1:].mean(axis=1) - games.scores[:, 0]).mean()
     values = make_policy("search:worlds=2000").values([view])[0]
     assert values[Card("2S")] == values[Card("3S")] == 0
@@ -63,7 +63,7 @@ def test_advice_with_values():
 
 
 def test_advice_with_probabilities_or_only_a_choice():
-    cards = json.loads(advise(f"{POSITION} --policy expert --json").stdout)["cards"]
+    cards = json.loads(advise(f"{POSITION} --policy expert-v0 --json").stdout)["cards"]
     chances = [row["probability"] for row in cards]
     assert chances == sorted(chances, reverse=True)
     assert sum(chances) == pytest.approx(1)

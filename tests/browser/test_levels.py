@@ -22,13 +22,14 @@ def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
     monkeypatch.setattr("hearts_env.web.policies.POLICIES", levels)
     for name in levels:
         monkeypatch.setitem(POLICIES, name, levels[name])
+    monkeypatch.delitem(POLICIES, "advanced-v1")
     page = visit(table(judge="beginner"))
     expect(page.locator("[name=policy0] option")).to_have_text(
         ["Beginner", "Advanced", "Intermediate v1", "Champion", "Secret level", "Intermediate v0"]
     )
     summary = page.locator(".opponent small").first
     expect(summary).to_have_text("Has learned <b>more</b>.")
-    page.select_option("[name=policy0]", "champion")
+    page.select_option("[name=policy0]", "champion-v0")
     expect(summary).to_have_text(levels["champion-v0"].summary)
     pass_three(deal(page))
     play_one(page)
@@ -40,7 +41,7 @@ def test_master_tops_the_list_and_plays_and_gives_the_first_hints(hearts, visit)
     page = visit(hearts("play", "--seed", 1))
     newest = page.locator("[name=policy0] optgroup").first.locator("option")
     expect(newest).to_contain_text(["Advanced v1", "Expert v1", "Master", "Secret level"])
-    page.select_option("[name=policy0]", "master")
+    page.select_option("[name=policy0]", "master-v0")
     pass_three(deal(page))
     play_one(page)
     expect(plate(page, WEST)).to_contain_text("Master")
@@ -52,7 +53,7 @@ def test_master_tops_the_list_and_plays_and_gives_the_first_hints(hearts, visit)
 def test_a_hint_from_search_shows_what_each_card_would_cost(table, visit):
     page = deal(visit(table(judge="beginner")))
     button(page, "Settings").click()
-    page.select_option("[name=adviser]", "search")
+    page.select_option("[name=adviser]", "search-v0")
     page.keyboard.press("Escape")
     button(page, "Hint").click()
     expect(page.locator("#toast")).to_contain_text("cost, in points")

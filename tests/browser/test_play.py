@@ -41,7 +41,7 @@ def test_a_whole_match_by_mouse(hearts, visit, tmp_path):
     url = hearts("play", "--rules", '{"target": 27}', "--seed", 1, "--record", record)
     page = visit(url, script=SPY_ON_SOUND)
     page.fill("[name=name]", "<b>Ada</b>")
-    page.select_option("[name=policy0]", "advanced")
+    page.select_option("[name=policy0]", "advanced-v0")
     page.select_option("[name=policy1]", "secret")
     button(page, "Deal").click()
     expect(page.locator('.plate[data-seat="0"]')).to_contain_text("Secret level")

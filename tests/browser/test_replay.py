@@ -45,7 +45,7 @@ def test_stepping_through_a_replay(url, visit):
 def test_marking_where_a_policy_differs(url, visit):
     page = visit(f"{url}#7")  # played at random
     page.wait_for_selector(".card")
-    page.select_option("#adviser", "beginner")
+    page.select_option("#adviser", "beginner-v0")
     page.click("#next-difference")
     expect(page.locator("#prompt em")).to_contain_text("Beginner would play")
     expect(page.locator(".advised")).to_have_count(1)
@@ -75,9 +75,9 @@ def test_a_pasted_address_is_followed_and_a_wrong_one_is_explained(url, visit):
     expect(page.locator("#open-hands")).to_have_text("Hand 3 of 7")
     expect(page.locator("#timeline")).to_have_value("9")
     expect(page.locator("#eyes")).to_have_value("3")
-    expect(page.locator("#adviser")).to_have_value("intermediate")
+    expect(page.locator("#adviser")).to_have_value("intermediate-v0")
     page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(f"{url}#3.10?seat=W&policy=intermediate")
+    expect(page).to_have_url(f"{url}#3.10?seat=W&policy=intermediate-v0")
     page.goto(f"{url}#8.0")
     expect(page.locator("#toast")).to_contain_text("There is no hand 8")
     expect(page).to_have_url(f"{url}#3.10")

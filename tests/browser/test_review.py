@@ -14,12 +14,12 @@ from tests.blunders import hands_with_blunders
 from tests.browser.player import NORTH, button, card, cards, compared, deal, plate, play_hand
 from tests.browser.test_screens import CUT_SHORT, at_each_size
 
-JUDGE = "search:worlds=64"
+JUDGE = "search-v0:worlds=64"
 
 
 def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit, tmp_path):
     file, saved = tmp_path / "hands.jsonl", tmp_path / "review.json"
-    evaluate("beginner", "advanced", deals=30, record=file)
+    evaluate("beginner", "advanced-v0", deals=30, record=file)
     write_records(file, hands_with_blunders(2)[0])
     words = ["review", str(file), "--player", "mine", "--judge", JUDGE, "--out", str(saved)]
     printed = CliRunner().invoke(main, words).stdout
@@ -61,13 +61,13 @@ def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit
     assert cards(tab) == cards(page)
 
     page.keyboard.press("l")
-    page.select_option("[name=player]", label="beginner")
+    page.select_option("[name=player]", label="beginner-v0")
     page.select_option("[name=sort]", label="Most points")
     expect(page.locator("#hands .aside")).to_have_text("1 to 50 of 120")
     button(page, "Next").click()
     expect(page.locator("#hands .aside")).to_have_text("51 to 100 of 120")
     page.fill("[name=points]", "13")
-    points = [r.scores[r.players.index("beginner")] for r in [*read_records(file)][:120]]
+    points = [r.scores[r.players.index("beginner-v0")] for r in [*read_records(file)][:120]]
     highest = sorted((each for each in points if each >= 13), reverse=True)
     expect(page.locator("#hands .theirs b")).to_have_text([*map(str, highest[:50])])
 

@@ -258,4 +258,6 @@ def test_a_summary_survives_a_reload_and_the_record_names_a_secret_level(table, 
 
     expect(plate(page, NORTH)).to_contain_text("Secret level")
     (record,) = read_records(tmp_path / "hands.jsonl")
-    assert re.fullmatch(r"Juniper \((beginner|intermediate|advanced), secret\)", record.players[0])
+    assert re.fullmatch(
+        r"Juniper \((beginner-v0|intermediate-v0|advanced-v1), secret\)", record.players[0]
+    )

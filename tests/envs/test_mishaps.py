@@ -174,15 +174,24 @@ def test_a_keyword_cannot_be_set_through_wrappers_either():
         gymnasium.make("Hearts-v0", opponents="random").set_wrapper_attr("opponents", "advanced")
 
 
-def test_a_subclass_may_use_a_keywords_name():
-    class Counting(HeartsEnv):
-        def reset(self, **keywords):
-            self.episode = 1
-            return super().reset(**keywords)
+def test_a_subclass_cannot_set_a_keyword():
+    class Switching(HeartsEnv):
+        def switch(self):
+            self.opponents = "advanced"
 
-    env = Counting(opponents="random")
-    env.reset()
-    assert env.episode == 1
+    with pytest.raises(AttributeError, match="opponents is fixed when Switching is made"):
+        Switching(opponents="random").switch()
+    with pytest.raises(TypeError, match=r"Hard\.opponents would be ignored"):
+
+        class Hard(Tables):
+            opponents = "advanced"
+
+
+def test_one_seats_opponent_cannot_be_replaced():
+    tables = Tables(1, opponents=["random", "beginner", "random"])
+    with pytest.raises(TypeError, match="item assignment"):
+        tables.opponents[1] = make_policy("beginner")
+    assert tables.opponents[1].name == "random-v0"
 
 
 def test_a_policy_cannot_play_false():

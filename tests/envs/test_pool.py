@@ -211,7 +211,8 @@ def test_a_copy_plays_on_alike_with_a_pool_of_its_own(duplicate):
 def test_a_pool_by_name():
     pool = make_policy("pool:advanced=1, search:worlds=8=0.5,random")
     assert pool.weights == {"advanced": 1, "search:worlds=8": 0.5, "random": 1}
-    assert make_policy(pool.name).weights == pool.weights
+    assert pool.name == "pool:advanced-v1=1,search-v0:worlds=8=0.5,random-v0=1"
+    assert make_policy(pool.name).name == pool.name
     assert pool.batch_size == make_policy("search").batch_size
     assert make_policy("pool:search:worlds=8").weights == {"search:worlds=8": 1}
 
@@ -224,10 +225,12 @@ def test_a_pool_by_name():
         (lambda pool: Pool({"random": 0}), "random cannot all be zero"),
         (lambda pool: Pool({Spy("a"): 1, Spy("a"): 1}), "already has a member named 'a'"),
         (lambda pool: make_policy("pool:"), "cannot be empty"),
-        (lambda pool: make_policy("pool:random=1,random=2"), "'random' twice"),
+        (lambda pool: make_policy("pool:random=1,random=2"), "'random-v0' twice"),
         (lambda pool: make_policy("pool:random=lots"), "weight of 'random' .* 'lots'"),
         (lambda pool: make_policy("pool:random=nan"), "weight of 'random' .* nan"),
         (lambda pool: pool.add("random"), "already has a member named 'random'"),
+        (lambda pool: pool.add("random-v0"), "named 'random', which is also random-v0"),
+        (lambda pool: make_policy("pool:advanced,advanced-v1"), "'advanced-v1' twice"),
         (lambda pool: pool.add("search", -1), "weight of 'search' .* -1"),
         (lambda pool: pool.add("mixed", 10**400), "weight of 'mixed'"),
         (lambda pool: pool.add(Pool({pool: 1})), "member of itself"),

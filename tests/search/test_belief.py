@@ -136,7 +136,8 @@ def test_the_order_of_play_changes_the_belief_and_the_encoding():
 
 
 @pytest.mark.parametrize(
-    ("name", "most"), [("expert-v1", 0.93), ("advanced", 1), ("beginner", 1.08), ("random", 1.06)]
+    ("name", "most"),
+    [("expert-v1", 0.93), ("advanced-v0", 1), ("beginner", 1.08), ("random", 1.06)],
 )
 def test_its_log_loss_against_the_uniform_beliefs(name, most):
     (uniform, learned), held = measure_belief.forecasts(name, 60, 5, ("uniform", "learned"))

@@ -9,7 +9,7 @@ import pytest
 from hearts_env import Card, Game, Rules, read_records
 from hearts_env.records.record import recording
 from hearts_env.web import room, scenes
-from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies
+from hearts_env.web.policies import SECRET_LEVELS, OfferedPolicies, draw_level
 
 SOUTH, WEST = 2, 3
 RELEASE = threading.Event()
@@ -129,11 +129,11 @@ def test_a_hint_has_probabilities_where_the_policy_does(open_site):
 def test_a_failing_policy_is_replaced_in_the_open(open_site):
     name = f"{__name__}:cheat"
     player = open_site(OfferedPolicies([name])).host(policy=name)
-    notice = player.hear("notice", lambda notice: "intermediate takes over" in notice["message"])
+    notice = player.hear("notice", lambda notice: "intermediate-v0 takes over" in notice["message"])
     assert not cards_in(notice)
     player.send("move", **player.lowest())
     assert player.await_turn()
-    assert player.table["seats"][WEST]["policy"] == "intermediate"
+    assert player.table["seats"][WEST]["policy"] == "intermediate-v0"
 
 
 def test_friends_are_seated_by_link_and_bots_fill_the_rest(site):
@@ -145,7 +145,7 @@ def test_friends_are_seated_by_link_and_bots_fill_the_rest(site):
     host.send("start")
     assert host.await_turn()
     assert friend.await_turn()
-    assert [seat["policy"] for seat in host.table["seats"]] == ["beginner", "beginner", None, None]
+    assert [seat["policy"] for seat in host.table["seats"]] == ["beginner-v0"] * 2 + [None] * 2
     assert not cards_in(host.heard) & cards_in(friend.heard)
     assert "already started" in host.refusal("start")
 
@@ -228,7 +228,7 @@ def test_a_hand_is_recorded_as_a_persons_only_if_they_made_every_move(open_site)
 
         match = host.hear("table", moved_on)["match"]
         friend.hear("table", lambda table, match=match: table["match"]["moment"] == match["moment"])
-    assert [names[WEST] for names in players] == ["P0 (beginner)", "P0"]
+    assert [names[WEST] for names in players] == ["P0 (beginner-v0)", "P0"]
 
 
 def test_a_slow_hint_holds_up_neither_pings_nor_moves(open_site):
@@ -248,8 +248,13 @@ def test_a_slow_hint_holds_up_neither_pings_nor_moves(open_site):
 def test_each_table_has_its_own_copy_of_a_shipped_policy():
     offered = OfferedPolicies(["search:worlds=8", "advanced-v0", f"{__name__}:cheat"])
     first, second = offered.threads(), offered.threads()
-    assert offered.given[:2] == ["search:worlds=8", "advanced"]
+    assert offered.given[:2] == ["search-v0:worlds=8", "advanced-v0"]
     assert [name for name in first if first[name] is second[name]] == [f"{__name__}:cheat"]
+
+
+def test_the_secret_level_is_one_of_the_newest():
+    drawn = {draw_level("secret") for _ in range(200)}
+    assert drawn == {"beginner-v0", "intermediate-v0", "advanced-v1"}
 
 
 def test_the_newest_window_gets_the_seat(site):
@@ -296,7 +301,7 @@ def test_the_expert_plays_a_hand_and_gives_hints(site):
         assert max(odds[card] for card in hint["cards"]) == max(odds.values())
         player.send("move", moment=moment, cards=hint["cards"])
         player.await_turn()
-    assert [seat["policy"] for seat in player.table["seats"]].count("expert") == 3
+    assert [seat["policy"] for seat in player.table["seats"]].count("expert-v1") == 3
 
 
 def test_a_long_thought_is_explained(site, monkeypatch):

@@ -91,7 +91,7 @@ def test_a_judge_gives_the_costs_that_a_review_does(get):
 
 
 def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
-    file, bot = tmp_path / "hands.jsonl", make_policy("advanced")
+    file, bot = tmp_path / "hands.jsonl", make_policy("advanced-v0")
     for seed in range(120):
         game = Game(seed=seed)
         while not game.over:
@@ -131,6 +131,14 @@ def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
     assert found("player=nobody") == []
     assert "Unknown sort" in get("list/0?sort=best")["error"]
     assert "must be a number" in get("list/0?points=many")["error"]
+
+
+def test_the_list_finds_a_player_by_a_bare_name(open_replay, tmp_path):
+    file, records = tmp_path / "hands.jsonl", [*read_records(FILE)]
+    write_records(file, records[:2], ["advanced-v0"] * 4)
+    write_records(file, records[2:], ["advanced-v1"] * 4)
+    get = open_replay(file)
+    assert [get(f"list/0?player={name}")["count"] for name in ("advanced-v0", "advanced")] == [2, 5]
 
 
 def test_a_review_of_other_hands_is_refused(open_replay):

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.arena.duplicate import Duplicate
+from hearts_env.arena.duplicate import Duplicate, distinct_names
 from hearts_env.arena.reporting import folder
 from hearts_env.arena.reporting.cautions import cautions
 from hearts_env.arena.reporting.documents import Report
@@ -68,7 +68,8 @@ def report(
         raise TypeError(f"name must be text, not {name!r:.60}.")
     deals, seed = whole_number("deals", deals, FEWEST), whole_number("seed", seed, 0)
     players, opponents = make_policies(specs, seed), _opponents(added, seed)
-    names, trained = tuple(player.name for player in players), trained_rules(players)
+    names = tuple(distinct_names(players))
+    trained = trained_rules(players)
     protocol = make_protocol(deals, seed, trained if rules is None else make_rules(rules))
     hashes = tuple(map(_sha256, specs))
     title = name or names[0] + f" and {len(names) - 1} more" * (len(names) > 1)

@@ -15,6 +15,7 @@ import {
   openSeats,
 } from "./held-seats.js";
 import { openHelp } from "./help.js";
+import { fullName } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify, setStandingNotice } from "./notices.js";
 import { botPlaysForYou, inPlay, isAway } from "./people.js";
@@ -28,6 +29,7 @@ import { Turn } from "./turn.js";
 import { drawWaiting, setDeadlines } from "./waiting.js";
 import { handTitle } from "./words.js";
 
+settings.adviser = fullName(settings.adviser);
 if (!menu.policies.includes(settings.adviser)) settings.adviser = menu.judge;
 
 let token = null; // of this tab's seat
