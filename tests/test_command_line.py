@@ -35,7 +35,8 @@ def run_encoded(encoding, work):
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_output_in_a_narrow_encoding(words, shown, encoding):
-    assert shown in run_encoded(encoding, lambda: main(words, standalone_mode=False))
+    printed = run_encoded(encoding, lambda: main(words, standalone_mode=False))
+    assert shown in " ".join(printed.split())  # a caption may wrap anywhere
 
 
 def test_rendering_in_a_narrow_encoding():

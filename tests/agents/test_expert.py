@@ -63,7 +63,7 @@ def test_expert_and_master_play_without_pytorch():
 
 def test_a_temperature_varies_the_play_with_the_seed(views):
     best = make_policy("expert").act(views)
-    assert np.array_equal(make_policy("expert-v0:temperature=0", seed=5).act(views), best)
+    assert np.array_equal(make_policy("expert:temperature=0", seed=5).act(views), best)
     first, other = (make_policy("expert:temperature=1", seed=seed) for seed in (1, 2))
     assert first.name == "expert-v1:temperature=1"
     drawn = first.act(views)

@@ -68,13 +68,13 @@ def test_advice_with_probabilities_or_only_a_choice():
     assert chances == sorted(chances, reverse=True)
     assert sum(chances) == pytest.approx(1)
     shown = advise(f"{POSITION} --policy beginner --scores 90,60,72,14 --rules omnibus").stdout
-    assert "This trick: South 3D, West JD.\nAs North, beginner plays 7D." in shown
+    assert "This trick: South 3D, West JD.\nAs North, beginner-v0 plays 7D." in shown
     assert all(card in shown for card in ("4D", "5D", "6D"))
 
 
 def test_advice_gives_the_whole_pass():
     run = advise("--hand AK2.T98.7654.43 --passed QS --direction left --seat W --policy beginner")
-    assert "As West, beginner passes QS AS KS." in run.stdout
+    assert "As West, beginner-v0 passes QS AS KS." in run.stdout
 
 
 @pytest.mark.parametrize(

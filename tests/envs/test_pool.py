@@ -190,7 +190,8 @@ def test_nothing_tells_the_learner_which_member_it_faces():
         tables = dealt(3, opponents)
         return [*seen, aec.last(), aec.game.view(0), *map(tuple, play(tables, 20)), *tables.views()]
 
-    twins = Pool({"beginner": 1, "beginner-v0": 2, make_policy("beginner").choose: 1}, seed=3)
+    twins = Pool({"beginner": 1, make_policy("beginner").choose: 1}, seed=3)
+    twins.add("beginner", 2, name="twin")
     np.testing.assert_equal(watch(twins), watch("beginner"))
 
 
