@@ -6,11 +6,21 @@ import json
 import os
 from typing import Self
 
+from hearts_env.records.compression import (
+    CUT_GZIP,
+    DAMAGED_GZIP,
+    Content,
+    last_member,
+    pack,
+    repack,
+    takes_gzip,
+)
 from hearts_env.records.files import (
     BOM,
     CUT_MARK,
     LONGEST_LINE,
     PADDING,
+    TOO_LONG,
     FilePath,
     encoding_of,
     is_unfinished,
@@ -26,10 +36,10 @@ def _takes_records(path: FilePath) -> bool:
     cut = False
     with contextlib.closing(read_lines(path)) as lines:
         for line in lines:
-            if line.too_long or (cut and line.text != CUT_MARK):
+            if line.problem == TOO_LONG or (cut and line.text != CUT_MARK):
                 return False
             cut = is_unfinished(line.text)
-            if not cut and line.text != CUT_MARK:
+            if line.text and not cut and line.text != CUT_MARK:
                 return is_record(line.text)
     return True
 
@@ -38,41 +48,75 @@ class Appender:
     """Adds whole lines to a file of JSON Lines, in the encoding that the file already has."""
 
     def __init__(self, path: FilePath) -> None:
-        path, head = os.fspath(path), b""
+        self._path = os.path.abspath(path)
+        self._gzip = takes_gzip(os.fspath(path))
+        head = b""
         if os.path.isfile(path):
             if not _takes_records(path):
                 raise ValueError(f"{path} holds something other than records. Choose another file.")
-            with open(path, "rb") as file:
-                head = file.read(_WIDEST_LINE)
+            with Content(path) as content:
+                head = content.read(_WIDEST_LINE)
         self._encoding = encoding_of(head)
         # True of Windows-1252, which has no bytes for most names. JSON's escapes need none.
         self._needs_escapes = "\ufffd" in head.decode(self._encoding, "replace")
         is_stream = os.path.exists(path) and not os.path.isfile(path)
         # Unbuffered, so that a crash keeps every finished hand and writers never mix their lines.
-        self._file = io.FileIO(path, "a" if is_stream else "a+")
+        self._file = io.FileIO(os.fspath(path), "a" if is_stream else "a+")
         self._expected_size = 0
+        if self._gzip:
+            self.add()  # refuses a damaged file before any hand is played, and starts a new one
 
-    def add(self, line: str) -> None:
+    def add(self, *lines: str) -> None:
         if self._needs_escapes:
-            line = json.dumps(json.loads(line))
-        data = f"{line}\n".encode(self._encoding)
+            lines = tuple(json.dumps(json.loads(line)) for line in lines)
+        data = "".join(f"{line}\n" for line in lines).encode(self._encoding)
+        # Another writer, or a full disk at our last try, may have left half a line.
+        if self._size() != self._expected_size:
+            data = self._end_of_last_line() + data
+        if self._gzip and (data or not self._size()):
+            data = pack(data)
         if self._file.readable():
-            # Another writer, or a full disk at our last try, may have left half a line.
-            if (size := self._file.seek(0, os.SEEK_END)) != self._expected_size:
-                data = self._end_of_last_line(size) + data
-            self._expected_size = size + len(data)
+            self._expected_size = self._size() + len(data)
         while data:
             data = data[self._file.write(data) :]
 
-    def _end_of_last_line(self, size: int) -> bytes:
+    def _size(self) -> int:
+        return self._file.seek(0, os.SEEK_END) if self._file.readable() else 0
+
+    def _end_of_last_line(self) -> bytes:
         """What must come first, for a new line to stand apart from the file's last."""
+        end, size = self._end_of_gzip() if self._gzip else self._end_of_file()
         unit = len(" ".encode(self._encoding))
-        self._file.seek(max(size - _WIDEST_LINE, 0) // unit * unit)
-        tail = self._file.readall().decode(self._encoding, "replace").replace("\r", "\n")
+        tail = end[(len(end) - size) % unit :].decode(self._encoding, "replace").replace("\r", "\n")
         ending = "\n" if tail.strip(BOM) and not tail.endswith("\n") else ""
         if is_unfinished(tail.strip(PADDING).rpartition("\n")[2].strip(PADDING)):
             ending += CUT_MARK + "\n"
         return bytes(-size % unit) + ending.encode(self._encoding)
+
+    def _end_of_file(self) -> tuple[bytes, int]:
+        """The last bytes, and how many there are in all."""
+        start = self._file.seek(max(self._size() - _WIDEST_LINE, 0))
+        end = self._file.readall()
+        return end, start + len(end)
+
+    def _end_of_gzip(self) -> tuple[bytes, int]:
+        """The same of the content. Nothing could be read past a cut, so a cut file is repacked."""
+        if last_member(self._end_of_file()[0]).endswith("\n".encode(self._encoding)):
+            return b"", 0  # the usual case, which spares unpacking the whole file
+        self._file.close()
+        try:
+            end, size = b"", 0
+            with Content(self._path) as content:
+                while block := content.read(_WIDEST_LINE):
+                    end = (end + block)[-_WIDEST_LINE:]
+                    size += len(block)
+            if content.problem == DAMAGED_GZIP:
+                raise ValueError(f"{self._path} is a damaged gzip file. Choose another file.")
+            if content.problem == CUT_GZIP or not content.is_gzip:
+                repack(self._path)
+        finally:
+            self._file = io.FileIO(self._path, "a+")
+        return end, size
 
     def __enter__(self) -> Self:
         return self

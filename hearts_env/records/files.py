@@ -1,15 +1,16 @@
 """Text files as people save them: any common encoding, and perhaps cut off mid-line."""
 
 import io
+import itertools
 import json
-import os
 import re
 from collections.abc import Generator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-FilePath: TypeAlias = str | os.PathLike[str]
+from hearts_env.records.compression import Content, FilePath
 
 LONGEST_LINE = 65_536  # characters
+TOO_LONG = f"It is over {LONGEST_LINE:,} characters long, so reading stops here."
 # Written after an unfinished line, so that readers can still tell it from a damaged one.
 CUT_MARK = '{"cut": "the line above was never finished"}'
 BOM = "\ufeff"
@@ -17,44 +18,32 @@ PADDING = f" \t\r\n\xa0\u200b\x1a\x00{BOM}"
 
 _WIDEST_CHARACTER = 4  # bytes
 _BOM_AS_SPACE = bytes.maketrans(b"\xff\xfe", b" \0")  # in UTF-16 or UTF-32, either way round
-_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zX")
 
 
 class Line(NamedTuple):
     number: int
     text: str
     ended: bool  # by a line break
-    too_long: bool  # then `text` is only its start, and it is the last line read
-
-
-class _SizeAtOpening(io.FileIO):
-    """Ends where the file ended when it was opened, so a reader never chases its own appends."""
-
-    def __init__(self, path: FilePath) -> None:
-        super().__init__(os.fspath(path))
-        self._size = os.fstat(self.fileno()).st_size if os.path.isfile(path) else None
-
-    def readinto(self, buffer: Any) -> int | None:
-        left = None if self._size is None else self._size - self.tell()
-        return super().readinto(memoryview(buffer)[:left])
+    problem: str | None = None  # why reading stops here; `text` is then only the line's start
 
 
 def read_lines(path: FilePath) -> Generator[Line, None, None]:
     """Each line that is not blank."""
-    with io.BufferedReader(_SizeAtOpening(path)) as file:
-        head = file.peek(_WIDEST_CHARACTER)
-        if head.startswith(_ARCHIVES):
-            raise ValueError(f"{path} is compressed. Unpack it first.")
-        encoding = encoding_of(head)
+    with Content(path) as content, io.BufferedReader(content) as file:
+        encoding = encoding_of(file.peek(_WIDEST_CHARACTER))
         errors = "surrogateescape" if encoding == "utf-8" else "replace"
-        with io.TextIOWrapper(file, encoding, errors) as lines:
-            for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE + 1), ""), 1):
-                ended = line.endswith("\n")
-                too_long = len(line) > LONGEST_LINE and not ended
-                if (text := line.strip(PADDING)) or too_long:
-                    yield Line(number, text if text.isascii() else _repaired(text), ended, too_long)
-                if too_long:
-                    return
+        lines = io.TextIOWrapper(file, encoding, errors)
+        for number in itertools.count(1):
+            line = lines.readline(LONGEST_LINE + 1)
+            text = line.strip(PADDING)
+            text = text if text.isascii() else _repaired(text)
+            if not line.endswith("\n"):
+                break
+            if text:
+                yield Line(number, text, True)
+        problem = TOO_LONG if len(line) > LONGEST_LINE else content.problem
+        if text or problem:
+            yield Line(number, text, False, problem)
 
 
 def encoding_of(head: bytes) -> str:

@@ -11,7 +11,7 @@ from hearts_env.game import Game, Hand, finished_hand
 from hearts_env.records.appending import Appender
 from hearts_env.records.files import FilePath
 from hearts_env.records.formats import checked_players, format_line
-from hearts_env.records.replaying import position
+from hearts_env.records.replaying import batches, position
 from hearts_env.records.scanning import CUT, ValidHand, scan
 from hearts_env.records.written import as_written
 from hearts_env.rules import RulesSpec, make_rules
@@ -61,10 +61,10 @@ def write_records(
         raise TypeError(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
     lines = (format_line(checked_hand(hand), names or players_of(hand)) for hand in hands)
     # A list is written whole or not at all. A stream is written as it comes, so none of it is lost.
-    ready = list(lines) if isinstance(hands, Sequence) else lines
+    groups = list(batches(lines)) if isinstance(hands, Sequence) else ([line] for line in lines)
     with Appender(path) as file:
-        for line in ready:
-            file.add(line)
+        for group in groups:
+            file.add(*group)
 
 
 @contextlib.contextmanager

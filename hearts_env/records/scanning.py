@@ -8,14 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_env.records.files import (
-    CUT_MARK,
-    LONGEST_LINE,
-    FilePath,
-    Line,
-    is_unfinished,
-    read_lines,
-)
+from hearts_env.records.compression import CUT_GZIP
+from hearts_env.records.files import CUT_MARK, TOO_LONG, FilePath, Line, is_unfinished, read_lines
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
 from hearts_env.records.replaying import BATCH_SIZE, batches, judge_hands
@@ -56,13 +50,12 @@ def scan(path: FilePath, rules: Rules | None = None) -> Iterator[ValidHand | Fau
 
 def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, WrittenHand | Fault]]:
     unfinished: Fault | None = None  # damaged or merely cut off: the next line tells which
-    for number, line, ended, too_long in _lines_of_hands(path):
+    for number, line, ended, problem in _lines_of_hands(path):
         if unfinished:
             yield unfinished.line, _cut(unfinished.line) if line == CUT_MARK else unfinished
             unfinished = None
-        if too_long:
-            cause = f"It is over {LONGEST_LINE:,} characters long, so reading stops here."
-            yield number, Fault(number, UNREADABLE, cause)
+        if problem:
+            yield number, Fault(number, CUT if problem == CUT_GZIP else UNREADABLE, problem)
         elif not ended and lacks_last_digit(line):
             yield number, _cut(number)
         elif line != CUT_MARK:
@@ -82,7 +75,8 @@ def _lines_of_hands(path: FilePath) -> Iterator[Line]:
     """A file of another kind is refused as a whole, and not with a fault for each line."""
     with contextlib.closing(read_lines(path)) as lines:
         first = list(itertools.islice(lines, BATCH_SIZE))
-        if first and (kind := _other_kind([line.text for line in first])):
+        texts = [line.text for line in first if line.ended or line.problem in (None, TOO_LONG)]
+        if texts and (kind := _other_kind(texts)):
             raise ValueError(
                 f"{path} is {kind}. What is wanted is one hand on each line: a record as a JSON "
                 "object (JSON Lines), or an OpenSpiel history as action numbers."

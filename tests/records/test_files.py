@@ -1,8 +1,8 @@
 """Files as people really save them."""
 
-import gzip
 import itertools
 import json
+import lzma
 import os
 import re
 import tracemalloc
@@ -191,10 +191,10 @@ def test_another_kind_of_file_is_not_appended_to(content, version1, lines, saved
         ("{" + " " * LONGEST_LINE + "}", "line 1: It is over 65,536 characters"),
         ('{"note": ' + "[" * 30_000 + "]" * 30_000 + "}", "line 1: It is nested more than 32"),
         ('{"version": ' + "9" * 9000 + "}", "line 1: It holds a number that is too long"),
-        (gzip.compress(b"{}"), "is compressed"),
+        (lzma.compress(b"{}"), "is compressed, and not with gzip"),
         ("north,east\n1,2\n", "is a CSV table"),
     ],
-    ids=["long", "deep", "huge number", "gzip", "csv"],
+    ids=["long", "deep", "huge number", "xz", "csv"],
 )
 def test_refusals_name_their_cause(content, cause, saved):
     with pytest.raises(ValueError, match=cause):
