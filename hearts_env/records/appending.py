@@ -18,6 +18,7 @@ from hearts_env.records.compression import (
 from hearts_env.records.files import (
     BOM,
     CUT_MARK,
+    HEAD,
     LONGEST_LINE,
     PADDING,
     TOO_LONG,
@@ -55,10 +56,8 @@ class Appender:
             if not _takes_records(path):
                 raise ValueError(f"{path} holds something other than records. Choose another file.")
             with Content(path) as content:
-                head = content.read(_WIDEST_LINE)
+                head = content.read(HEAD)
         self._encoding = encoding_of(head)
-        # True of Windows-1252, which has no bytes for most names. JSON's escapes need none.
-        self._needs_escapes = "\ufffd" in head.decode(self._encoding, "replace")
         is_stream = os.path.exists(path) and not os.path.isfile(path)
         # Unbuffered, so that a crash keeps every finished hand and writers never mix their lines.
         self._file = io.FileIO(os.fspath(path), "a" if is_stream else "a+")
@@ -67,7 +66,7 @@ class Appender:
             self.add()  # refuses a damaged file before any hand is played, and starts a new one
 
     def add(self, *lines: str) -> None:
-        if self._needs_escapes:
+        if self._encoding == "cp1252":  # it has no bytes for most names, and escapes need none
             lines = tuple(json.dumps(json.loads(line)) for line in lines)
         data = "".join(f"{line}\n" for line in lines).encode(self._encoding)
         # Another writer, or a full disk at our last try, may have left half a line.

@@ -1,8 +1,10 @@
 """Text files as people save them: any common encoding, and perhaps cut off mid-line."""
 
+import codecs
 import io
 import itertools
 import json
+import math
 import re
 from collections.abc import Generator
 from typing import NamedTuple
@@ -16,8 +18,16 @@ CUT_MARK = '{"cut": "the line above was never finished"}'
 BOM = "\ufeff"
 PADDING = f" \t\r\n\xa0\u200b\x1a\x00{BOM}"
 
-_WIDEST_CHARACTER = 4  # bytes
-_BOM_AS_SPACE = bytes.maketrans(b"\xff\xfe", b" \0")  # in UTF-16 or UTF-32, either way round
+HEAD = 4 * LONGEST_LINE  # the bytes that a file's encoding is told from
+UNDECODED = "\udcff"  # stands for bytes that are not text; no encoding has this lone surrogate
+MARK_UNDECODED = "hearts_env.mark"
+codecs.register_error(MARK_UNDECODED, lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
+
+_WIDE = ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", *_WIDE, "cp1252"]
+# Up to the end of the first characters that are not ASCII, unless a cut line ends in them. It goes
+# 4 bytes at a time, since half a character at its end would rule out the true encoding.
+_SAMPLE = re.compile(rb"(?s:.{,4})(?:[\0-\x7f]{4})*+(?:(?:.{4})*?(?!.{,3}\n)[\0-\x7f]{4})?")
 
 
 class Line(NamedTuple):
@@ -29,14 +39,11 @@ class Line(NamedTuple):
 
 def read_lines(path: FilePath) -> Generator[Line, None, None]:
     """Each line that is not blank."""
-    with Content(path) as content, io.BufferedReader(content) as file:
-        encoding = encoding_of(file.peek(_WIDEST_CHARACTER))
-        errors = "surrogateescape" if encoding == "utf-8" else "replace"
-        lines = io.TextIOWrapper(file, encoding, errors)
+    with Content(path) as content, io.BufferedReader(content, HEAD) as file:
+        lines = io.TextIOWrapper(file, encoding_of(file.peek()), MARK_UNDECODED)
         for number in itertools.count(1):
             line = lines.readline(LONGEST_LINE + 1)
             text = line.strip(PADDING)
-            text = text if text.isascii() else _repaired(text)
             if not line.endswith("\n"):
                 break
             if text:
@@ -47,21 +54,22 @@ def read_lines(path: FilePath) -> Generator[Line, None, None]:
 
 
 def encoding_of(head: bytes) -> str:
-    """By JSON's own rule, since a line begins in ASCII. Windows-1252 counts as UTF-8."""
-    # A byte-order mark would name a codec that writes another with each line that is added.
-    start = head[:_WIDEST_CHARACTER].translate(_BOM_AS_SPACE).ljust(_WIDEST_CHARACTER)
-    encoding = json.detect_encoding(start).removesuffix("-sig")
-    # Zeros that a crash left at the start of a file are no sign of a wide encoding.
-    return encoding if "\0" < start.decode(encoding, "replace")[0] < "\x80" else "utf-8"
+    """A codec that reads the file, and that writes no byte-order mark with each line added."""
+    from charset_normalizer import from_bytes  # slow to import
 
-
-def _repaired(line: str) -> str:
-    """A line that is not UTF-8 is taken to be Windows-1252. One file may hold both."""
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return line.encode(errors="surrogateescape").decode("cp1252", "replace")
-    return line
+    sample = next(_SAMPLE.finditer(head))[0]
+    fits = from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library ranks prose, and can misread a short name. Hands begin in ASCII, and a wrong
+    # encoding splits their characters into more.
+    hands = [fit for fit in fits if fit.bom or "" < str(fit).lstrip(PADDING)[:1] < "\x80"]
+    best = min(hands, key=lambda fit: len(str(fit)), default=None)
+    if best is None:
+        return "utf_8"
+    if best.encoding in ("utf_16", "utf_32"):
+        return best.encoding + ("_le" if head.startswith(codecs.BOM_LE) else "_be")
+    return best.encoding
 
 
 def is_unfinished(line: str) -> bool:

@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_env.records.compression import CUT_GZIP
-from hearts_env.records.files import CUT_MARK, TOO_LONG, FilePath, Line, is_unfinished, read_lines
+from hearts_env.records.files import (
+    CUT_MARK,
+    TOO_LONG,
+    UNDECODED,
+    FilePath,
+    Line,
+    is_unfinished,
+    read_lines,
+)
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
 from hearts_env.records.replaying import BATCH_SIZE, batches, judge_hands
@@ -58,6 +66,12 @@ def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, WrittenHa
             yield number, Fault(number, CUT if problem == CUT_GZIP else UNREADABLE, problem)
         elif not ended and lacks_last_digit(line):
             yield number, _cut(number)
+        elif UNDECODED in line and not is_unfinished(line):
+            cause = (
+                f"Column {line.index(UNDECODED) + 1} is not in the encoding that the file begins "
+                "in. Save the whole file as UTF-8."
+            )
+            yield number, Fault(number, UNREADABLE, cause)
         elif line != CUT_MARK:
             try:
                 yield number, parse_line(line, rules)

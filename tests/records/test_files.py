@@ -28,6 +28,7 @@ SAVED_AS = {
     "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
     "UTF-16 that is indented": lambda text: (" " * 100 + text).encode("utf-16-le"),
     "zeros from a crash": lambda text: "\0" * 615 + "\n" + text,
+    "zeros at the end": lambda text: text.replace("ë", "\\u00eb") + "\0" * 40_960,
     "two zeros": lambda text: "\0\0" + text,
     "UTF-32": lambda text: text.encode("utf-32"),
     "Windows-1252": lambda text: text.encode("cp1252"),
@@ -80,10 +81,27 @@ def test_windows_1252_stays_so_and_takes_any_name(lines, saved):
     assert json.loads(path.read_text("cp1252").splitlines()[1])["players"] == NAMES[:4]
 
 
-def test_windows_1252_may_come_late_and_beside_utf_8(lines, saved):
+def test_a_line_in_another_encoding_is_a_fault_of_its_own(lines, saved, hearts):
     line = f"{lines[0]}\n"
-    path = saved(line.encode() * 600 + line.encode("cp1252") + line.encode())
-    assert [record.players[0] for record in read_records(path)] == ["Zoë"] * 602
+    result = hearts("check", saved(line.encode() + line.encode("cp1252") + line.encode()))
+    assert f"line 2: Column {line.index('ë') + 1} is not in the encoding" in result.stderr
+    assert "2 valid" in result.stdout
+
+
+@pytest.mark.parametrize(("encoding", "before"), [("cp1252", 300), ("utf-8", 300), ("utf-8", 600)])
+def test_a_name_may_follow_many_lines_of_ascii(encoding, before, lines, saved):
+    line = f"{lines[0]}\n"
+    path = saved((line.replace("ë", "e") * before + line).encode(encoding))
+    assert list(read_records(path))[-1].players[0] == "Zoë"
+
+
+@pytest.mark.parametrize("name", ["é", "Ã©", "\ufffd", "😊", "ß×¿¡§", "charset=cp1252 é", "ਊ上"])
+def test_any_name_that_we_write_is_read_back(name, version1, tmp_path):
+    record = next(read_records(version1))
+    for offset in range(4):
+        players = ("x" * offset + name,) * 4
+        write_records(path := tmp_path / f"{offset}.jsonl", [record], players)
+        assert next(read_records(path)).players == players
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
