@@ -19,7 +19,11 @@ LONGEST_CARD_LIST = 10_000  # characters
 
 # Filled and hollow symbols, and the selectors that phones add to draw them as emoji.
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
-_WORD = re.compile(r"""[^\s,;|()\[\]"']+""")  # so that a printed list can be pasted back
+_DASHES = str.maketrans("–—−", "---")
+_WORD = re.compile(r"""[^\s,;:|()\[\]"']+""")  # so that a printed list can be pasted back
+_RANKS = re.compile(f"[{RANK_LETTERS}]+|-+")
+_SUIT_AND_RANKS = re.compile(f"([{SUIT_LETTERS}])({_RANKS.pattern}|)")
+_SEAT_LABEL = re.compile(rf"\b({'|'.join([*SEAT_NAMES, *SEAT_LETTERS])})\s*:", re.IGNORECASE)
 _SPELLINGS = {
     spelling: RANKS * suit + rank
     for suit, suit_letter in enumerate(SUIT_LETTERS)
@@ -117,11 +121,10 @@ def spell(cards: Iterable[Card]) -> str:
 
 
 def parse_cards(cards: Any, what: str) -> list[Card]:
-    """Cards in their order, from a list or from text: `10h, QS`, `♠AK2 ♥T9` or a hand in PBN."""
+    """Cards in their order, from a list or from text: `10h, QS`, `♠ A K 2 ♥ -` or a hand in PBN."""
     if isinstance(cards, str):
-        if len(cards) > LONGEST_CARD_LIST:
-            raise ValueError(f"{what} is over {LONGEST_CARD_LIST:,} characters long.")
-        cards = [card for word in _WORD.findall(cards) for card in _cards_of(word)]
+        _check_length(cards, what)
+        cards = _card_names(cards)
     if not isinstance(cards, Collection) or isinstance(cards, Mapping | bytes):
         raise ValueError(f"{what} must be a list of cards or one string, not {cards!r:.40}.")
     if len(cards) > CARDS:
@@ -133,14 +136,54 @@ def parse_cards(cards: Any, what: str) -> list[Card]:
         raise ValueError(f"In {what}, {error} {pbn}") from None
 
 
-def _cards_of(word: str) -> list[str]:
-    """The names in a word that runs a suit's ranks together, as PBN does. Any other is one name."""
-    holdings = [_letters(word)]
-    if len(suits := holdings[0].split(".")) == SUITS:
-        holdings = [a + (b or "-") for a, b in zip(SUIT_LETTERS[::-1], suits, strict=True)]
-    if not all(re.fullmatch(f"[{SUIT_LETTERS}]([{RANK_LETTERS}]+|-)", each) for each in holdings):
+def parse_plays(plays: Any) -> tuple[list[Card], dict[int, int]]:
+    """The cards, and the seats that labels such as `N: 2C 5C` give, by the place of their card."""
+    if isinstance(plays, list | tuple) and all(isinstance(trick, str) for trick in plays):
+        plays = " ".join(plays)
+    if not isinstance(plays, str):
+        return parse_cards(plays, "plays"), {}
+    _check_length(plays, "plays")
+    unlabelled, *parts = _SEAT_LABEL.split(plays)
+    names, seats = _card_names(unlabelled), {}
+    for label, text in zip(parts[::2], parts[1::2], strict=True):
+        seats[len(names)] = parse_seat(label, "A label")
+        if not (labelled := _card_names(text)):
+            raise ValueError(f"In plays, no card follows '{label}:'.")
+        names += labelled
+    return parse_cards(names, "plays"), seats
+
+
+def _check_length(text: str, what: str) -> None:
+    if len(text) > LONGEST_CARD_LIST:
+        raise ValueError(f"{what} is over {LONGEST_CARD_LIST:,} characters long.")
+
+
+def _card_names(text: str) -> list[str]:
+    """A suit holds the ranks that follow it. Any other word is left for `Card` to judge."""
+    names: list[str] = []
+    suit = ""
+    awaits_ranks = False
+    for word in _WORD.findall(text.translate(_DASHES)):
+        if opening := _SUIT_AND_RANKS.fullmatch(_letters(word)):
+            suit, ranks = opening.groups()
+        elif suit and _RANKS.fullmatch(_letters(word)):
+            ranks = _letters(word)
+        else:
+            # A suit with no ranks is a void only among other suits. Here it may be a slip.
+            names += [suit] if awaits_ranks else _names_in_pbn(word)
+            suit = ranks = ""
+        awaits_ranks = bool(suit) and not ranks
+        names += [rank + suit for rank in ranks.strip("-")]
+    return names
+
+
+def _names_in_pbn(word: str) -> list[str]:
+    """The cards of a hand in PBN. Any other word is one name."""
+    holdings = [holding or "-" for holding in _letters(word).split(".")]
+    if len(holdings) != SUITS or not all(map(_RANKS.fullmatch, holdings)):
         return [word]
-    return [rank + holding[0] for holding in holdings for rank in holding[1:].strip("-")]
+    by_suit = zip(SUIT_LETTERS[::-1], holdings, strict=True)
+    return [rank + suit for suit, holding in by_suit for rank in holding.strip("-")]
 
 
 def parse_seat(seat: Any, what: str) -> int:
@@ -154,7 +197,7 @@ def parse_seat(seat: Any, what: str) -> int:
 def parse_deal(deal: str) -> list[int]:
     """Each seat's bitboard from PBN: the first seat, then hands clockwise, spades first.
 
-    The text may be the bare deal, or hold it in a `[Deal "..."]` tag.
+    The text may be the bare deal, or hold it in a `[Deal "..."]` tag. One hand may be `-`.
     """
     text = deal if isinstance(deal, str) else ""
     if len(tags := _DEAL_TAG.findall(text)) > 1:
@@ -164,14 +207,23 @@ def parse_deal(deal: str) -> list[int]:
         raise ValueError(
             f"A deal starts with N:, E:, S: or W:, as in 'N:AK2.T98.7654.432', not {deal!r:.40}."
         )
+    if not rest.isascii():
+        rest = rest.translate(_DASHES)
     if len(written := rest.split()) != SEATS:
         raise ValueError(f"A deal has 4 hands with spaces between them, not {len(written)}.")
-    hands, seen, repeated = [0] * SEATS, 0, 0
+    if written.count("-") > 1:
+        raise ValueError("Only one hand may be '-', so that the other three determine it.")
+    hands: dict[int, int] = {}
+    seen = repeated = 0
     for place, text in enumerate(written, SEAT_LETTERS.index(first)):
-        hand, twice = _parse_hand(text, SEAT_NAMES[place % SEATS])
-        hands[place % SEATS], seen, repeated = hand, seen | hand, repeated | twice | seen & hand
-    _check_whole_deck(hands, repeated, DECK & ~seen)
-    return hands
+        if text != "-":
+            hand, twice = _parse_hand(text, SEAT_NAMES[place % SEATS])
+            hands[place % SEATS] = hand
+            repeated |= twice | seen & hand
+            seen |= hand
+    left_over = DECK & ~seen
+    _check_whole_deck(hands, repeated, left_over if len(hands) == SEATS else 0)
+    return [hands.get(seat, left_over) for seat in range(SEATS)]
 
 
 def _parse_hand(text: str, owner: str) -> tuple[int, int]:
@@ -199,14 +251,14 @@ def _parse_ranks(text: str) -> tuple[int, int, str]:
     return ranks, repeated, stray
 
 
-def _check_whole_deck(hands: Sequence[int], repeated: int, missing: int) -> None:
+def _check_whole_deck(hands: Mapping[int, int], repeated: int, missing: int) -> None:
     if repeated or missing:
         faults = (("repeats", repeated), ("is missing", missing))
         words = [f"{verb} {spell(cards_in(cards))}" for verb, cards in faults if cards]
         raise ValueError(f"The deal {' and '.join(words)}.")
-    for owner, hand in zip(SEAT_NAMES, hands, strict=True):
-        if hand.bit_count() != HAND_SIZE:
-            raise ValueError(f"The deal gives {owner} {hand.bit_count()} cards, not {HAND_SIZE}.")
+    for seat, hand in hands.items():
+        if (size := hand.bit_count()) != HAND_SIZE:
+            raise ValueError(f"The deal gives {SEAT_NAMES[seat]} {size} cards, not {HAND_SIZE}.")
 
 
 def format_deal(hands: Iterable[Iterable[int]]) -> str:

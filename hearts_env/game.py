@@ -142,9 +142,9 @@ def game_at(tables: Records, rules: Rules, hands: Iterable[Hand] = ()) -> Game:
     return game
 
 
-def tables_of(games: Iterable[Game]) -> tuple[Records, Rules]:
+def tables_of(games: Game | Iterable[Game]) -> tuple[Records, Rules]:
     """Copies of the games' tables, and the rules that they share."""
-    games = list(games)
+    games = list(games) if isinstance(games, Iterable) else [games]
     if not all(isinstance(game, Game) for game in games):
         raise TypeError("Expected a list of games, such as [Game(), view.sample()].")
     if len({game.rules for game in games}) > 1:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hearts_env.cards import SEAT_NAMES, Card, cards_in, parse_cards, parse_seat, spell
+from hearts_env.cards import SEAT_NAMES, Card, cards_in, parse_cards, parse_plays, parse_seat, spell
 from hearts_env.engine.cards import (
     CARDS,
     DECK,
@@ -28,9 +28,10 @@ from hearts_env.errors import one_of
 from hearts_env.rules import Rules, blank_tables, make_rules, place_in_cycle, set_totals
 from hearts_env.wording import binding_rule
 
-_CARD_KEYS = ("hand", "passed", "received", "plays")
+_CARD_KEYS = ("hand", "passed", "received")
 _WORKED_OUT = ("legal", "points")
-_KEYS = (*_CARD_KEYS, "seat", "rules", "episode", "direction", "leader", "scores", *_WORKED_OUT)
+_OTHER_KEYS = ("plays", "seat", "rules", "episode", "direction", "leader", "scores")
+_KEYS = (*_CARD_KEYS, *_OTHER_KEYS, *_WORKED_OUT)
 
 
 class _Claim(NamedTuple):
@@ -42,6 +43,7 @@ class _Claim(NamedTuple):
     passed: int
     received: int
     plays: Sequence[Card]
+    labels: Mapping[int, int]  # the seats that some plays are said to be by
 
     @property
     def receiver(self) -> int:
@@ -76,7 +78,8 @@ def read_position(data: Mapping[str, Any]) -> tuple[Records, Rules, int]:
 def _read(given: Mapping[str, Any]) -> _Claim:
     if "hand" not in given:
         raise ValueError('A position needs "hand", the cards that the seat holds now.')
-    hand, passed, received, plays = (parse_cards(given.get(key, ()), key) for key in _CARD_KEYS)
+    hand, passed, received = (parse_cards(given.get(key, ()), key) for key in _CARD_KEYS)
+    plays, labels = parse_plays(given.get("plays", ()))
     held = [(card, "in the hand") for card in hand]
     sent = [(card, "in the cards passed") for card in passed]
     arrived = [(card, "in the cards received") for card in received]
@@ -88,7 +91,7 @@ def _read(given: Mapping[str, Any]) -> _Claim:
                 raise ValueError(f"{card} appears twice: {where}.")
     direction = DIRECTIONS.index(one_of("direction", given.get("direction", "hold"), DIRECTIONS))
     seat = parse_seat(given.get("seat", 0), "seat")
-    return _Claim(seat, direction, _bits(hand), _bits(passed), _bits(received), plays)
+    return _Claim(seat, direction, _bits(hand), _bits(passed), _bits(received), plays, labels)
 
 
 def _replay_picks(tables: Records, claim: _Claim, waiting: bool) -> None:
@@ -120,6 +123,8 @@ def _check_pass(claim: _Claim) -> None:
 def _replay_tricks(tables: Records, claim: _Claim, leader: int | None) -> None:
     """Make the plays, with each seat holding the cards that it is known to have held."""
     hint = ""
+    if claim.labels:
+        leader = _labelled_leader(tables, claim, leader)
     if leader is None:
         leader = _likely_leader(tables, claim)
         hint = f" No leader was given, so {SEAT_NAMES[leader]} was taken to have led trick 1."
@@ -136,6 +141,22 @@ def _replay_tricks(tables: Records, claim: _Claim, leader: int | None) -> None:
     table["pick_count"] = 0 if claim.direction == HOLD else SEATS * PASS_SIZE
     if table["phase"] == HAND_OVER and table["ending"] == RUNNING:
         table["ending"] = TRUNCATED  # a match that goes on shows the next hand instead
+
+
+def _labelled_leader(tables: Records, claim: _Claim, leader: int | None) -> int:
+    """The leader, or else the one that the first label implies, once every label agrees."""
+    from_leader = _after_plays(tables, 0, claim.plays)["play_seats"].tolist()
+    if leader is None:
+        first = min(claim.labels)
+        leader = seat_after(claim.labels[first], -from_leader[first])
+    for index, label in claim.labels.items():
+        if (seat := seat_after(leader, from_leader[index])) != label:
+            raise ValueError(
+                f"Trick {_trick(index)}: {claim.plays[index]} is labelled as "
+                f"{SEAT_NAMES[label]}'s, but it is {SEAT_NAMES[seat]}'s turn, "
+                f"as {SEAT_NAMES[leader]} led trick 1."
+            )
+    return leader
 
 
 def _likely_leader(tables: Records, claim: _Claim) -> int:

@@ -159,11 +159,11 @@ class Views(OwnsArrays, Sequence[View]):
         self.packed, self.rules = packed, rules
 
     @classmethod
-    def of(cls, views: Iterable[View]) -> "Views":
-        """Batch single views."""
+    def of(cls, views: View | Iterable[View]) -> "Views":
+        """Batch single views. A lone view is a batch of one."""
         if isinstance(views, Views):
             return views
-        views = list(views)
+        views = list(views) if isinstance(views, Iterable) else [views]
         if not all(isinstance(view, View) for view in views):
             raise TypeError("Expected views, such as those from game.view() or tables.views().")
         if len({view.rules for view in views}) > 1:

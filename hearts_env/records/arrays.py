@@ -13,7 +13,7 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
 from hearts_env.errors import checks_keywords, one_of, unknown
 from hearts_env.game import Hand
-from hearts_env.records.record import checked_hand, players_of
+from hearts_env.records.record import checked_hand, players_of, several
 from hearts_env.records.replaying import (
     MOVES,
     batches,
@@ -37,7 +37,7 @@ class Decisions(NamedTuple):
 
 @checks_keywords
 def record_arrays(
-    records: Iterable[Hand],
+    records: Hand | Iterable[Hand],
     encoder: EncoderSpec = "compact",
     reward: str = "relative",
     player: str | None = None,
@@ -53,7 +53,8 @@ def record_arrays(
         )
     ]
     names: set[str] = set()
-    for _, alike in itertools.groupby(map(checked_hand, records), lambda hand: hand.rules):
+    checked = map(checked_hand, several(records))
+    for _, alike in itertools.groupby(checked, lambda hand: hand.rules):
         for hands in batches(alike):
             if reward == "win" and any(hand.episode == "match" for hand in hands):
                 raise ValueError("One hand does not tell who won its match. Choose another reward.")

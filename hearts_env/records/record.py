@@ -53,12 +53,11 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
 
 @checks_keywords
 def write_records(
-    path: FilePath, hands: Iterable[Hand], players: Sequence[str] | None = None
+    path: FilePath, hands: Hand | Iterable[Hand], players: Sequence[str] | None = None
 ) -> None:
     """Add hands, such as `game.hands` or records, to the end of a file. `players` are by seat."""
     names = None if players is None else checked_players(players)
-    if not isinstance(hands, Iterable):
-        raise TypeError(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
+    hands = several(hands)
     lines = (format_line(checked_hand(hand), names or players_of(hand)) for hand in hands)
     # A list is written whole or not at all. A stream is written as it comes, so none of it is lost.
     groups = list(batches(lines)) if isinstance(hands, Sequence) else ([line] for line in lines)
@@ -80,6 +79,13 @@ def recording(path: FilePath | None) -> Iterator[Callable[[Hand, Sequence[str]],
 def record_of(valid: ValidHand) -> Record:
     hand = finished_hand(valid.table, valid.written.rules)
     return Record(**vars(hand), players=valid.written.players)
+
+
+def several(hands: Hand | Iterable[Hand]) -> Iterable[Hand]:
+    """A lone hand is a list of one."""
+    if not isinstance(hands, Hand | Iterable):
+        raise TypeError(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
+    return [hands] if isinstance(hands, Hand) else hands
 
 
 def checked_hand(hand: object) -> Hand:

@@ -41,6 +41,6 @@ def worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
 
 def _hands_left(view: View) -> int | None:
     """How many `max_hands` allows after this one, or None outside a match."""
-    record = Views.of([view]).packed[0]
+    record = Views.of(view).packed[0]
     earlier = int(record["hand_index"] - record["first_hand"])
     return view.rules.max_hands - earlier - 1 if record["is_match"] else None

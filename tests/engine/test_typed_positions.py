@@ -8,8 +8,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hearts_env import Card, Game, Tables, View, Views, make_policy, read_records, write_records
-from hearts_env.cards import format_deal
+from hearts_env import (
+    Belief,
+    Card,
+    Game,
+    Games,
+    Tables,
+    View,
+    Views,
+    make_policy,
+    read_records,
+    record_arrays,
+    write_records,
+)
+from hearts_env.cards import SEAT_NAMES, format_deal, parse_deal
 from tests.engine.test_openspiel_agreement import lopsided_hands
 from tests.engine.test_sampling import could_have_happened, holdings
 from tests.helpers import ENCODERS, PRESETS, play_randomly
@@ -74,6 +86,9 @@ def test_whatever_is_accepted_could_have_happened(rules):
         "as, KS,2♠ 10h h9 8H 7d 6d 5d 4d 4c 3c 2c",
         "['AS', 'KS', '2S'] (TH, 9H, 8H) D7654 C432",
         "♠AK2 ♥1098 ♦7654 ♣432",
+        "♠ A K 2 ♥ 10 9 8 ♦ 7 6 5 4 ♣ 4 3 2",
+        "♠️A K 2\n♥️10 9 8\n♦️7 6 5 4\n♣️4 3 2",
+        "S: A K 2, H: T98, d:7 6 5 4, C : 4 3 2",
         "AS KS 2S\tTH 9H 8H\n7♦️ 6D 5D 4D; 4C | 3C 2C,",
         ["AS", "KS", "2S", "10h", "9h", "8h", "D7", "D6", "D5", "D4", 2, Card("3C"), np.int64(0)],
     ],
@@ -153,6 +168,65 @@ def test_the_words_hold_what_a_player_needs():
     ):
         assert fact in text
     assert text.endswith("Legal cards: 4D 5D 6D 7D")
+
+
+@pytest.mark.parametrize("void", ["-", "—", "–", "--", ""])
+def test_a_printed_hand_may_have_a_void(void):
+    view = View.from_dict({"hand": f"♠ A K 4 3 2 ♥ {void} ♦ 7 6 5 4 ♣ 5 4 3 2"})
+    assert view == View.from_dict({"hand": "AK432..7654.5432"})
+
+
+@pytest.mark.parametrize("hand", ["A ♠ K ♥", "♠ A 2C 3", "S: AK2.T98.7654.432", "♠ A 1", "♠ AH"])
+def test_a_rank_or_a_suit_that_stands_alone_is_not_guessed_at(hand):
+    with pytest.raises(ValueError, match="is not a card"):
+        View.from_dict({"hand": hand})
+
+
+def test_plays_are_read_as_records_write_them(tmp_path):
+    game = play_randomly(Game(seed=0, direction="hold"), random.Random(0))
+    write_records(tmp_path / "hand.jsonl", game.hands[0])
+    tricks = json.loads((tmp_path / "hand.jsonl").read_text())["plays"]
+    data = game.view(0).to_dict()
+    each = [f"{SEAT_NAMES[seat]}:{card}" for seat, card in game.hands[0].plays]
+    for plays in (tricks, " ".join(tricks), json.dumps(tricks), each, [tricks[0][2:], *tricks[1:]]):
+        assert View.from_dict(data | {"plays": plays, "leader": None}) == View.from_dict(data)
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (
+            {"plays": "N: 2C 5C AC 9C W: 4S 5S"},
+            "4S is labelled as West's, but it is South",
+        ),
+        ({"plays": "E: 2C 5C AC 9C 4S 5S", "leader": "N"}, "2C is labelled as East's"),
+        ({"plays": "N: 2C 5C AC 9C W: S: 4S 5S"}, "no card follows 'W:'"),
+    ],
+)
+def test_a_label_that_contradicts_the_play_is_refused(given, cause):
+    with pytest.raises(ValueError, match=cause):
+        View.from_dict({"hand": "Q32.T98.7654.43", **given})
+
+
+def test_three_hands_determine_the_fourth():
+    hands = play_randomly(Game(seed=0), random.Random(0)).hands[0].deal[2:].split()
+    for seat in range(4):
+        short = [*hands[:seat], "-", *hands[seat + 1 :]]
+        assert parse_deal("E:" + " ".join(short)) == parse_deal("E:" + " ".join(hands))
+    with pytest.raises(ValueError, match="Only one hand may be '-'"):
+        Game(deal=f"N:{hands[0]} - {hands[2]} -")
+    with pytest.raises(ValueError, match="gives West 12 cards"):
+        Game(deal=f"N:- {hands[1]} {hands[2]} {hands[3][:-1]}")
+
+
+def test_a_lone_view_game_or_hand_is_a_batch_of_one():
+    game = play_randomly(Game(seed=0), random.Random(0), 20)
+    view, bot = game.view(), make_policy("random")
+    assert list(Views.of(view)) == [view]
+    assert bot.act(view).tolist() == bot.act([view]).tolist()
+    assert [each.view() for each in Games.of(game)] == [view]
+    assert len(Belief().sample(view, 3)) == 3
+    assert len(record_arrays(play_randomly(game, random.Random(0)).hands[0]).actions) >= 52
 
 
 def test_a_match_starts_from_given_totals(tmp_path):
