@@ -22,5 +22,5 @@ ppo = config.build_algo()
 steps = 0
 while steps < 40_000:
     steps = ppo.train()["num_env_steps_sampled_lifetime"]
-print(evaluate(as_policy(ppo, "cards"), against="beginner", seats=2))
+print(evaluate(as_policy(ppo, "cards"), against="beginner-v0", seats=2))
 ppo.stop()

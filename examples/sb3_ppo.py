@@ -30,5 +30,5 @@ itself = as_policy(model, "cards", temperature=1)
 model.set_env(HeartsVecEnv(1024, opponents=itself, **settings))
 model.learn(1_600_000)
 
-for level in ("intermediate", "advanced"):
+for level in ("intermediate-v0", "advanced-v0"):
     print(evaluate(as_policy(model, "cards"), against=level, seats=2, deals=10_000))

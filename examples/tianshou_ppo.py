@@ -34,5 +34,5 @@ ppo.run_training(
     )
 )
 
-for level in ("intermediate", "advanced"):
+for level in ("intermediate-v0", "advanced-v0"):
     print(evaluate(as_policy(ppo, "cards"), against=level, seats=2, deals=10_000))

@@ -35,5 +35,5 @@ for batch in batches:
             optimizer.step()
     schedule.step()
 
-for level in ("intermediate", "advanced"):
+for level in ("intermediate-v0", "advanced-v0"):
     print(evaluate(as_policy(actor, "cards"), against=level, seats=2, deals=10_000))

@@ -13,6 +13,7 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
 from hearts_env.errors import checks_keywords, one_of, unknown
 from hearts_env.game import Hand
+from hearts_env.names import find_version
 from hearts_env.records.record import checked_hand, players_of, several
 from hearts_env.records.replaying import (
     MOVES,
@@ -53,16 +54,20 @@ def record_arrays(
         )
     ]
     names: set[str] = set()
+    full_name = player
     checked = map(checked_hand, several(records))
     for _, alike in itertools.groupby(checked, lambda hand: hand.rules):
         for hands in batches(alike):
             if reward == "win" and any(hand.episode == "match" for hand in hands):
                 raise ValueError("One hand does not tell who won its match. Choose another reward.")
             names.update(*map(players_of, hands))
-            views, actions, returns = _decisions(hands, code, player)
+            if player is not None and (found := find_version(player, names)) != full_name:
+                full_name = found
+                del parts[1:]  # they are another version's
+            views, actions, returns = _decisions(hands, code, full_name)
             if len(views):
                 parts.append(Decisions(encode(views), views.action_mask, actions, returns))
-    if player is not None and names and player not in names:
+    if player is not None and names and full_name not in names:
         raise ValueError(unknown("player", player, sorted(names)))
     return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 

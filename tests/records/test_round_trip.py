@@ -94,6 +94,18 @@ def test_returns_are_the_movers_reward_for_the_hand(version1):
         record_arrays(first, player="Zoe")
 
 
+@pytest.mark.parametrize("versions", [("bot-v0", "bot-v1"), ("bot-v1", "bot-v0")])
+def test_a_bare_player_name_finds_its_newest_version(versions, version1):
+    pair = list(read_records(version1))[2:4]  # their rules differ, so they are replayed apart
+    records = [
+        dataclasses.replace(record, players=(name, "a", "b", "c"))
+        for record, name in zip(pair, versions, strict=True)
+    ]
+    bare, newest = (record_arrays(records, player=name).actions for name in ("bot", "bot-v1"))
+    assert len(bare) >= 13
+    assert np.array_equal(bare, newest)
+
+
 def test_the_arena_records_the_hands_behind_its_edge(tmp_path, hearts):
     path = tmp_path / "eval.jsonl"
     run = hearts(
@@ -101,7 +113,7 @@ def test_the_arena_records_the_hands_behind_its_edge(tmp_path, hearts):
     )
     margins = []
     for record in read_records(path):
-        own = record.scores[record.players.index("beginner")]
+        own = record.scores[record.players.index("beginner-v0")]
         margins.append((sum(record.scores) - own) / 3 - own)
     assert len(margins) == 24
     assert json.loads(run.stdout)["edge"] == pytest.approx(np.mean(margins))
