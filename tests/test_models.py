@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from hearts_env import Game, Tables, evaluate
+from hearts_env.agents.onnx import import_runtime
 from hearts_env.integrations import as_policy
 from hearts_env.integrations.networks import CardNetwork
 from tests.integrations.audit import check_temperature
@@ -104,3 +105,14 @@ def test_an_embedding_is_given_integer_tokens():
 def test_a_network_that_does_not_fit_fails_at_once(network, words):
     with pytest.raises(ValueError, match=words):
         as_policy(network)
+
+
+@pytest.mark.parametrize(("setting", "calls"), [(None, 1), ("0", 0)])
+def test_onnx_telemetry_is_turned_off_unless_it_is_asked_for(setting, calls, monkeypatch):
+    runtime, made = import_runtime(), []
+    monkeypatch.setattr(runtime, "disable_telemetry_events", lambda: made.append(True))
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    if setting:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", setting)
+    import_runtime()
+    assert len(made) == calls

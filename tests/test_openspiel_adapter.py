@@ -1,7 +1,9 @@
 import random
 
+import numpy as np
 import pyspiel
 import pytest
+from open_spiel.python.bots.policy import PolicyBot
 from open_spiel.python.policy import FirstActionPolicy, UniformRandomPolicy
 
 from hearts_env import Card, Game, Rules, evaluate
@@ -82,6 +84,8 @@ def test_a_bot_sees_its_true_information_and_nothing_else():
     spy = Spy()
     policy = as_policy([spy] * 4)
     for game in positions(Game(seed=1, direction="left"), 1):
+        if len(game.legal_cards()) == 1:
+            continue
         policy.choose(game.view())
         policy.choose(game.view().sample(seed=2).view())  # other cards, the same knowledge
         shown, shown_again = spy.states[-2:]
@@ -131,6 +135,13 @@ def test_a_bot_that_plays_in_evaluate_bots_plays_here(make):
     bots = [make(seat) for seat in range(4)]
     pyspiel.evaluate_bots(load_game().new_initial_state(), bots, 0)
     assert evaluate(as_policy(bots), "random", deals=2).hands == 8
+
+
+def test_a_policy_bot_leads_the_two_of_clubs():
+    uniform = UniformRandomPolicy(load_game())
+    bots = [PolicyBot(seat, np.random.RandomState(seat), uniform) for seat in range(4)]
+    assert as_policy(bots).choose(Game(seed=0, direction="hold").view()) == Card("2C")
+    assert evaluate(as_policy(bots), "random", deals=1).hands == 4
 
 
 def test_a_bot_is_informed_of_every_move_but_its_own():

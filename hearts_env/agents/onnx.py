@@ -51,12 +51,14 @@ class OnnxModel:
 
 def import_runtime() -> Any:
     """ONNX Runtime, told first not to report its use to Microsoft, as it does by default."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    disabled = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") != "0"
     try:
         import onnx  # noqa: F401
         import onnxruntime
     except ModuleNotFoundError as error:
         raise missing_extra("An ONNX file", "onnx") from error
+    if disabled:
+        onnxruntime.disable_telemetry_events()  # older Windows builds ignore the variable
     return onnxruntime
 
 

@@ -111,6 +111,8 @@ class _Seated(Policy):
 
     def choose(self, view: View) -> Card:
         on_turn([view])
+        if len(view.legal) == 1:  # OpenSpiel's PolicyBot takes a lone action 0, the 2C, for none
+            return view.legal[0]
         # Drawn from the view alone, so that the batch size cannot change a result.
         moment = view.key % 2**64, len(view.passed), len(view.plays), *map(int, view.hand)
         chance = np.random.default_rng([self._seed, *moment])

@@ -21,7 +21,6 @@ try:
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
     from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
     from stable_baselines3.common.base_class import BaseAlgorithm
-    from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
     from stable_baselines3.common.policies import BasePolicy
     from stable_baselines3.common.vec_env import VecEnv, VecNormalize
     from torch import Tensor, nn
@@ -203,8 +202,10 @@ class _Player(ModelPolicy):
 def _was_normalized(model: BaseAlgorithm) -> bool:
     """A saved model has no record of its `VecNormalize`, beyond the last observations it saw."""
     seen: Any = model._last_obs
-    if seen is None:  # loading with an environment drops those
-        return isinstance(model, OnPolicyAlgorithm) and model._last_original_obs is not None
+    # Loading with an environment drops those. `_last_original_obs` stays, but it is set even by a
+    # `VecNormalize` that scales only rewards.
+    if seen is None:
+        return False
     space: Any = model.observation_space
     if isinstance(space, spaces.Dict):
         seen, space = seen["observation"], space["observation"]

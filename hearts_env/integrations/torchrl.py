@@ -56,13 +56,17 @@ class HeartsEnv(Shell, EnvBase):
         self._next_seed = seed if seed is None else checked_seed(seed)
         self._awaits_seed = np.full(self._env.num_envs, seed is not None)
 
-    def _reset(self, tensordict: Any = None, options: Any = None, **kwargs: Any) -> TensorDict:
-        chosen = self._chosen(tensordict, "_reset")
-        seeded = chosen & self._awaits_seed
-        for seed, mask in ((self._next_seed, seeded), (None, chosen & ~seeded)):
+    def _reset(
+        self, tensordict: Any = None, options: Any = None, seed: int | None = None, **kwargs: Any
+    ) -> TensorDict:
+        chosen = seeded = self._chosen(tensordict, "_reset")
+        if seed is None:
+            seed = self._next_seed
+            seeded = chosen & self._awaits_seed
+        for its_seed, mask in ((seed, seeded), (None, chosen & ~seeded)):
             if mask.any() or not chosen.any():
                 with_mask = {**(options or {}), "reset_mask": mask}
-                observation, _ = self._env.reset(seed=seed, options=with_mask, **kwargs)
+                observation, _ = self._env.reset(seed=its_seed, options=with_mask, **kwargs)
                 self._awaits_seed &= ~mask
         return _observed(observation, self._env.action_masks()).to(self.device)
 

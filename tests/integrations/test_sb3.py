@@ -119,12 +119,11 @@ def test_a_q_learner_becomes_a_policy(method):
     assert np.array_equal(as_policy(model).act(tables.views()), expected)
 
 
-@pytest.mark.parametrize("env", [lambda: None, lambda: HeartsVecEnv(2)])
-def test_a_model_loaded_without_its_normalizer_warns_until_it_is_given(env, tmp_path):
+def test_a_model_loaded_without_its_normalizer_warns_until_it_is_given(tmp_path):
     trained = MaskablePPO("MlpPolicy", VecNormalize(HeartsVecEnv(2)), **SMALL).learn(1)
     trained.save(tmp_path / "model")
     trained.env.save(tmp_path / "normalizer")
-    model, tables = MaskablePPO.load(tmp_path / "model", env()), Tables(64, seed=0)
+    model, tables = MaskablePPO.load(tmp_path / "model"), Tables(64, seed=0)
     tables.reset()
     expected = as_policy(trained).act(tables.views())
     with pytest.warns(UserWarning, match="normalizer="):
@@ -134,10 +133,11 @@ def test_a_model_loaded_without_its_normalizer_warns_until_it_is_given(env, tmp_
         assert np.array_equal(as_policy(model, normalizer=normalizer).act(tables.views()), expected)
 
 
-def test_a_model_that_saw_raw_observations_does_not_warn(tmp_path):
+@pytest.mark.parametrize("loaded_with", [lambda: None, lambda: HeartsVecEnv(2)])
+def test_a_model_that_saw_raw_observations_does_not_warn(loaded_with, tmp_path):
     env = VecNormalize(HeartsVecEnv(2), norm_obs=False)
     MaskablePPO("MlpPolicy", env, **SMALL).learn(1).save(tmp_path / "model")
-    model = MaskablePPO.load(tmp_path / "model")
+    model = MaskablePPO.load(tmp_path / "model", loaded_with())
     with warnings.catch_warnings(action="error"):
         assert as_policy(model).name == "MaskablePPO"
 

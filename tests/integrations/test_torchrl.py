@@ -84,7 +84,10 @@ def test_a_seed_repeats_the_deals():
     env.set_seed(5)
     first = env.reset()["observation"]
     assert torch.equal(first, HeartsEnv(2, seed=5).reset()["observation"])
-    assert not torch.equal(first, env.reset()["observation"])
+    assert not torch.equal(first, second := env.reset()["observation"])
+    env.set_seed(6)
+    assert torch.equal(first, env.reset(seed=5)["observation"])
+    assert torch.equal(second, env.reset()["observation"])
 
 
 def flags(*chosen):
