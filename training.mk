@@ -3,9 +3,10 @@
 
 HEARTS = $(BIN)/hearts
 
-# expert learns single hands, then matches, and last takes a small step towards beating advanced.
+# expert-v0 learns single hands, then matches, and last takes a small step against advanced-v0.
 EXPERT = --set width=192 --set depth=2 --set weight_decay=0.03 --set trace=0.7
-MATCHES = $(EXPERT) --episode match --set win_bonus=3 --set keep=0.35 --set round_updates=256
+MATCHES = $(EXPERT) --episode match --set win_bonus=3 --set keep=0.35 --set round_updates=256 \
+	--set warmup=0
 runs/expert-hands/edges.txt: FLAGS = $(EXPERT) --against self --steps 170000000 \
 	--set learning_rate=0.003 --set tables=2048 --set minibatch=8192 --set round_updates=128 \
 	--set entropy_start=0.05 --set entropy_end=0.005 --set evaluations=20 --set curve_deals=1000
@@ -14,14 +15,14 @@ runs/expert-matches/edges.txt: FLAGS = $(MATCHES) --against self --steps 2300000
 	--start-from runs/expert-hands/policy.safetensors --set learning_rate=0.002 \
 	--set entropy_start=0.03 --set entropy_end=0.004 --set curve_deals=2000
 runs/expert-advanced/edges.txt: runs/expert-matches/edges.txt
-runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced --steps 8000000 \
+runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced-v0 --steps 8000000 \
 	--start-from runs/expert-matches --set learning_rate=0.00025 \
 	--set entropy_start=0.008 --set entropy_end=0.002 --set evaluations=0
 
 # expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games. Two
 # shorter legs follow, one for hands and one for matches, and the shipped weights are their mean.
 V1 = --against self --encoder cards-v1 --episode match --set weight_decay=0.03 --set keep=0.35 \
-	--set round_updates=256 --set tables=2048 --set evaluations=0
+	--set round_updates=256 --set tables=2048 --set evaluations=0 --set warmup=0
 LEG = $(V1) --start-from runs/expert-v1-mix --steps 52000000 --set minibatch=8192 \
 	--set learning_rate=0.0008 --set entropy_start=0.008 --set entropy_end=0.002
 mix = --set 'mix={"standard:hand":$(1),"omnibus:hand":$(2),"omnibus":$(3),"openspiel:hand":$(4)}'

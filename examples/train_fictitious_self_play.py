@@ -18,7 +18,9 @@ def train(generation, against):
         tables=256,
         minibatch=1024,
         learning_rate=0.008 / generation,
+        warmup=0,  # a leg this short has too few gradient steps to spare any
         entropy_start=0.06 / generation,
+        entropy_end=0.01,
         evaluations=0,
     )
     return ppo.train(config, f"runs/fictitious/{generation}", overwrite=True)
@@ -40,5 +42,5 @@ for generation in range(2, GENERATIONS + 1):
     print(f"Weights after {generation}:", *(f"{weight:.2f}" for weight in pool.weights.values()))
     pool.clear_results()
 
-for opponent in ("advanced", "expert"):
+for opponent in ("advanced-v0", "expert-v0"):
     print(evaluate(checkpoint, against=opponent, deals=2000, seats=2))

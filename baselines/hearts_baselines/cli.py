@@ -4,8 +4,6 @@ import contextlib
 import dataclasses
 import importlib.util
 import json
-import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +13,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
+from hearts_baselines.config import BUDGETS, LEAGUE, POLICY_SETTINGS, SELF, Config, names_code
 from hearts_baselines.training.folder import Folder
-from hearts_env.plugins import POLICY_NAMES, bare, missing_extra, one_of
+from hearts_env.plugins import missing_extra, one_of
+from hearts_env.policies.names import parse_policy
 
 REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
 METHODS = ("ppo", "dqn")
-MAY_NAME_CODE = ("against", "then", "encoder", "network")
+MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network")
 
 
 @click.command(context_settings={"show_default": True})
@@ -39,8 +38,10 @@ MAY_NAME_CODE = ("against", "then", "encoder", "network")
 @click.option("--resume", is_flag=True, help="Carry on the run in --out, with its settings.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
-@click.option("--network", default=Config.network, metavar="cards|mlp|sequence|module:Class")
-@click.option("--start-from", metavar="RUN|CHECKPOINT|expert-v1", help="Train it further.")
+@click.option(
+    "--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|sequence|module:Class"
+)
+@click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train it further.")
 @click.option("--rules", default=Config.rules, help="A preset, or JSON such as '{\"target\": 50}'.")
 @click.option("--episode", default=Config.episode, metavar="hand|match", help="What one deal is.")
 @click.option("--encoder", help="A built-in one, such as cards, or module:attribute.")
@@ -88,8 +89,6 @@ def train(
     with folder.locked() if leads else contextlib.nullcontext():
         if resume:
             settings = _saved_settings(folder.state, settings) | settings
-        elif isinstance(settings.get("start_from"), str):
-            settings = _network_settings(settings) | settings
         config = _train(settings, out, resume, overwrite)
         if leads:
             if rows := read_log(folder.log):
@@ -97,7 +96,7 @@ def train(
             curve = f", and its learning curve in {folder.curve}" if config.evaluations else ""
             notice(f"Saved {folder.policy}{curve}.")
             if deals:
-                _print_edges(folder.policy, config, deals)
+                _print_edges(folder, config, deals)
 
 
 def _train(settings: dict[str, Any], out: Path, resume: bool, overwrite: bool) -> Config:
@@ -138,52 +137,40 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
     from hearts_baselines.training.workers import world_size
 
     saved = read_settings(state)
+    if isinstance(given.get("start_from"), str):
+        options = parse_policy(given["start_from"]).options
+        saved = {name: value for name, value in saved.items() if name not in options}
     for name in MAY_NAME_CODE:
-        value = saved.get(name)
-        for spec in map(str, value if isinstance(value, list) else [value]):
-            # A name from a file is never imported.
-            if name not in given and _names_code(spec, is_policy=name in ("against", "then")):
-                raise ValueError(f"This run uses your own code, so give --{name} again ({spec}).")
+        # A name from a file is never imported.
+        if name not in given and names_code(name, saved.get(name)):
+            flag = f"--{name.replace('_', '-')}"
+            raise ValueError(f"This run uses your own code, so give {flag} again ({saved[name]}).")
     dropped = {*BUDGETS} if given.keys() & BUDGETS else set()
     if world_size() > 1:  # torchrun has chosen
         dropped.add("workers")
     return {name: value for name, value in saved.items() if name not in dropped}
 
 
-def _names_code(spec: str, is_policy: bool) -> bool:
-    """Whether it is an object's label, or has a `module:attribute` anywhere in it."""
-    if not is_policy:
-        return spec.startswith("<") or ":" in spec
-    # Any colon counts, unless it opens a pool, a policy's options or a drive's path.
-    spec = re.sub(r"(?:^|(?<=[,:]))pool:|:(?=[\\/])", "", spec)
-    return spec.startswith("<") or not all(
-        bare(head) in POLICY_NAMES
-        or (head.endswith((".safetensors", ".onnx")) and os.path.isfile(head))
-        for head in re.findall(r"([^,:]*):", spec)
-    )
-
-
-def _network_settings(given: dict[str, Any]) -> dict[str, Any]:
-    from hearts_baselines.training.first_weights import load_start
-
-    network, encoder = given.get("network"), given.get("encoder")
-    start = load_start(given["start_from"], encoder, network)
-    shape = {name: getattr(start.shape, name) for name in ("network", "width", "depth")}
-    return shape | {"encoder": bare(start.setting.as_metadata()["encoder"])}
-
-
-def _print_edges(checkpoint: Path, config: Config, deals: int) -> None:
+def _print_edges(folder: Folder, config: Config, deals: int) -> None:
+    from hearts_baselines.networks import is_built_in
+    from hearts_baselines.policy import load_checkpoint
     from hearts_baselines.training.evaluation import against_ladder
-    from hearts_baselines.training.first_weights import load_start
+    from hearts_baselines.training.settings import settle
 
-    policy = load_start(checkpoint, config.chosen_encoder, config.network)
+    config = settle(config, folder.state)
+    network = None if is_built_in(config.network) else config.network
+    policy = load_checkpoint(folder.policy, config.encoder, network)
+    results = against_ladder(policy.fastest(), config, deals, seed=0)
     table = Table(box=box.SIMPLE_HEAD)
     table.add_column("against")
     table.add_column("edge", justify="right")
     table.add_column("95% interval", justify="right")
-    for level, result in against_ladder(policy.fastest(), config, deals, seed=0).items():
+    for level, result in results.items():
         low, high = result.ci95
         table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
     played = "matches" if config.episode == "match" else "deals"
     table.caption = f"{result.deals:,} duplicate {played}, seats=2, seed 0"
-    Console(highlight=False).print(table)
+    console = Console(highlight=False)
+    console.print(table)
+    for warning in dict.fromkeys(each for result in results.values() for each in result.warnings):
+        console.print(warning, markup=False, soft_wrap=True)

@@ -4,10 +4,11 @@ import dataclasses
 import math
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, ClassVar, TypeAlias, cast
 
 from hearts_env import Pool, Rules, Tables
 from hearts_env.plugins import POLICY_NAMES, one_of, whole_number
+from hearts_env.policies.names import parse_policy
 
 PolicySpec: TypeAlias = Any  # whatever `make_policy` takes, or one of the next two names
 SELF, LEAGUE = "self", "league"
@@ -15,6 +16,10 @@ OPTIMIZERS = ("soap", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 
 BUDGETS = ("minutes", "steps")
+POLICY_SETTINGS = ("against", "then", "start_from")
+
+# A setting that may be None, until `open_run` chooses it. `run.config` has no such gaps.
+Chosen: TypeAlias = Any
 
 # What a resumed run may change.
 ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_deals")
@@ -22,7 +27,7 @@ ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_
 # The whole-number settings, and the least of each.
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
 LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads", "workers"), 1)
-LEAST |= {"seed": 0, "evaluations": 0}
+LEAST |= {"seed": 0, "evaluations": 0, "warmup": 0}
 MOST_THREADS = 1024
 
 MOVES = 64  # in a hand: 12 cards passed and 52 played
@@ -31,6 +36,17 @@ SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config:
+    # What a setting that is left as None becomes. A start also decides the network and its shape.
+    DEFAULTS: ClassVar[dict[str, Any]] = {
+        "network": "cards",
+        "width": 128,
+        "depth": 1,
+        "learning_rate": 8e-3,
+        "warmup": 0,
+    }
+    # Larger steps would undo what a trained network knows before they taught it anything.
+    DEFAULTS_FROM_A_START: ClassVar[dict[str, Any]] = {"learning_rate": 5e-4, "warmup": 1000}
+
     # The run ends at whichever budget it meets first. A step is one decision by the learner.
     minutes: float | None = None
     steps: int | None = None
@@ -39,14 +55,14 @@ class Config:
     against: PolicySpec = SELF
     rules: Any = "standard"
     episode: str = "hand"
-    encoder: Any = None  # None: the usual one for the network
+    encoder: Chosen = None  # by default the start's, or the usual one for the network and the mix
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
     win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
 
-    network: Any = "cards"  # a name, "module:Class", or your own class or module
-    width: int = 128
-    depth: int = 1
+    network: Chosen = None  # a name, "module:Class", or your own class or module
+    width: Chosen = None
+    depth: Chosen = None
     start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or an expert
 
     tables: int = 1024  # for each worker
@@ -55,7 +71,7 @@ class Config:
     minibatch: int = 2048
     epochs: int = 1
     optimizer: str = "soap"
-    learning_rate: float = 8e-3  # falls in a straight line to 0
+    learning_rate: Chosen = None  # falls in a straight line to 0
     weight_decay: float = 0.01
     trace: float = 0.65  # λ, for each time round the table
 
@@ -71,6 +87,7 @@ class Config:
     workers = 1  # processes on this machine, each with its own tables
     # Other games, each with its share of the tables: {"omnibus": 0.2, "standard:match": 0.3}.
     mix = cast(Mapping[str, float] | None, None)
+    warmup = cast(Chosen, None)  # the gradient steps over which the actor's rate rises from 0
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
@@ -78,10 +95,11 @@ class Config:
         if self.minutes is not None and number("minutes", self.minutes) == 0:
             raise ValueError("minutes must be more than 0.")
         for name, least in LEAST.items():
-            if name != "steps" or self.steps is not None:
+            if getattr(self, name) is not None or name not in ("steps", *self.DEFAULTS):
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
         whole_number("threads", self.threads, 1, MOST_THREADS)
-        number("learning_rate", self.learning_rate)
+        if self.learning_rate is not None:
+            number("learning_rate", self.learning_rate)
         number("weight_decay", self.weight_decay)
         number("win_bonus", self.win_bonus)
         number("trace", self.trace, most=1)
@@ -135,10 +153,6 @@ class Config:
         return (self.against, *self.then)
 
     @property
-    def chosen_encoder(self) -> Any:
-        return encoder_for(self.network, self.encoder)
-
-    @property
     def round_length(self) -> int:
         """In updates. A round outlasts an episode, whose last rewards would else never be paid."""
         matches = [game["rules"] for _, game in self.games(1) if game["episode"] == "match"]
@@ -148,23 +162,26 @@ class Config:
     def as_json(self) -> dict[str, Any]:
         """Plain values only. A policy, an encoder or a network given as an object gets a label."""
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        plain |= {"dense": bool(self.game["dense"]), "encoder": self.chosen_encoder}
+        plain["dense"] = bool(self.game["dense"])
         plain["rules"] = dataclasses.asdict(self.rules) | {"pass_cycle": [*self.rules.pass_cycle]}
         plain["mix"] = dict(self.mix) if self.mix else None
-        plain["then"] = [_label(stage) for stage in self.then]
-        return plain | {
-            n: _label(plain[n]) for n in ("against", "encoder", "network", "start_from")
-        }
+        plain["against"], *plain["then"] = map(_policy_label, self.stages)
+        plain["start_from"] = _policy_label(self.start_from)
+        return plain | {name: _label(plain[name]) for name in ("encoder", "network")}
 
 
-def encoder_for(network: Any, encoder: Any) -> Any:
-    # The cards network once counted cards from `compact`, so that name still means its own encoder.
-    name = getattr(encoder, "name", encoder)
-    if network == "cards" and name in (None, "compact", "compact-v0", "<compact-v0>"):
-        return "cards"
-    if encoder is None:
-        return "tokens" if network == "sequence" else "compact"
-    return encoder
+def names_code(setting: str, value: Any) -> bool:
+    """Whether a stored setting is an object's label, or would import a module if it were used."""
+    for text in map(str, value if isinstance(value, list) else [value]):
+        if text.startswith("<"):
+            return True
+        if parse_policy(text).imports_code if setting in POLICY_SETTINGS else ":" in text:
+            return True
+    return False
+
+
+def _policy_label(spec: PolicySpec) -> str | None:
+    return str(parse_policy(spec)) if isinstance(spec, str) else _label(spec)
 
 
 def _label(thing: Any) -> str | None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hearts_baselines.training.evaluation import LADDER
 from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import Row, read_log
+from hearts_baselines.training.logfile import Row, opponents_in, read_log
 
 # Runs that differ in these alone are seeds of one setting.
 INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals")
@@ -28,7 +28,7 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
     for seeds in _by_setting(runs):
         logs = [read_log(Folder(run).log) for run in seeds]
         for run, log in zip(seeds, logs, strict=True):
-            if not any(f"edge_{opponent}" in row for row in log for opponent in LADDER):
+            if not opponents_in(log):
                 raise ValueError(f"{Folder(run).log} is missing, or has no evaluations to draw.")
         name = seeds[0].resolve().relative_to(root).as_posix()
         band = f"{name} and {len(seeds) - 1} more: mean and range over seeds"
@@ -77,10 +77,12 @@ def _line(logs: list[Log], opponent: str) -> NDArray[np.float64]:
 
 def _draw(picture: Path, lines: list[tuple[str, list[Log]]]) -> None:
     """A panel for each opponent. A dotted line marks where a curriculum moved on."""
-    figure = Figure(figsize=(12, 4), dpi=100, layout="constrained")
-    panels = figure.subplots(1, len(LADDER), sharex=True, sharey=True)
+    rows = [row for _, logs in lines for log in logs for row in log]
+    opponents = opponents_in(rows) or LADDER
+    figure = Figure(figsize=(3 * max(len(opponents), 2), 4), dpi=100, layout="constrained")
+    panels = figure.subplots(1, len(opponents), sharex=True, sharey=True, squeeze=False)[0]
     lowest = 0.0
-    for panel, opponent in zip(panels, LADDER, strict=True):
+    for panel, opponent in zip(panels, opponents, strict=True):
         handles = []
         for _, logs in lines:
             steps, edge, low, high = _line(logs, opponent)

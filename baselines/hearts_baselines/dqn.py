@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from hearts_baselines.config import Config, PolicySpec, number
+from hearts_baselines.config import Chosen, Config, PolicySpec, number
 from hearts_baselines.training.maths import (
     anneal,
     dueling_values,
@@ -24,17 +24,25 @@ REWARD_PER_SCORE = 1 / 26
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class DQNConfig(Config):
-    epsilon_start: float = 0.3
-    epsilon_end: float = 0.03
+    DEFAULTS = Config.DEFAULTS | {"epsilon_start": 0.3, "epsilon_end": 0.03}
+    DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {
+        "epsilon_start": 0.03,
+        "epsilon_end": 0.01,
+    }
+
+    epsilon_start: Chosen = None
+    epsilon_end: Chosen = None
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
     workers: int = Config.workers
     mix: Mapping[str, float] | None = Config.mix
+    warmup: Chosen = Config.warmup
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("epsilon_start", "epsilon_end"):
-            number(name, getattr(self, name), most=1)
+            if getattr(self, name) is not None:
+                number(name, getattr(self, name), most=1)
 
 
 def train(
@@ -44,6 +52,7 @@ def train(
     if not isinstance(config, DQNConfig):
         raise TypeError(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
     with open_run("dqn", train, config, out, resume, overwrite) as run:
+        config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
             rng, assess = run.seed_update(), model.for_acting()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from hearts_env.agents.files import (
@@ -23,8 +24,15 @@ __all__ = ["CheckpointError", "read_header", "write_atomically"]
 def write_tensors(
     path: Path, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]
 ) -> None:
-    arrays = {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
+    arrays = {name: _as_array(tensor) for name, tensor in tensors.items()}
     write_arrays(path, kind, arrays, metadata)
+
+
+def _as_array(tensor: Tensor) -> NDArray[Any]:
+    """NumPy lacks bf16 and the 8-bit floats. float32 holds each of their values exactly."""
+    if tensor.is_floating_point() and tensor.dtype not in (torch.float16, torch.float64):
+        tensor = tensor.float()
+    return tensor.numpy(force=True)
 
 
 def shapes_of(tensors: Mapping[str, Tensor]) -> Shapes:

@@ -31,7 +31,6 @@ from hearts_env.agents.checkpoints import (
     Setting,
     open_checkpoint,
     reading_metadata,
-    shipped_weights,
 )
 from hearts_env.agents.files import misfit, printable
 from hearts_env.agents.forward import pack_layers
@@ -39,7 +38,6 @@ from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import HAND_SIZE
 from hearts_env.policies.trained import CardsPolicy, TrainedPolicy
 
-EXPERT = shipped_weights("expert")
 SAME_SCORES = 0.01  # as a share of the largest; well above what another device's rounding does
 
 
@@ -99,7 +97,9 @@ class NetworkPolicy(TrainedPolicy):
             return self
         weights = {name: each.numpy(force=True) for name, each in self.actor.state_dict().items()}
         layers = pack_layers(weights, self.shape.depth)
-        return CardsPolicy(layers, self.setting, self.name, self.temperature, self.seed)
+        compiled = CardsPolicy(layers, self.setting, self.name, self.temperature, self.seed)
+        compiled.path = self.path
+        return compiled
 
     def save(self, path: Path, training: dict[str, Any]) -> None:
         tensors = {name: each.clone() for name, each in self.actor.state_dict().items()}
@@ -137,6 +137,7 @@ def load_checkpoint(
     reader, rules, episode, other_rules = checkpoint.setting
     policy = NetworkPolicy(actor, shape, reader, rules, episode, temperature, seed, other_rules)
     policy.name = str(checkpoint.path)
+    policy.path = checkpoint.path.resolve()
     if is_users:
         _load_users(checkpoint, policy)
     return policy

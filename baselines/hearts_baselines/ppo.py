@@ -7,7 +7,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from hearts_baselines.config import Config, PolicySpec, number
+from hearts_baselines.config import Chosen, Config, PolicySpec, number
 from hearts_baselines.training.maths import (
     anneal,
     clipped_objective,
@@ -24,20 +24,28 @@ VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # of a step's claim to be kept, beside the 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOConfig(Config):
+    DEFAULTS = Config.DEFAULTS | {"entropy_start": 0.06, "entropy_end": 0.01}
+    DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {
+        "entropy_start": 0.01,
+        "entropy_end": 0.002,
+    }
+
     clip: float = 0.2
-    entropy_start: float = 0.06
-    entropy_end: float = 0.01
+    entropy_start: Chosen = None
+    entropy_end: Chosen = None
     value_weight: float = 0.5
     keep: float = 1.0  # the share of steps to learn from; those that teach most are likeliest
     then: Sequence[PolicySpec] = Config.then
     snapshots: int = Config.snapshots
     workers: int = Config.workers
     mix: Mapping[str, float] | None = Config.mix
+    warmup: Chosen = Config.warmup
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("clip", "entropy_start", "entropy_end", "value_weight"):
-            number(name, getattr(self, name))
+            if getattr(self, name) is not None or name not in self.DEFAULTS:
+                number(name, getattr(self, name))
         if number("keep", self.keep, most=1) == 0:
             raise ValueError("keep must be more than 0.")
 
@@ -49,6 +57,7 @@ def train(
     if not isinstance(config, PPOConfig):
         raise TypeError(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
     with open_run("ppo", train, config, out, resume, overwrite) as run:
+        config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
             rng, assess = run.seed_update(), model.for_acting()

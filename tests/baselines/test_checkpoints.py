@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from hearts_baselines import ppo
 from hearts_baselines.files import CheckpointError
-from hearts_baselines.policy import EXPERT, load_checkpoint
+from hearts_baselines.policy import load_checkpoint
 from hearts_env import Game, Tables, evaluate, make_policy
 from tools import blend
 
@@ -21,7 +21,7 @@ PLAYS = json.loads((DATA / "plays.json").read_text())
 
 @pytest.mark.parametrize("name", PLAYS["cards played"])
 def test_version_1_checkpoints_play_as_they_did(name):
-    policy = make_policy(name if name == "expert" else DATA / name)
+    policy = make_policy("expert-v0" if name == "expert" else DATA / name)
     game, played = Game(deal=PLAYS["deal"], direction="left"), []
     while not game.over:
         played.append(policy.choose(game.view()))
@@ -30,7 +30,7 @@ def test_version_1_checkpoints_play_as_they_did(name):
 
 
 def test_expert_plays_a_match_as_it_did():
-    policy, game = make_policy("expert"), Game(episode="match", seed=2026)
+    policy, game = make_policy("expert-v0"), Game(episode="match", seed=2026)
     while not game.over:
         game.play(policy.choose(game.view()))
     assert [" ".join(map(str, hand.scores)) for hand in game.hands] == PLAYS["expert's match"]
@@ -153,5 +153,5 @@ def test_a_users_encoder_must_be_given_again(tiny, tmp_path):
 
 
 def test_expert_is_small_and_beats_advanced():
-    assert EXPERT.stat().st_size < 10_000_000
-    assert evaluate("expert", "advanced", deals=400, seats=2).ci95[0] > 1
+    assert make_policy("expert-v0").path.stat().st_size < 10_000_000
+    assert evaluate("expert-v0", "advanced-v0", deals=400, seats=2).ci95[0] > 1

@@ -33,11 +33,20 @@ def test_seeds_of_one_setting_become_a_mean_and_a_band(tmp_path, monkeypatch):
         "again: 95% interval",
     ]
     panel = figures[0].axes[-1]
-    assert panel.get_title() == "against expert"
+    assert panel.get_title() == "against expert-v0"  # which a bare name in a log means
     assert panel.lines[0].get_xydata().tolist() == [[100, -3], [200, -1.5]]
     bands = [{*map(tuple, band.get_paths()[0].vertices)} for band in panel.collections[:2]]
     assert bands[0] == {(100, -4), (100, -2), (200, -2), (200, -1)}
     assert bands[1] == {(100, -6.5), (100, -5.5), (200, -5.5), (200, -4.5)}
+
+
+def test_each_version_of_an_opponent_has_a_panel_of_its_own(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, _: figures.append(figure))
+    (tmp_path / "log.csv").write_text("steps,Edge Expert,edge_expert-v1\n1,-3,\n2,,-5\n")
+    curves.draw_curves(tmp_path / "curves.png", [tmp_path])
+    drawn = {panel.get_title(): panel.lines[0].get_xydata().tolist() for panel in figures[0].axes}
+    assert drawn == {"against expert-v0": [[1, -3]], "against expert-v1": [[2, -5]]}
 
 
 @pytest.mark.parametrize(("edges", "status"), [({100: -4}, 0), ({}, 1)])

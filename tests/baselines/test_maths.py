@@ -112,7 +112,7 @@ def test_soap_is_adamw_without_its_rotation_and_faster_with_it():
     plain, reference, rotated = (torch.nn.Parameter(torch.zeros(4, 8)) for _ in range(3))
     adam, soap = Soap([("w", plain)], 0.01, False), Soap([("w", rotated)], 0.01, True)
     adamw = torch.optim.AdamW([reference], 0.05, (0.9, 0.99), weight_decay=0.01)
-    adams_loss = descend(lambda: adam.step(0.05), plain, 150)
+    adams_loss = descend(lambda: adam.step(0.05, {}), plain, 150)
     descend(adamw.step, reference, 150)
     torch.testing.assert_close(plain, reference, atol=1e-3, rtol=0)
-    assert descend(lambda: soap.step(0.05), rotated, 150) < adams_loss / 3
+    assert descend(lambda: soap.step(0.05, {}), rotated, 150) < adams_loss / 3

@@ -14,6 +14,7 @@ from hearts_baselines.ppo import PPOConfig
 from hearts_baselines.training.logfile import read_log
 from hearts_baselines.training.opponents import Opponents
 from hearts_env import Pool, Tables, make_policy
+from tests.baselines.networks import Plain
 from tests.baselines.trainers import TINY_FLAGS, assert_resumes_exactly, hearts, train
 
 SHORT_ROUNDS = {"round_updates": 2, "tables": 4, "horizon": 32}
@@ -104,11 +105,33 @@ def test_stages_share_one_budget_one_schedule_and_one_log(tiny, tmp_path):
     assert rates == pytest.approx([0.008 * (1 - update / 6) for update in range(6)], rel=1e-4)
 
 
+@pytest.mark.parametrize("steps", [128, 256])
+def test_a_budget_that_cannot_play_every_stage_is_refused(steps, tiny, tmp_path):
+    with pytest.raises(ValueError, match=r"cannot play all 3 stages.*Give 384 steps"):
+        train(tiny(then=["random", "beginner"], steps=steps), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_time_budget_skips_no_stage(tiny, tmp_path):
+    train(tiny(then=["random", "self"], steps=None, minutes=1e-9), tmp_path)
+    assert [row["stage"] for row in read_log(tmp_path / "log.csv")] == [1, 2, 3]
+
+
+def test_a_users_network_can_be_named_in_a_pool_beside_the_past(tiny, tmp_path):
+    own = f"{train(tiny(network=Plain), tmp_path / 'own')}:network=tests.baselines.networks:Plain"
+    train(tiny(against=f"pool:{own},past=2,beginner", then=[own]), tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert config["against"] == f"pool:{own}=1,past=2,beginner-v0=1"
+
+
 def test_the_command_resumes_a_curriculum_from_its_saved_settings(tmp_path):
     stages = ["pool:expert=1,past=1", "search:worlds=1"]
     flags = ["--against=beginner", *(f"--then={stage}" for stage in stages), "--deals=0"]
-    assert hearts("train", *flags, "--steps=1", "--out", tmp_path, *TINY_FLAGS).exit_code == 0
+    assert hearts("train", *flags, "--steps=384", "--out", tmp_path, *TINY_FLAGS).exit_code == 0
     resumed = hearts("train", "--resume", "--deals=0", "--out", tmp_path)
     assert resumed.exit_code == 0, resumed.output
-    assert json.loads((tmp_path / "config.json").read_text())["then"] == stages
+    assert json.loads((tmp_path / "config.json").read_text())["then"] == [
+        "pool:expert-v1=1,past=1",
+        "search-v0:worlds=1",
+    ]
     assert "with then=" in hearts("train", "--resume", "--then=self", "--out", tmp_path).stderr

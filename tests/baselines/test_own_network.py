@@ -136,6 +136,11 @@ def test_dropout_that_ignores_evaluation_mode_is_pointed_out(tiny, tmp_path):
         train(tiny(network=network), tmp_path)
 
 
+def remembering(self, observation, action_mask):
+    self.seen = observation + getattr(self, "seen", 0) / 2
+    return self.layers(self.seen)
+
+
 FAULTS = [
     ({"__init__": lambda self: None}, r"Expected a class with __init__\(self, observation_space\)"),
     ({"forward": lambda self, x: x}, r"Expected forward\(self, observation, action_mask\)"),
@@ -150,6 +155,7 @@ FAULTS = [
     ({"forward": lambda self, x, m: self.layers(x).squeeze()}, r"\(52,\).*shape \(1, 52\)"),
     ({"forward": lambda self, x, m: self.layers(x - x.mean(0))}, "alone and in a batch"),
     ({"forward": lambda self, x, m: self.layers(x).detach()}, "carry no gradient"),
+    ({"forward": remembering}, "keeps a hidden state"),
     ({"get_extra_state": lambda self: {}}, "tensors only"),
     ({"shared_with_critic": "nowhere"}, "nowhere"),
     ({"auxiliary_loss": lambda self: {}}, r"Expected auxiliary_loss\(self, batch\)"),
@@ -166,6 +172,47 @@ def test_a_faulty_network_fails_before_the_folder_changes(methods, message, tiny
     with pytest.raises((TypeError, ValueError), match=message):
         train(tiny(network=plain_with(**methods)), trained.parent, overwrite=True)
     assert contents(trained.parent) == before
+
+
+class Memory(nn.Module):
+    """It forgets when the batch's size changes, and its gate begins shut."""
+
+    def __init__(self, buffer):
+        super().__init__()
+        self.gate = nn.Parameter(torch.zeros(()))
+        (self.register_buffer if buffer else self.__setattr__)("last", torch.zeros(1, 16))
+
+    def forward(self, hidden):
+        last = self.last if len(self.last) == len(hidden) else 0
+        self.last = hidden.detach()
+        return hidden + self.gate * last
+
+
+@pytest.mark.parametrize("buffer", [False, True])
+def test_a_hidden_state_is_refused(buffer, tiny, tmp_path):
+    network = Plain(make_encoder("compact").space)
+    network.layers.insert(2, Memory(buffer))
+    with pytest.raises(ValueError, match="keeps a hidden state between calls"):
+        train(tiny(network=network), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_bf16_buffer_is_saved_loaded_and_resumed(tiny, tmp_path, monkeypatch):
+    class Averaging(Plain):
+        def __init__(self, observation_space):
+            super().__init__(observation_space)
+            self.register_buffer("mean", torch.zeros(52))
+
+        def forward(self, observation, action_mask):
+            scores = self.layers(observation)
+            if self.training:
+                self.mean = (self.mean / 2 + scores.detach().mean(0)).bfloat16()
+            return scores - self.mean
+
+    assert_resumes_exactly(tiny(network=Averaging), tmp_path, monkeypatch)
+    policy = load_checkpoint(tmp_path / "broken/policy.safetensors", network=Averaging)
+    assert policy.actor.mean.any()
+    assert torch.equal(policy.actor.mean, policy.actor.mean.bfloat16().float())
 
 
 def test_a_checkpoint_needs_its_own_class_again(tiny, trained, tmp_path):

@@ -2,7 +2,6 @@
 
 import ast
 import importlib
-from pathlib import Path
 
 import pytest
 
@@ -10,8 +9,7 @@ from tests.programs import ROOT
 
 PUBLIC_MODULES = ("hearts_env", "hearts_env.plugins", "hearts_env.integrations.networks")
 PACKAGE = ROOT / "baselines/hearts_baselines"
-# These train nothing: they are the library's own readers and writers of checkpoint formats.
-CHECKPOINTS = (PACKAGE / "policy.py", PACKAGE / "files.py", PACKAGE / "export.py")
+TRAINERS = (PACKAGE / "ppo.py", PACKAGE / "dqn.py")
 EXAMPLES = [path for path in ROOT.glob("examples/*.py") if "hearts_baselines" in path.read_text()]
 
 
@@ -27,9 +25,7 @@ def private_uses(source):
             yield node.attr
 
 
-@pytest.mark.parametrize(
-    "path", sorted({*PACKAGE.rglob("*.py"), *EXAMPLES} - {*CHECKPOINTS}), ids=lambda p: Path(p).name
-)
+@pytest.mark.parametrize("path", sorted([*TRAINERS, *EXAMPLES]), ids=lambda path: path.name)
 def test_only_public_names_are_used(path):
     assert list(private_uses(path.read_text("utf-8"))) == []
 

@@ -1,6 +1,8 @@
 """Whatever happens to a run, its folder holds one that can be played and resumed."""
 
 import contextlib
+import errno
+import fcntl
 import itertools
 import json
 import os
@@ -8,7 +10,6 @@ import re
 import shutil
 import signal
 
-import filelock
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -24,6 +25,13 @@ from tests.baselines.trainers import before_update, contents, hearts, train
 def run(trained, tmp_path):
     """A copy of a finished run of 256 steps."""
     return Folder(shutil.copytree(trained.parent, tmp_path / "run"))
+
+
+@contextlib.contextmanager
+def locked_by_another(run):
+    with (run.path / ".lock").open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
 
 
 def steps_logged(run):
@@ -43,7 +51,7 @@ def test_another_run_is_never_replaced_unasked(tiny, run):
         train(tiny(steps=200), run.path, resume=True)
     with pytest.raises(TypeError, match="needs a DQNConfig"):
         dqn.train(ppo.PPOConfig(**tiny()), run.path, overwrite=True)
-    with filelock.FileLock(run.path / ".lock"), pytest.raises(FileExistsError, match="is training"):
+    with locked_by_another(run), pytest.raises(FileExistsError, match="is training"):
         train(tiny(), run.path, overwrite=True)
     assert contents(run.path) == before
 
@@ -108,7 +116,7 @@ def test_the_state_is_read_only_under_the_lock(tiny, run, monkeypatch):
 
     def checking(*arguments):
         was_locked.append(True)
-        with contextlib.suppress(filelock.Timeout), filelock.FileLock(run.path / ".lock", 0):
+        with contextlib.suppress(BlockingIOError), locked_by_another(run):
             was_locked[-1] = False
         return read_header(*arguments)
 
@@ -116,6 +124,17 @@ def test_the_state_is_read_only_under_the_lock(tiny, run, monkeypatch):
     train(tiny(steps=384), run.path, resume=True)
     assert hearts("train", "--resume", "--steps=512", "--deals=0", "--out", run.path).exit_code == 0
     assert set(was_locked) == {True}
+
+
+@pytest.mark.parametrize("code", [524, errno.ENOLCK, errno.ENOSYS])
+def test_a_run_needs_no_lock_where_the_file_system_has_none(code, tiny, run, monkeypatch):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.warns(UserWarning, match="Cannot lock"):
+        train(tiny(steps=384), run.path, resume=True)
+    assert steps_logged(run) == [128, 256, 384]
 
 
 def as_excel(text):

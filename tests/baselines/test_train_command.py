@@ -17,7 +17,7 @@ from tests.baselines.trainers import hearts
 def test_train_then_resume_then_evaluate(tmp_path):
     first = hearts("train", "--minutes", 0.002, "--out", tmp_path, "--deals", 4, *TINY)
     assert first.exit_code == 0, first.output
-    assert all(level in first.stdout for level in ("beginner", "advanced", "expert"))
+    assert all(level in first.stdout for level in ("beginner-v0", "advanced-v1", "expert-v1"))
     assert "environment" in first.stderr
     steps = int(read_log(tmp_path / "log.csv")[-1]["steps"]) + 128
     resumed = hearts("train", "--resume", "--steps", steps, "--out", tmp_path, "--deals", 0)
@@ -27,10 +27,16 @@ def test_train_then_resume_then_evaluate(tmp_path):
     assert json.loads(measured.stdout)["deals"] == 4
 
 
+def test_the_closing_table_says_who_was_trained_under_other_rules(tmp_path):
+    rules = '--rules={"moon": "off", "must_break_hearts": false}'
+    closing = hearts("train", "--steps=1", rules, "--deals=2", "--out", tmp_path, *TINY).stdout
+    assert closing.count("expert-v1 was trained under other rules") == 1
+
+
 def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path):
-    brief = ["train", "--steps", 1, "--deals", 0, "--out", tmp_path, "--overwrite"]
-    hearts(*brief, "--network", "mlp", "--encoder", "history", *TINY)
-    again = hearts(*brief, "--start-from", tmp_path / "policy.safetensors", *TINY[1:])
+    brief, first = ["train", "--steps", 1, "--deals", 0, "--out"], tmp_path / "first"
+    hearts(*brief, first, "--network", "mlp", "--encoder", "history", *TINY)
+    again = hearts(*brief, tmp_path, "--start-from", first / "policy.safetensors", *TINY[1:])
     assert again.exit_code == 0, again.output
     config = json.loads((tmp_path / "config.json").read_text())
     assert (config["network"], config["encoder"], config["width"]) == ("mlp", "history", 16)
@@ -45,7 +51,7 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--resume", "no run to resume"),
         ("--steps 1 --against leage", "Did you mean 'league'"),
         ("--steps 1 --then advnced", "Did you mean 'advanced'"),
-        ("--steps 1 --then nowhere.safetensors", "no checkpoint at"),
+        ("--minutes 1 --then nowhere.safetensors", "no checkpoint at"),
         ("--steps 1 --against pool:past=-1", "weight of 'past' must be a number"),
         ("--steps 1 --against pool:past=1,past=2", "names 'past' twice"),
         ("--steps 1 --start-from agent.onnx", "can only be played"),
@@ -62,6 +68,8 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--steps 1 --set horizon=100000000", "GiB of memory"),
         ("--steps 1 --method dqn --set clip=0.1", "Unknown dqn setting 'clip'"),
         ("--steps 1 --network mlp --encoder token", "Did you mean 'tokens'"),
+        ("--steps 1 --encoder compact", "reads the cards encoder only"),
+        ("--steps 1 --start-from beginner", "beginner-v0 is not a saved network"),
         ("--steps 1 --encoder history", "reads the cards encoder only"),
         ("--steps 1 --network sequence --encoder compact", "encoder of integers"),
         ("--steps 1 --reward win --dense", "dense"),
@@ -86,24 +94,28 @@ def test_bad_input_gets_one_message_and_leaves_nothing(arguments, message, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("setting", "value"),
+    ("setting", "value", "message"),
     [
-        *((setting, "this:s") for setting in ("against", "encoder", "network")),
-        ("then", ["beginner", "this:s"]),
-        ("then", {"this:s": 1}),
-        ("against", "pool:advanced=1,this:temperature=1"),
-        ("against", "this.safetensors:s"),
-        ("against", "{trained}:temperature=1,network=this:s"),
+        *((each, "this:s", f"give --{each} again") for each in ("against", "encoder", "network")),
+        ("start_from", "{trained}:network=this:s", "give --start-from again"),
+        ("then", ["beginner", "this:s"], "give --then again"),
+        ("then", {"this:s": 1}, "Cannot resume"),
+        ("against", "pool:advanced=1,(pool:this:s)", "give --against again"),
+        ("against", "pool:advanced=1,this:temperature=1", "Unknown policy"),
+        ("against", "this.safetensors:s", "Unknown this.safetensors option"),
+        ("against", "{trained}:temperature=1,network=this:s", "give --against again"),
     ],
 )
-def test_resuming_never_imports_a_name_from_the_saved_run(setting, value, trained, tmp_path):
+def test_resuming_never_imports_a_name_from_the_saved_run(
+    setting, value, message, trained, tmp_path
+):
     state = trained.with_name("state.safetensors")
     with safe_open(state, "pt") as file:
         metadata = json.loads(file.metadata()["hearts_env"])
     metadata["settings"][setting] = value.format(trained=trained) if "{" in value else value
     save_file(load_file(state), tmp_path / state.name, {"hearts_env": json.dumps(metadata)})
     result = hearts("train", "--resume", "--out", tmp_path)
-    assert f"give --{setting} again" in result.stderr
+    assert message in result.stderr
     assert "Zen of Python" not in result.output
 
 

@@ -18,6 +18,7 @@ from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.training.folder import Folder
 from hearts_baselines.training.logfile import read_log
 from hearts_baselines.training.run import Diverged
+from hearts_baselines.training.settings import settle
 from hearts_baselines.training.state import read_spent
 from hearts_env import Game, Tables, evaluate, make_policy
 from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
@@ -35,7 +36,7 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
     [
         ("ppo", {"episode": "match", "reward": "win", "rules": {"jd_bonus": True, "target": 5}}),
         ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
-        ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert", "width": 192, "depth": 2}),
+        ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert-v0", "width": 192}),
         ("ppo", {"encoder": "cards-v1", "mix": {"omnibus": 0.25, "standard:match": 0.25}}),
         ("dqn", {"network": "mlp", "optimizer": "adam", "against": "mixed"}),
     ],
@@ -65,7 +66,7 @@ def test_a_network_moves_on_to_the_later_encoder_with_its_weights(tiny, trained,
         assert torch.equal(kept, before)
         assert not added.any()
     with pytest.raises(ValueError, match="trained with the cards-v1 encoder, not with cards-v0"):
-        train(tiny(start_from=tmp_path), tmp_path / "back")
+        train(tiny(start_from=tmp_path, encoder="cards"), tmp_path / "back")
 
 
 def test_a_checkpoint_knows_the_rules_that_were_mixed_in(tiny, tmp_path):
@@ -115,21 +116,26 @@ def test_a_bad_mix_is_refused(tiny, tmp_path, mix, reason):
         train(tiny(mix=mix), tmp_path / "run")
 
 
+@pytest.mark.parametrize(("warmup", "rate"), [(0, 0.008), (4, 0.002)])
 def test_an_actors_first_step_after_waiting_is_no_larger_than_the_learning_rate(
-    tiny, trained, tmp_path, monkeypatch
+    warmup, rate, tiny, trained, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("hearts_baselines.training.optimizer.CRITIC_FIRST", 0.97)
     settings = tiny(steps=40 * 128, minibatch=128, optimizer="adam", weight_decay=0)
-    learned = load_file(train(settings | {"start_from": trained}, tmp_path))
+    learned = load_file(
+        train(
+            settings | {"start_from": trained, "learning_rate": 0.008, "warmup": warmup}, tmp_path
+        )
+    )
     moved = (learned["suit.weight"] - load_file(trained)["suit.weight"]).abs().max()
-    assert moved == pytest.approx(0.008 / 40, rel=0.01)
+    assert moved == pytest.approx(rate / 40, rel=0.01)
 
 
 def test_a_version_1_run_resumes(tiny, tmp_path):
     state = Folder(tmp_path).state
     shutil.copy(Path(__file__).with_name("data") / "state-version-1.safetensors", state)
     before = load_file(state)["model.actor.suit.weight"]
-    settings = tiny(steps=384, network="cards", encoder="compact")
+    settings = tiny(steps=384)
     after = load_file(train(settings, tmp_path, resume=True))["suit.weight"]
     assert read_spent(state).updates == 3
     assert 0 < (after - before).abs().max() < 0.05
@@ -151,7 +157,7 @@ def test_a_round_is_long_enough_for_a_match_to_pay(tiny, tmp_path, monkeypatch):
 
 def test_configs_take_numpy_integers_and_follow_replace(tiny, trained, tmp_path):
     assert train(tiny(seed=np.int64(0)), tmp_path).read_bytes() == trained.read_bytes()
-    changed = dataclasses.replace(ppo.PPOConfig(steps=1), reward="win", network="sequence")
+    changed = settle(dataclasses.replace(ppo.PPOConfig(steps=1), reward="win", network="sequence"))
     assert (changed.as_json()["dense"], changed.as_json()["encoder"]) == (False, "tokens")
 
 
@@ -165,12 +171,12 @@ def test_a_run_leaves_its_settings_logs_and_curve(tiny, tmp_path):
     train(tiny(steps=512, seed=7, evaluations=2, curve_deals=4), tmp_path)
     folder = Folder(tmp_path)
     assert json.loads(folder.config.read_text())["seed"] == 7
-    edges = {row["steps"]: row.get("edge_advanced") for row in read_log(folder.log)}
+    edges = {row["steps"]: row.get("edge_advanced-v1") for row in read_log(folder.log)}
     assert [steps for steps, edge in edges.items() if edge is not None] == [128, 256, 512]
-    board = EventAccumulator(str(folder.events)).Reload().Scalars("edge_advanced")
+    board = EventAccumulator(str(folder.events)).Reload().Scalars("edge_advanced-v1")
     assert [event.value for event in board] == pytest.approx([edges[e.step] for e in board])
     assert len(board) == 3
-    assert read_log(folder.log)[-1]["edge_expert"] < 0
+    assert read_log(folder.log)[-1]["edge_expert-v1"] < 0
     assert folder.curve.read_bytes().startswith(b"\x89PNG")
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,7 @@ def test_workers_listen_on_loopback_and_pass_on_their_errors(tiny, tmp_path, mon
     def look_then_fail(_):
         processes = [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
         addresses.extend(address for each in processes for address in listening_addresses(each))
+        assert "GLOO_SOCKET_IFNAME" not in os.environ  # each system has its own name for it
         (tmp_path / "fail").touch()
 
     addresses = []
@@ -65,6 +67,31 @@ def test_workers_listen_on_loopback_and_pass_on_their_errors(tiny, tmp_path, mon
     with pytest.raises(ChildProcessError, match=r"Worker 2 of 2 died \(KeyError: 'only here'\)"):
         train(tiny(workers=2, steps=2048, network=Faulty(512, 52)), tmp_path / "run")
     assert set(addresses) == {"0100007F"}
+
+
+def test_the_gpus_are_counted_before_any_worker_starts(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.multiprocessing, "spawn", lambda *_, **__: pytest.fail("Started."))
+    with pytest.raises(ValueError, match=r"finds 1 CUDA devices here\. Each of the 2 workers"):
+        train(tiny(workers=2, device="cuda"), tmp_path)
+
+
+def test_workers_replay_their_rounds_side_by_side(tiny, tmp_path):
+    def opponent(view):
+        """While the run resumes, each worker's first card waits for the other's."""
+        if (tmp_path / "resuming").exists():
+            (tmp_path / f"replaying-{os.environ['RANK']}").touch()
+            deadline = time.monotonic() + 120
+            while len(list(tmp_path.glob("replaying-*"))) < 2:
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
+        return view.legal[0]
+
+    settings = tiny(workers=2, against=opponent)
+    train(settings, tmp_path / "run")
+    (tmp_path / "resuming").touch()
+    train(settings, tmp_path / "run", resume=True)
+    assert len(list(tmp_path.glob("replaying-*"))) == 2
 
 
 def test_a_script_without_a_main_guard_is_told_so(tmp_path):

@@ -21,12 +21,17 @@ class Spent:
     steps: int = 0
     seconds: float = 0
     cpu_seconds: float = 0
+    stages: int = 0  # how many have been played for at least one update
 
     def share_of(self, config: Config) -> float:
-        """From 0 to 1, by whichever of the two budgets is the nearer."""
+        """From 0 to 1, by whichever of the two budgets is the nearer.
+
+        It stops in the first stage that is still unplayed, so that a slow update skips none.
+        """
         by_steps = self.steps / (config.steps or math.inf)
         by_time = self.seconds / 60 / (config.minutes or math.inf)
-        return min(max(by_steps, by_time), 1)
+        share, stages = min(max(by_steps, by_time), 1), len(config.stages)
+        return (self.stages + 0.5) / stages if int(share * stages) > self.stages else share
 
 
 class Stopwatch:

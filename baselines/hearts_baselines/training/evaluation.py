@@ -4,8 +4,10 @@ import warnings
 
 from hearts_baselines.config import Config
 from hearts_env import Policy, Result, evaluate
+from hearts_env.policies.names import parse_policy
 
-LADDER = ("beginner", "intermediate", "advanced", "expert")
+LEVELS = ("beginner", "intermediate", "advanced", "expert")
+LADDER = tuple(parse_policy(level).target for level in LEVELS)  # their newest versions
 HANDS_A_MATCH = 10  # roughly
 
 
@@ -14,7 +16,7 @@ def against_ladder(policy: Policy, config: Config, deals: int, seed: int) -> dic
     deals = max(deals // HANDS_A_MATCH if config.episode == "match" else deals, 2)
     rules, episode = config.rules, config.episode
     with warnings.catch_warnings():
-        # Nobody chose `expert` here, so nobody needs to hear it at every evaluation.
+        # Each result keeps its warnings, and the closing table prints them once.
         warnings.filterwarnings("ignore", "expert.* was trained under other rules")
         return {
             name: evaluate(policy, name, deals, seats=2, seed=seed, rules=rules, episode=episode)

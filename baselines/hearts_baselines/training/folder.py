@@ -1,13 +1,16 @@
 """The files that a run leaves, and the rules for who may change them."""
 
 import contextlib
-import functools
 import os
 import shutil
+import sys
+import threading
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
-import filelock
+_HELD: set[tuple[Path, int, int]] = set()  # each locked folder, with its process and thread
 
 
 class Folder:
@@ -26,17 +29,26 @@ class Folder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out, if the folder exists. The thread that holds it may lock it again."""
-        if not self.path.is_dir():
+        holder = self.path.resolve(), os.getpid(), threading.get_ident()
+        if holder in _HELD or not self.path.is_dir():
             yield
             return
-        lock = _lock(self.path.resolve() / ".lock", os.getpid())
-        try:
-            held = lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise FileExistsError(f"Another run is training in {self.path} now.") from None
-        with held:
-            self._settle()
-            yield
+        with (self.path / ".lock").open("ab") as file:
+            try:
+                _lock(file)
+            except (BlockingIOError, PermissionError):
+                raise FileExistsError(f"Another run is training in {self.path} now.") from None
+            except OSError as error:  # some cluster file systems have no locks
+                warnings.warn(
+                    f"Cannot lock {self.path} ({error.strerror}), so start no other run in it.",
+                    stacklevel=1,
+                )
+            _HELD.add(holder)
+            try:
+                self._settle()
+                yield
+            finally:
+                _HELD.remove(holder)
 
     @contextlib.contextmanager
     def replacing(self) -> Iterator["Folder"]:
@@ -69,7 +81,13 @@ class Folder:
         return [self.log, self.curve, *self.events.glob("events.out.tfevents.*")]
 
 
-@functools.cache
-def _lock(path: Path, process: int) -> filelock.BaseFileLock:
-    """One for each process, since only the same object can be acquired twice."""
-    return filelock.FileLock(path)
+def _lock(file: BinaryIO) -> None:
+    """Until the file is closed or the process dies. It does not wait."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

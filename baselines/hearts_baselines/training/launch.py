@@ -25,7 +25,6 @@ from hearts_baselines.training.process import ignoring_interrupts, with_environm
 from hearts_baselines.training.workers import MEETING_PLACE, WorkerLost
 from hearts_env.plugins import check_memory
 
-LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 BYTES_A_WORKER = 400 << 20  # for PyTorch and the kernels, before any table
 POLL_SECONDS, EXIT_SECONDS = 0.02, 10
 
@@ -56,7 +55,7 @@ def _variables(rank: int, size: int, place: Path) -> dict[str, str]:
     return {
         **dict.fromkeys(("RANK", "LOCAL_RANK"), str(rank)),
         **dict.fromkeys(("WORLD_SIZE", "LOCAL_WORLD_SIZE"), str(size)),
-        **dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), LOOPBACK),
+        **({"NCCL_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),  # NCCL is Linux's
         MEETING_PLACE: str(place / "store"),
     }
 

@@ -8,13 +8,15 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from hearts_baselines.training.budget import PARTS
-from hearts_baselines.training.evaluation import LADDER
+from hearts_baselines.training.evaluation import LADDER, LEVELS
 
 COLUMNS = (
     *("steps", "seconds", "cpu_seconds", "stage", "learning_rate", "value_error", "entropy", "kl"),
     *(f"{figure}_{name}" for name in LADDER for figure in ("edge", "margin")),
     *(f"seconds_{part}" for part in PARTS),
 )
+# Any version of a level may have columns. One with no version is an early log's, and means -v0.
+EVALUATION = re.compile(rf"(edge|margin)_({'|'.join(LEVELS)})(-v\d+)?")
 # A line with a cell that says "steps", as far as its first delimiter.
 HEADER = re.compile(r'(?im)^(?=(?:.*[,;\t])?[" ]*steps[" ]*(?:[,;\t]|$)).*?([,;\t])')
 DECIMAL_COMMA = re.compile(r"\s*(-?0,\d|\d,\d+[eE]-)")  # as any learning rate would show
@@ -33,7 +35,7 @@ def read_log(path: Path) -> list[Row]:
         names, *lines = csv.reader(text[header.start() :].split("\n"), delimiter=header[1])
     except (OSError, csv.Error):
         return []
-    names = [plain if (plain := plain_name(name)) in COLUMNS else name for name in names]
+    names = [own_column(name) or name for name in names]
     mark = "," if any(DECIMAL_COMMA.match(cell) for line in lines for cell in line) else "."
     rows = []
     for line in lines:
@@ -43,8 +45,21 @@ def read_log(path: Path) -> list[Row]:
     return sorted(whole, key=lambda row: row["steps"])
 
 
-def plain_name(name: str) -> str:
-    return "_".join(name.lower().split())
+def own_column(name: str) -> str | None:
+    """The column of ours that `name` spells, in any case and with spaces for underscores."""
+    plain = "_".join(name.lower().split())
+    if found := EVALUATION.fullmatch(plain):
+        return plain if found[3] else f"{plain}-v0"
+    return plain if plain in COLUMNS else None
+
+
+def opponents_in(rows: list[Row]) -> list[str]:
+    """The full names of those that the log has edges against, from the weakest."""
+    columns = filter(None, map(EVALUATION.fullmatch, {name for row in rows for name in row}))
+    opponents = {
+        (LEVELS.index(c[2]), c[0].removeprefix("edge_")) for c in columns if c[1] == "edge"
+    }
+    return [name for _, name in sorted(opponents)]
 
 
 def _number(cell: str, decimal_mark: str) -> float | None:

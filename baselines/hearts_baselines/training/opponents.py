@@ -1,7 +1,6 @@
 """Who plays the seats that the learner does not, in each stage of a run."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +9,7 @@ from torch import Tensor
 from hearts_baselines.config import LEAGUE, SELF, Config, PolicySpec, number
 from hearts_baselines.policy import NetworkPolicy
 from hearts_env import Policy, Pool, make_policy
+from hearts_env.policies.names import parse_policy, pool_text
 
 OTHER_PAIR, OTHER_THREE = (1, 3), (1, 2, 3)
 PAST = "past"  # in a pool's name, the learner's own snapshots
@@ -25,6 +25,15 @@ class Opponents:
         self._policies: list[Any] = [
             None if spec == SELF else make_policy(spec, config.seed) for spec in specs
         ]
+
+    def players(self) -> dict[str, Policy]:
+        """Every stage's policy, or its members if it is a pool, each under a description."""
+        return {
+            f"the opponent {name}" + (f" in stage {stage}" if stage > 1 else ""): player
+            for stage, policy in enumerate(self._policies, 1)
+            if policy is not None
+            for name, player in _players(policy.name, policy)
+        }
 
     def seats(self, stage: int) -> dict[int, Policy]:
         """The opponents for tables that are about to be dealt afresh."""
@@ -74,23 +83,23 @@ class Opponents:
         return pool
 
 
+def _players(name: str, policy: Policy) -> Iterator[tuple[str, Policy]]:
+    if isinstance(policy, Pool):
+        for member in zip(policy.weights, policy.parts(), strict=True):
+            yield from _players(*member)
+    else:
+        yield name, policy
+
+
 def _split_past(spec: PolicySpec) -> tuple[PolicySpec, float]:
     """The opponents other than snapshots, or `SELF` if there are none, and the past's weight."""
     if spec == LEAGUE:
-        return "pool:mixed=1", 1
-    if not (isinstance(spec, str) and spec.startswith("pool:")):
+        return "pool:mixed-v0=1", 1
+    members = parse_policy(spec).members if isinstance(spec, str) else ()
+    others = [(str(name), weight) for name, weight in members if name.text != PAST]
+    if len(others) == len(members):
         return spec, 0
-    parts = [part.strip() for part in spec.removeprefix("pool:").split(",")]
-    past = [part for part in parts if part.partition("=")[0].strip() == PAST]
-    if not past:
-        return spec, 0
-    if len(past) > 1:
-        raise ValueError(f"The pool names {PAST!r} twice.")
-    weight: Any = "1" if past[0] == PAST else past[0].partition("=")[2]
-    with contextlib.suppress(ValueError):
-        weight = float(weight)
-    number(f"The weight of {PAST!r}", weight)
-    others = [part for part in parts if part and part not in past]
-    if weight and all(re.fullmatch(r"[^:]+=[ 0.]+", part) for part in others):
-        return SELF, weight  # a pool cannot begin with weights that are all zero
-    return f"pool:{','.join(others)}", weight
+    past = next(weight for name, weight in members if name.text == PAST)
+    if number(f"The weight of {PAST!r}", past) and not any(weight for _, weight in others):
+        return SELF, past  # a pool cannot begin with weights that are all zero
+    return pool_text(others), past

@@ -19,6 +19,7 @@ class Optimizer:
         self._model, self._config, self._workers, self._watch = model, config, workers, watch
         learning = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._parameters = list(learning.values())
+        self._warmups = {name: config.warmup for name in learning if name.startswith("actor.")}
         self.soap = Soap(learning.items(), config.weight_decay, config.optimizer == "soap")
 
     def descend(self, loss: Tensor, progress: float) -> None:
@@ -34,7 +35,7 @@ class Optimizer:
             raise FloatingPointError("the loss is no longer finite")
         self._watch.charge("gradients")
         with self._model.autocast():
-            self.soap.step(self.learning_rate(progress))
+            self.soap.step(self.learning_rate(progress), self._warmups)
         self._watch.charge("optimizer")
 
     def learning_rate(self, progress: float) -> float:

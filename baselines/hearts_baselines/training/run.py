@@ -13,16 +13,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from hearts_baselines.config import Config
 from hearts_baselines.curves import draw_run
 from hearts_baselines.files import write_atomically
 from hearts_baselines.networks import make_network, shape_for
 from hearts_baselines.policy import NetworkPolicy
-from hearts_baselines.training import state
+from hearts_baselines.training import sources, state
 from hearts_baselines.training.budget import Spent, Stopwatch
 from hearts_baselines.training.evaluation import against_ladder
-from hearts_baselines.training.first_weights import copy_first_weights
 from hearts_baselines.training.folder import Folder
 from hearts_baselines.training.launch import other_workers
 from hearts_baselines.training.logfile import Row
@@ -31,8 +31,16 @@ from hearts_baselines.training.opponents import Opponents
 from hearts_baselines.training.optimizer import Optimizer
 from hearts_baselines.training.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.training.rollouts import Rollout, TrainingTables, trial_decisions
+from hearts_baselines.training.settings import check_new_run, settle
+from hearts_baselines.training.start import copy_first_weights, start_files
 from hearts_baselines.training.trial import checked_model
-from hearts_baselines.training.workers import WorkerLost, Workers, is_first, world_size
+from hearts_baselines.training.workers import (
+    WorkerLost,
+    Workers,
+    check_devices,
+    is_first,
+    world_size,
+)
 from hearts_env import IllegalAction, make_encoder
 
 SAVE_SECONDS = 60
@@ -57,19 +65,24 @@ def open_run(
     """
     folder = Folder(Path(out))
     with contextlib.ExitStack() as stack:
-        settings = {"method": method, **config.as_json(), "workers": _count_workers(config)}
+        size = _count_workers(config)
         if is_first():
             stack.enter_context(folder.locked())
         stack.enter_context(_advising(folder))
         if config.workers > world_size():
             _check_folder(folder, resume, overwrite)  # before the wait for them to start
+            check_devices(config.device, config.workers)
             job = functools.partial(train, config, out, resume=resume, overwrite=overwrite)
             stack.enter_context(other_workers(config.workers, job))
         workers = stack.enter_context(contextlib.closing(Workers(config.device)))
         workers.wait()
         _check_folder(folder, resume, overwrite)
+        config = settle(config, folder.state if resume else None)
+        settings = {"method": method, **config.as_json(), "workers": size}
         if resume:
-            state.check_resumable(folder.state, config, settings)
+            state.check_resumable(folder, config, settings)
+        else:
+            check_new_run(config, size)
         stack.enter_context(tuned_for_training(config.threads))
         run = Run(config, settings, folder, workers, resume)
         workers.wait()  # no file changes until every worker has made its checks
@@ -126,25 +139,28 @@ class Run:
         workers: Workers,
         resume: bool,
     ) -> None:
-        self._config, self._settings, self._workers = config, settings, workers
+        self.config: Any = config  # of the trainer's own class
+        self._settings, self._workers = settings, workers
         self.folder, self.owns_folder = folder, resume
         self.spent, self.metrics, self._watch = Spent(), Metrics(folder), Stopwatch()
 
         with workers.first_goes_first():
             self._build(resume)
+            if workers.leads:
+                self._check_sources(resume)
         workers.align(self.model.state_dict().values())
+        if resume:
+            self._restore()  # side by side, since a round against a slow opponent takes long
         with workers.first_goes_first():
-            if resume:
-                self._restore()
-            else:
+            if not resume:
                 self._opponents.add_snapshot()
                 self._deal()
             if config.evaluations and workers.leads:
                 self._evaluate(deals=2)  # compiles the kernels before the clock starts
 
     def _build(self, resume: bool) -> None:
-        config, workers = self._config, self._workers
-        encoder = make_encoder(config.chosen_encoder)
+        config, workers = self.config, self._workers
+        encoder = make_encoder(config.encoder)
         shape = shape_for(config.network, config.width, config.depth, encoder)
         trial = trial_decisions(config, encoder)
         torch.manual_seed(self._seed("weights"))
@@ -161,15 +177,25 @@ class Run:
         if not resume:
             copy_first_weights(self.model, shape, config)
 
+    def _check_sources(self, resume: bool) -> None:
+        players = self._opponents.players()
+        start = [] if resume else start_files(self.config.start_from)
+        sources.check_not_replaced(self.folder, start, players.values())
+        self._sources = sources.fingerprints(self.config, self._policy, players)
+        if resume:
+            state.check_sources(self.folder.state, self._sources)
+
     @property
     def progress(self) -> float:
         """The share of the budget that has been spent."""
-        return self.spent.share_of(self._config)
+        return self.spent.share_of(self.config)
 
     def start(self, interrupted: threading.Event) -> None:
         self._interrupted, self._saved_at = interrupted, self.spent.seconds
         if self.owns_folder and self._workers.leads:
             self.metrics.carry_on_from(self.spent.steps)
+            # The budget may be new. No kill may leave the two files at odds, as an edit does.
+            self.folder.config.unlink(missing_ok=True)
         # An earlier run is not given up for a network that has learned nothing yet.
         if self._workers.gather(self.owns_folder or not self.folder.holds_run())[0]:
             self._save()
@@ -186,9 +212,10 @@ class Run:
         """Count and log the update. Deal afresh, evaluate and save when each is due."""
         began, stage = self.progress, self._stage()
         seconds, cpu_seconds = self._watch.read()
+        self.spent.stages = max(self.spent.stages, stage + 1)
         stop = self._count(sum(seconds.values()), cpu_seconds)
         self._workers.align(self.model.buffers())  # batch norm's follow each worker's own tables
-        if self.spent.updates % self._config.round_length == 0:
+        if self.spent.updates % self.config.round_length == 0:
             self._check_network()
             self._start_round()
         elif self._stage() != stage:
@@ -208,20 +235,20 @@ class Run:
         reports = self._workers.gather((seconds, cpu_seconds, self._interrupted.is_set()))
         all_seconds, all_cpu_seconds, interrupted = zip(*reports, strict=True)
         self.spent.updates += 1
-        self.spent.steps += self._config.tables * self._config.horizon * self._workers.size
+        self.spent.steps += self.config.tables * self.config.horizon * self._workers.size
         self.spent.seconds += all_seconds[0]
         self.spent.cpu_seconds += sum(all_cpu_seconds)
         return any(interrupted)
 
     def _seed(self, purpose: str) -> int:
-        digest = hashlib.blake2b(f"{purpose} {self._config.seed}".encode(), digest_size=8).digest()
+        digest = hashlib.blake2b(f"{purpose} {self.config.seed}".encode(), digest_size=8).digest()
         return abs(int.from_bytes(digest, "little", signed=True))
 
     def _round(self) -> int:
-        return self.spent.updates // self._config.round_length
+        return self.spent.updates // self.config.round_length
 
     def _stage(self) -> int:
-        stages = len(self._config.stages)
+        stages = len(self.config.stages)
         return min(int(self.progress * stages), stages - 1)
 
     def _start_round(self) -> None:
@@ -240,18 +267,18 @@ class Run:
         self.model.assess(self.tables.decisions())
 
     def _log(self, row: Row, began: float) -> None:
-        spent, points = dataclasses.asdict(self.spent), self._config.evaluations
+        spent, points = dataclasses.asdict(self.spent), self.config.evaluations
         row |= {name: spent[name] for name in ("steps", "seconds", "cpu_seconds")}
         row["learning_rate"] = self.optimizer.learning_rate(began)
         if points and (spent["updates"] == 1 or int(self.progress * points) > int(began * points)):
             self._check_network()
-            row |= self._evaluate(self._config.curve_deals)
+            row |= self._evaluate(self.config.curve_deals)
         self.metrics.record(row, self.progress)
 
     def _evaluate(self, deals: int) -> Row:
         row = {}
         # Each seed has its own deals, or else a band over seeds would hide their shared luck.
-        results = against_ladder(self._policy.fastest(), self._config, deals, self._seed("curve"))
+        results = against_ladder(self._policy.fastest(), self.config, deals, self._seed("curve"))
         for name, result in results.items():
             row[f"edge_{name}"], row[f"margin_{name}"] = result.edge, result.ci95[1] - result.edge
         return row
@@ -268,25 +295,32 @@ class Run:
         self._check_network()
         played = np.stack(self._workers.gather(self.tables.played))
         if self._workers.leads:
-            in_place = contextlib.nullcontext(self.folder)
-            with in_place if self.owns_folder else self.folder.replacing() as folder:
-                write_atomically(
-                    folder.config, f"{json.dumps(self._settings, indent=2)}\n".encode()
-                )
-                # No timings here, so that equal runs give equal files.
-                self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
-                state.write_state(folder.state, self._settings, self.spent, self._tensors(), played)
+            settings = f"{json.dumps(self._settings, indent=2)}\n".encode()
+            if self.owns_folder:
+                self._write_network(self.folder, played)
+                write_atomically(self.folder.config, settings)
+            else:
+                with self.folder.replacing() as folder:
+                    write_atomically(folder.config, settings)
+                    self._write_network(folder, played)
             self.metrics.write()
-            if self._config.evaluations and self.spent.updates:
+            if self.config.evaluations and self.spent.updates:
                 draw_run(self.folder.curve, self.metrics.rows)
         self.owns_folder, self._saved_at = True, self.spent.seconds
         self._workers.wait()  # no worker may go on to read the files before they are written
 
+    def _write_network(self, folder: Folder, played: NDArray[np.int8]) -> None:
+        # No timings here, so that equal runs give equal files.
+        self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
+        state.write_state(
+            folder.state, self._settings, self.spent, self._sources, self._tensors(), played
+        )
+
     def _restore(self) -> None:
         self.spent = state.read_spent(self.folder.state)
-        for _ in range(min(self._round() + 1, self._config.snapshots)):
+        for _ in range(min(self._round() + 1, self.config.snapshots)):
             self._opponents.add_snapshot()
-        size, tables = self._workers.size, self._config.tables
+        size, tables = self._workers.size, self.config.tables
         played = state.restore(self.folder.state, self._tensors(), size, tables)
         try:
             with self._opponents.replaying():

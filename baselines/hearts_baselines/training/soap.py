@@ -3,7 +3,7 @@
 The method is from Vyas et al., "SOAP: Improving and Stabilizing Shampoo using Adam" (2024).
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -38,8 +38,11 @@ class Soap:
         }
 
     @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
-        """Apply the parameters' gradients, and clear them."""
+    def step(self, learning_rate: float, warmups: Mapping[str, int]) -> None:
+        """Apply the parameters' gradients, and clear them.
+
+        The rate of a parameter in `warmups` rises from 0 over that many of its own steps.
+        """
         for name, parameter in self._parameters.items():
             if parameter.grad is None:
                 continue
@@ -53,9 +56,10 @@ class Soap:
                 direction = _rotated_adam(slots, gradient, refresh)
             else:
                 direction = _adam(slots, gradient)
+            rate = learning_rate * min(count / (warmups.get(name) or 1), 1)
             if parameter.ndim > 1:
-                parameter.mul_(1 - learning_rate * self._weight_decay)
-            parameter.sub_(direction, alpha=learning_rate * unbias)
+                parameter.mul_(1 - rate * self._weight_decay)
+            parameter.sub_(direction, alpha=rate * unbias)
             parameter.grad = None
 
 

@@ -9,12 +9,14 @@ from torch import Tensor, nn
 
 from hearts_baselines.config import Config
 from hearts_baselines.networks.critic import Critic
-from hearts_baselines.training.logfile import COLUMNS, plain_name
+from hearts_baselines.training.logfile import own_column
 from hearts_baselines.training.model import ActorCritic
 from hearts_baselines.training.rollouts import Decisions
 from hearts_baselines.training.workers import has_fast_bf16
 
 ROUNDING = 0.005  # as a share of the largest score; above what a GPU's shortcuts do
+JITTER = 1e-4  # likewise; above what a GPU's order of adding does to the same sum
+NUDGE = 0.05
 
 
 def checked_model(
@@ -22,6 +24,9 @@ def checked_model(
 ) -> ActorCritic:
     """`actor` with a new critic. Its weights and buffers are left as they were."""
     model = ActorCritic(actor, device, bf16=False)
+    with torch.no_grad():
+        _scores(model, decisions)  # lazy layers make their weights now
+    _try_after_others(model, decisions)
     shared = _try(model, decisions)
     _try_alone(model, decisions)
     if config.precision == "bf16" or (config.precision == "auto" and has_fast_bf16(device)):
@@ -45,7 +50,6 @@ def _try(model: ActorCritic, decisions: Decisions) -> int:
     """Play and learn once. Returns how many numbers the actor shares with the critic."""
     actor, name = model.actor, type(model.actor).__name__
     with torch.no_grad():
-        _scores(model, decisions)  # lazy layers make their weights now
         noise = _random_state(model.device)
         played, shared = _scores(model, decisions)
     if noise != (noise := _random_state(model.device)):
@@ -75,6 +79,48 @@ def _try(model: ActorCritic, decisions: Decisions) -> int:
     actor.zero_grad()
     actor.load_state_dict(before)
     return 0 if shared is None else shared.shape[1]
+
+
+@torch.no_grad()
+def _try_after_others(model: ActorCritic, decisions: Decisions) -> None:
+    """A row is another hand or seat at the next call, so no call may see an earlier one."""
+    observation, mask = model.inputs(decisions)
+
+    def scores_after(shift: int) -> Tensor:
+        """The earlier batch is of the same size, since a new size may clear a state."""
+        torch.manual_seed(0)
+        model.actor(observation.roll(shift, 0), mask.roll(shift, 0))
+        torch.manual_seed(0)
+        return model.actor(observation.clone(), mask.clone())[mask]
+
+    name, devices = type(model.actor).__name__, [model.device] * (model.device.type == "cuda")
+    with (
+        torch.random.fork_rng(devices),
+        _nudged(model.actor),
+        _expecting(f"{name}.forward", "it to score one batch after another"),
+    ):
+        first, second = scores_after(0), scores_after(len(mask) // 2)
+    if (first - second).abs().max() > JITTER * first.abs().max():
+        raise ValueError(
+            f"{name} scores a view differently after other views, so it keeps a hidden state "
+            "between calls, or draws random numbers outside PyTorch. From one call to the next a "
+            "row is another hand or another seat, whose cards that state would carry over. "
+            "Expected scores that depend on forward's arguments alone."
+        )
+
+
+@contextlib.contextmanager
+def _nudged(actor: nn.Module) -> Iterator[None]:
+    """Move every weight a little, since one that begins at 0 hides whatever it multiplies."""
+    before = {weight: weight.clone() for weight in actor.parameters() if weight.requires_grad}
+    torch.manual_seed(0)
+    try:
+        for weight in before:
+            weight.add_(torch.randn_like(weight), alpha=NUDGE)
+        yield
+    finally:
+        for weight, value in before.items():
+            weight.copy_(value)
 
 
 @torch.no_grad()
@@ -124,7 +170,7 @@ def _auxiliary_losses(model: ActorCritic, decisions: Decisions) -> dict[str, Ten
     if not isinstance(losses, Mapping):
         raise TypeError(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
     for name, loss in losses.items():
-        if not isinstance(name, str) or plain_name(name) in COLUMNS:
+        if not isinstance(name, str) or own_column(name):
             raise ValueError(f"{what} needs a name that the log does not use, not {name!r}.")
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.isfinite()):
             found = "NaN" if isinstance(loss, Tensor) and loss.isnan().any() else f"{loss!r:.40}"

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 T = TypeVar("T")
 
 MEETING_PLACE = "HEARTS_WORKERS_STORE"  # the variable that names a file to meet through
+LOCAL_GLOO = "loopback"  # our name for gloo on 127.0.0.1
 
 
 class WorkerLost(ChildProcessError):
@@ -38,9 +39,12 @@ class Workers:
         self.device = _find_device(device, self.size)
         self._owns_group = self.size > 1 and not distributed.is_initialized()
         if self._owns_group:
-            backend = "nccl" if self.device.type == "cuda" else "gloo"
             file = os.environ.get(MEETING_PLACE)
             store = distributed.FileStore(file, -1) if file else None
+            backend = "nccl" if self.device.type == "cuda" else "gloo"
+            if file and backend == "gloo":
+                backend = LOCAL_GLOO
+                distributed.Backend.register_backend(backend, _gloo_on_loopback, devices=["cpu"])
             with _in_touch():
                 distributed.init_process_group(
                     backend, store=store, rank=self.rank, world_size=self.size
@@ -106,6 +110,15 @@ class Workers:
             distributed.destroy_process_group()
 
 
+def _gloo_on_loopback(store: Any, rank: int, size: int, timeout: Any) -> Any:
+    """By address. PyTorch's own way takes an interface's name, which differs between systems."""
+    gloo: Any = distributed.ProcessGroupGloo
+    options = gloo._Options()
+    options._devices = [gloo.create_device(hostname="127.0.0.1")]
+    options._timeout = timeout
+    return gloo(store, rank, size, options)
+
+
 @contextlib.contextmanager
 def _in_touch() -> Iterator[None]:
     try:
@@ -124,16 +137,26 @@ def has_fast_bf16(device: torch.device) -> bool:
     return getattr(torch.cpu, check, bool)()  # private, so maybe absent
 
 
-def _find_device(name: str, workers: int) -> torch.device:
+def check_devices(name: str, workers: int) -> None:
+    """Refuse a device that this many workers on one machine cannot use."""
     kind, _, number = str(name).partition(":")
     if name == "cpu":
-        return torch.device(name)
+        return
     if kind != "cuda" or not (name == "cuda" or number.isdecimal()):
         raise ValueError(f"Unknown device {name!r}: use cpu, cuda or cuda:N.")
-    if number and int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > 1:
+    if number and workers > 1:
         raise ValueError(f"Workers cannot share {name}. With --device cuda each takes its own GPU.")
-    index = int(number or (os.environ.get("LOCAL_RANK", "0") if workers > 1 else "0"))
-    if index >= (found := torch.cuda.device_count()):
-        raise ValueError(f"Cannot use cuda:{index}: PyTorch finds {found} CUDA devices here.")
+    last = int(number or workers - 1)
+    if last >= (found := torch.cuda.device_count()):
+        each = f" Each of the {workers} workers needs its own." if workers > 1 else ""
+        raise ValueError(f"Cannot use cuda:{last}: PyTorch finds {found} CUDA devices here.{each}")
+
+
+def _find_device(name: str, workers: int) -> torch.device:
+    check_devices(name, int(os.environ.get("LOCAL_WORLD_SIZE", "1")) if workers > 1 else 1)
+    if name == "cpu":
+        return torch.device(name)
+    rank = os.environ.get("LOCAL_RANK", "0") if workers > 1 else "0"
+    index = int(name.partition(":")[2] or rank)
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
