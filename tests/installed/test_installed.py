@@ -47,6 +47,11 @@ def test_core_evaluates():
     assert edge("beginner --against random") > 3
 
 
+def test_core_checks_the_records_that_it_writes(tmp_path):
+    edge(f"beginner --against random --record {tmp_path}/hands.jsonl.gz")
+    assert "400 valid" in hearts(f"check {tmp_path}/hands.jsonl.gz").stdout
+
+
 def test_core_reports(tmp_path):
     run = hearts(f"report beginner --deals 20 --out {tmp_path}")
     assert run.returncode == 0, run.stderr
@@ -90,6 +95,12 @@ def test_with_train_a_run_leaves_a_policy(tmp_path):
     run = hearts(f"train --against random --steps 200000 --out {tmp_path}/run")
     assert run.returncode == 0, run.stderr
     assert edge(f"{tmp_path}/run/policy.safetensors --against random") > 2
+
+
+def test_with_both_extras_an_export_plays_as_its_checkpoint(tmp_path):
+    run = hearts(f"export expert {tmp_path}/expert.onnx")
+    assert run.returncode == 0, run.stderr
+    assert edge(f"{tmp_path}/expert.onnx --against expert") == pytest.approx(0, abs=0.1)
 
 
 def test_with_play_the_page_is_served():
