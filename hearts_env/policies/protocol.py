@@ -36,7 +36,7 @@ class Policy:
 
     def act(self, views: Any) -> NDArray[np.int64]:
         """One card for each view."""
-        return np.array([action_card(self.choose(view)) for view in views], np.int64)
+        return np.array([action_card(self.choose(view)) for view in Views.of(views)], np.int64)
 
 
 class BuiltIn(Policy):
