@@ -2,21 +2,29 @@
 
 import gymnasium
 
-from hearts_env import hearts_v0
-from hearts_env.arena import Result, compare, evaluate, report, round_robin
-from hearts_env.arena.reviewing import review
-from hearts_env.cards import Card
+from hearts_env import (
+    encoders,
+    hearts_v0,
+    search,  # noqa: F401  (it registers its policies)
+)
+from hearts_env.arena.evaluation import compare, evaluate, round_robin
+from hearts_env.arena.report.report import report
+from hearts_env.arena.results import Result
+from hearts_env.arena.review.review import review
+from hearts_env.belief.belief import Belief
+from hearts_env.common.errors import IllegalAction
 from hearts_env.encoders import make_encoder
-from hearts_env.errors import IllegalAction
-from hearts_env.game import Game
+from hearts_env.envs import playout
+from hearts_env.envs.collector import Collector
+from hearts_env.envs.tables import Tables
+from hearts_env.game import hooks
+from hearts_env.game.cards import Card
+from hearts_env.game.game import Game
+from hearts_env.game.games import Games
+from hearts_env.game.rules import Rules
+from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.records import Record, read_records, record_arrays, write_records
-from hearts_env.rules import Rules
-from hearts_env.search.belief import Belief
-from hearts_env.simulator.collector import Collector
-from hearts_env.simulator.games import Games
-from hearts_env.simulator.tables import Tables
-from hearts_env.view import View, Views
 
 __all__ = [
     "Belief",
@@ -45,6 +53,9 @@ __all__ = [
     "round_robin",
     "write_records",
 ]
+
+hooks.encode_views = encoders.encode
+hooks.play_out = playout.play_out
 
 gymnasium.register(
     "Hearts-v0",

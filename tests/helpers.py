@@ -3,7 +3,7 @@
 import random
 
 from hearts_env import Card, Game, IllegalAction
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 
 SEAT_LETTERS = "NESW"
 ENCODERS = ("compact", "history", "tokens", "cards", "cards-v1", "planes")

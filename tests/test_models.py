@@ -8,9 +8,9 @@ import torch
 from torch import nn
 
 from hearts_env import Game, Tables, evaluate
-from hearts_env.agents.onnx import import_runtime
 from hearts_env.integrations import as_policy
 from hearts_env.integrations.networks import CardNetwork
+from hearts_env.networks.onnx import import_runtime
 from tests.integrations.audit import check_temperature
 
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit")

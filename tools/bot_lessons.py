@@ -17,12 +17,13 @@ from hearts_env.bots.defence import alarm_at, spot_shooter
 from hearts_env.bots.shooting import HOPELESS, has_moon_strength
 from hearts_env.bots.stages import OWN_MOON, RIVALS_MOON, STAGES, stage_of
 from hearts_env.bots.weights import pack
+from hearts_env.compiler.decorators import kernel
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import CARDS, SEATS, suit_of
-from hearts_env.engine.jit import kernel
 from hearts_env.engine.sampling import possible_holdings
-from hearts_env.engine.state import NOBODY, PLAYING, TABLE, Records
+from hearts_env.engine.state import NOBODY, PLAYING, TABLE
+from hearts_env.game.view import masks_of
 from hearts_env.policies.levels import CompiledBot
-from hearts_env.view import masks_of
 
 Sections: TypeAlias = dict[str, dict[str, Any]]
 Floats: TypeAlias = NDArray[np.floating]
@@ -130,7 +131,7 @@ def _played_out(games: Games, places: NDArray, seats: list[Policy]) -> NDArray:
 def _linear_form(
     which: int,
     sections: Sections,
-    views: Records,
+    views: Rows,
     places: NDArray,
     needed: NDArray,
     stages: NDArray,
@@ -155,7 +156,7 @@ def _linear_form(
     return offsets, sparse.csr_array((values, (rows, columns)), (len(places), len(names) * width))
 
 
-def _surveyed(views: Views, weights: Records) -> tuple[NDArray, NDArray, Floats]:
+def _surveyed(views: Views, weights: Rows) -> tuple[NDArray, NDArray, Floats]:
     """Each view's stage, its distinct cards and its prospect of a moon."""
     stages, distinct = np.empty((2, len(views)), np.int64)
     _survey(views.packed, stages, distinct)
@@ -166,7 +167,7 @@ def _surveyed(views: Views, weights: Records) -> tuple[NDArray, NDArray, Floats]
     )
 
 
-def _added_up(which: int, views: Records, weights: Records, places: NDArray) -> Floats:
+def _added_up(which: int, views: Rows, weights: Rows, places: NDArray) -> Floats:
     """One of the sums at each place, which is `CARDS * row + card`."""
     out = np.empty(len(places), np.float32)
     _add_up(which, views, weights, places, out)
@@ -174,13 +175,13 @@ def _added_up(which: int, views: Records, weights: Records, places: NDArray) -> 
 
 
 @kernel
-def _survey(views: Records, stages: NDArray, distinct: NDArray) -> None:
+def _survey(views: Rows, stages: NDArray, distinct: NDArray) -> None:
     for row in range(len(views)):
         stages[row], distinct[row] = stage_of(views[row]), distinct_cards(views[row])
 
 
 @kernel
-def _add_up(which: int, views: Records, weights: Records, places: NDArray, out: NDArray) -> None:
+def _add_up(which: int, views: Rows, weights: Rows, places: NDArray, out: NDArray) -> None:
     w, suit = weights[0], scratch_suit()
     for row in range(len(places)):
         view, card = views[places[row] // CARDS], places[row] % CARDS

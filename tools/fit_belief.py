@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env import Tables, make_policy
+from hearts_env.belief import clues, deals
+from hearts_env.compiler.intrinsics import lowest, popcount
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import CARDS, RANKS, seat_after, without_lowest
-from hearts_env.engine.intrinsics import count, lowest
 from hearts_env.engine.sampling import may_hold
-from hearts_env.engine.state import PASSING, Records
-from hearts_env.inference import clues, deals
+from hearts_env.engine.state import PASSING
 
 TABLES, MOVES = 4096, 64  # a round is about one hand at each table
 KEPT = 0.15  # of the views, since those of one hand teach much the same
@@ -30,7 +31,7 @@ RATES, FIRST_SQUARES = (0.05, 0.06, 0.05), 40.0  # a rate for each of `sharings`
 
 def rounds(
     policy: str, seed: int, share_kept: float, share_slipped: float
-) -> Iterator[tuple[Records, NDArray[np.int64]]]:
+) -> Iterator[tuple[Rows, NDArray[np.int64]]]:
     """Shuffled views, each with the hands of left, across and right."""
     player, rng = make_policy(policy, seed), np.random.default_rng(seed)
     careless, tables = make_policy("random", seed), Tables(TABLES, encoder="planes")
@@ -50,7 +51,7 @@ def rounds(
 
 
 @numba.njit(fastmath=True, error_model="numpy")
-def add_gradient(views: Records, hands: NDArray, table: NDArray, gradient: NDArray) -> float:
+def add_gradient(views: Rows, hands: NDArray, table: NDArray, gradient: NDArray) -> float:
     """Returns the log-loss of the true deals. `table` is in nats."""
     found, ways, loss = clues.scratch_clues(), deals.scratch_ways(), 0.0
     sums, errors = np.empty(CARDS, np.float32), np.empty((clues.OTHERS, CARDS), np.float32)
@@ -65,7 +66,7 @@ def add_gradient(views: Records, hands: NDArray, table: NDArray, gradient: NDArr
                 for card in range(CARDS):
                     sums[card] += table[clue, card]
             left, possible = found.unplaced, may_hold(view, seat_after(view.seat, other + 1))
-            for place in range(count(left)):
+            for place in range(popcount(left)):
                 card, left = lowest(left), without_lowest(left)
                 nats, held = min(max(sums[card], -limit), limit), hands[row, other] >> card & 1
                 found.weights[place, other] = math.exp(nats) * (possible >> card & 1)

@@ -16,14 +16,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from hearts_env.belief import clues, deals, events
+from hearts_env.belief import network as net
+from hearts_env.belief.events import GAINS, HELD
+from hearts_env.belief.network import UNITS, Judge
+from hearts_env.compiler.intrinsics import add_up, lowest, scratch
+from hearts_env.compiler.memory import CACHE_LINE, Rows
 from hearts_env.engine.cards import without_lowest
-from hearts_env.engine.chance import derive, pick_fraction
-from hearts_env.engine.intrinsics import CACHE_LINE, add_up, lowest, scratch
-from hearts_env.engine.state import Records
-from hearts_env.inference import clues, deals, events
-from hearts_env.inference import network as net
-from hearts_env.inference.events import GAINS, HELD
-from hearts_env.inference.network import UNITS, Judge
+from hearts_env.engine.randomness import fold_in, pick_fraction
 from tools.fit_belief import TABLES, rounds
 
 TEMPERATURES = 1.5, 3.0  # so that it also reads players who are only somewhat like this one
@@ -37,7 +37,7 @@ compiled = numba.njit(**_OPTIONS)
 
 
 @compiled
-def add_to_cards(cards: int, change: NDArray, gradient: Records) -> None:
+def add_to_cards(cards: int, change: NDArray, gradient: Rows) -> None:
     while cards:
         row, cards = gradient[HELD + lowest(cards)].units, without_lowest(cards)
         add_up((row, change), row)
@@ -48,8 +48,8 @@ def add_deal(
     judge: Judge,
     hands: NDArray,
     error: np.float32,
-    network: Records,
-    gradient: Records,
+    network: Rows,
+    gradient: Rows,
     sums: Judge,
 ) -> None:
     """`sums` gathers the gradients of the judge's own biases and gains."""
@@ -74,13 +74,13 @@ def add_deal(
 
 @compiled
 def add_gradient(
-    views: Records, hands: NDArray, table: NDArray, network: Records, gradient: Records, noise: int
+    views: Rows, hands: NDArray, table: NDArray, network: Rows, gradient: Rows, rng_key: int
 ) -> float:
     """Returns the nats that the network gains over the clues, on the true deals together."""
     found, ways, gained = clues.scratch_clues(), deals.scratch_ways(), 0.0
     judge, sums = net.scratch_judge(), net.scratch_judge()
     for row in range(len(views)):
-        view, draws = views[row], derive(noise, row)
+        view, draws = views[row], fold_in(rng_key, row)
         clues.weigh_cards(view, table, found)
         deals.count_ways(found, ways)
         net.read_view(view, network, judge)
@@ -93,7 +93,7 @@ def add_gradient(
             net.clear_row(sums.gains[at])
         for at in range(CANDIDATES):
             error = judge.chances[at] - (at == 0)
-            if abs(error) > SMALL_ERROR * pick_fraction(derive(draws, -1 - at)):
+            if abs(error) > SMALL_ERROR * pick_fraction(fold_in(draws, -1 - at)):
                 error = math.copysign(max(abs(error), SMALL_ERROR), error)
                 add_deal(judge, judge.hands[at], np.float32(error), network, gradient, sums)
         for at in range(judge.story.length):
@@ -105,7 +105,7 @@ def add_gradient(
     return gained
 
 
-def fit(played: list[tuple[Records, NDArray[np.int64]]], epochs: int, seed: int) -> NDArray:
+def fit(played: list[tuple[Rows, NDArray[np.int64]]], epochs: int, seed: int) -> NDArray:
     rng = np.random.default_rng(seed)
     weights = torch.tensor(rng.normal(0, FIRST_SPREAD, (events.ROWS, UNITS)), dtype=torch.float32)
     weights[GAINS:HELD] *= FIRST_GAINS

@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env import Tables, make_policy
+from hearts_env.belief import clues
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.state import PASSING, Records
-from hearts_env.inference import clues
+from hearts_env.engine.state import PASSING
 
 TABLES, MOVES = 4096, 64  # a round is about one hand at each table
 CARELESS = 0.25  # of the seats
@@ -25,7 +26,7 @@ SLIPS = 0.02  # of the other seats' cards are drawn at random, so that one slip 
 RATE, FIRST_SQUARES = 0.15, 10.0
 
 
-def moves(policy: str, seed: int) -> Iterator[tuple[Records, NDArray[np.bool_]]]:
+def moves(policy: str, seed: int) -> Iterator[tuple[Rows, NDArray[np.bool_]]]:
     """Views after the pass, each with whether left, across and right are careless."""
     player, rng = make_policy(policy, seed), np.random.default_rng(seed)
     drawn, tables = make_policy("random", seed), Tables(TABLES, encoder="planes")
@@ -42,7 +43,7 @@ def moves(policy: str, seed: int) -> Iterator[tuple[Records, NDArray[np.bool_]]]
 
 
 @numba.njit(fastmath=True)
-def add_gradient(views: Records, careless: NDArray, oddness: NDArray, gradient: NDArray) -> float:
+def add_gradient(views: Rows, careless: NDArray, oddness: NDArray, gradient: NDArray) -> float:
     """Returns the log-loss. `oddness` is in nats."""
     found, loss = clues.scratch_clues(), 0.0
     for row in range(len(views)):

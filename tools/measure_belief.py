@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env import Belief, Tables, make_policy
-from hearts_env.view import masks_of
+from hearts_env.game.view import masks_of
 
 PLAYERS = (
     "expert-v1",

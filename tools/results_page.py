@@ -12,14 +12,14 @@ from statistics import fmean
 
 import click
 
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import read_log
 from hearts_env import report, round_robin
-from hearts_env.arena.reporting.documents import Report, signed, tables, versions, with_margin
-from hearts_env.arena.reporting.figure import edge_chart
-from hearts_env.arena.reporting.markup import code, markdown_table
-from hearts_env.arena.reporting.protocol import DEALS
-from hearts_env.arena.reports import describe_misfit
+from hearts_env.arena.display import describe_misfit
+from hearts_env.arena.report.documents import Report, signed, tables, versions, with_margin
+from hearts_env.arena.report.figure import edge_chart
+from hearts_env.arena.report.markup import code, markdown_table
+from hearts_env.arena.report.protocol import DEALS
 from hearts_env.policies.registry import POLICIES
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -20,9 +20,9 @@ from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.bots.weights import WEIGHTS_FILES
 from hearts_env.cli.console import notice, progress_bar
+from hearts_env.game.rules import make_rules
 from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.levels import CompiledBot
-from hearts_env.rules import make_rules
 
 FIRST_TUNING_SEED = 1_000_000  # published figures use seeds below this
 TRIALS_A_STEP = 32

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hearts_baselines import ppo
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import read_log
 
 
 def training() -> Callable[[], tuple[int, float]]:

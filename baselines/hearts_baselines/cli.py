@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.table import Table
 
 from hearts_baselines.config import BUDGETS, LEAGUE, POLICY_SETTINGS, SELF, Config, names_code
-from hearts_baselines.training.folder import Folder
-from hearts_env.plugins import missing_extra, one_of
+from hearts_baselines.run.folder import Folder
+from hearts_env.common.errors import BadValue, missing_extra, one_of
 from hearts_env.policies.names import parse_policy
 
 REQUIRED = ("torch", "safetensors", "tensorboard", "matplotlib")
@@ -73,9 +73,9 @@ def train(
     """
     if not all(map(importlib.util.find_spec, REQUIRED)):
         raise missing_extra("hearts train", "train")
-    from hearts_baselines.training.logfile import describe_time, read_log
-    from hearts_baselines.training.metrics import notice
-    from hearts_baselines.training.workers import is_first
+    from hearts_baselines.run.logfile import describe_time, read_log
+    from hearts_baselines.run.metrics import notice
+    from hearts_baselines.run.workers import is_first
 
     typed = {
         name: value
@@ -125,7 +125,7 @@ def _parse_rules(text: str) -> Any:
 def _parse_setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise ValueError(f"--set takes NAME=VALUE, as in --set width=256, not {text!r}.")
+        raise BadValue(f"--set takes NAME=VALUE, as in --set width=256, not {text!r}.")
     try:
         return name, json.loads(value)
     except json.JSONDecodeError:
@@ -133,8 +133,8 @@ def _parse_setting(text: str) -> tuple[str, Any]:
 
 
 def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
-    from hearts_baselines.training.state import read_settings
-    from hearts_baselines.training.workers import world_size
+    from hearts_baselines.run.state import read_settings
+    from hearts_baselines.run.workers import world_size
 
     saved = read_settings(state)
     if isinstance(given.get("start_from"), str):
@@ -144,7 +144,7 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
         # A name from a file is never imported.
         if name not in given and names_code(name, saved.get(name)):
             flag = f"--{name.replace('_', '-')}"
-            raise ValueError(f"This run uses your own code, so give {flag} again ({saved[name]}).")
+            raise BadValue(f"This run uses your own code, so give {flag} again ({saved[name]}).")
     dropped = {*BUDGETS} if given.keys() & BUDGETS else set()
     if world_size() > 1:  # torchrun has chosen
         dropped.add("workers")
@@ -154,8 +154,8 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
 def _print_edges(folder: Folder, config: Config, deals: int) -> None:
     from hearts_baselines.networks import is_built_in
     from hearts_baselines.policy import load_checkpoint
-    from hearts_baselines.training.evaluation import against_ladder
-    from hearts_baselines.training.settings import settle
+    from hearts_baselines.run.evaluation import against_ladder
+    from hearts_baselines.run.settings import settle
 
     config = settle(config, folder.state)
     network = None if is_built_in(config.network) else config.network

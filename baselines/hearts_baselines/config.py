@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias, cast
 
 from hearts_env import Pool, Rules, Tables
-from hearts_env.plugins import POLICY_NAMES, one_of, whole_number
+from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
 from hearts_env.policies.names import parse_policy
+from hearts_env.policies.registry import all_names
 
 PolicySpec: TypeAlias = Any  # whatever `make_policy` takes, or one of the next two names
 SELF, LEAGUE = "self", "league"
@@ -91,9 +92,9 @@ class Config:
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
-            raise ValueError("Give the run a budget: --minutes, --steps or both.")
+            raise BadValue("Give the run a budget: --minutes, --steps or both.")
         if self.minutes is not None and number("minutes", self.minutes) == 0:
-            raise ValueError("minutes must be more than 0.")
+            raise BadValue("minutes must be more than 0.")
         for name, least in LEAST.items():
             if getattr(self, name) is not None or name not in ("steps", *self.DEFAULTS):
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
@@ -107,16 +108,16 @@ class Config:
         object.__setattr__(self, "then", tuple(then))
         for against in self.stages:
             if isinstance(against, str) and against.isidentifier() and not os.path.exists(against):
-                one_of("opponent", against, (*POLICY_NAMES, SELF, LEAGUE))
+                one_of("opponent", against, (*all_names(), SELF, LEAGUE))
         if not isinstance(self.start_from, str | os.PathLike | None):
-            raise TypeError(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
+            raise BadType(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
         one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
         object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
         if not isinstance(self.mix, Mapping | None):
-            raise TypeError(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
+            raise BadType(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
         if min(tables for tables, _ in self.games(self.tables)) < 1:
-            raise ValueError(
+            raise BadValue(
                 "Each game of the mix, and the run's own, needs at least one of the "
                 f"{self.tables} tables. The shares must add up to less than 1."
             )
@@ -199,4 +200,4 @@ def number(name: str, value: object, most: float = math.inf) -> float:
     if isinstance(value, int | float) and math.isfinite(value) and 0 <= value <= most:
         return value
     span = "of at least 0" if most == math.inf else f"from 0 to {most}"
-    raise ValueError(f"{name} must be a number {span}, not {value!r}.")
+    raise BadValue(f"{name} must be a number {span}, not {value!r}.")

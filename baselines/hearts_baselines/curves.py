@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
-from hearts_baselines.training.evaluation import LADDER
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import Row, opponents_in, read_log
+from hearts_baselines.run.evaluation import LADDER
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import Row, opponents_in, read_log
+from hearts_env.common.errors import BadValue
 
 # Runs that differ in these alone are seeds of one setting.
 INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals")
@@ -29,7 +30,7 @@ def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
         logs = [read_log(Folder(run).log) for run in seeds]
         for run, log in zip(seeds, logs, strict=True):
             if not opponents_in(log):
-                raise ValueError(f"{Folder(run).log} is missing, or has no evaluations to draw.")
+                raise BadValue(f"{Folder(run).log} is missing, or has no evaluations to draw.")
         name = seeds[0].resolve().relative_to(root).as_posix()
         band = f"{name} and {len(seeds) - 1} more: mean and range over seeds"
         lines.append((band if len(seeds) > 1 else f"{name}: 95% interval", logs))

@@ -9,14 +9,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hearts_baselines.config import Chosen, Config, PolicySpec, number
-from hearts_baselines.training.maths import (
+from hearts_baselines.run.maths import (
     anneal,
     dueling_values,
     epsilon_greedy,
     lambda_returns,
     sample,
 )
-from hearts_baselines.training.run import open_run
+from hearts_baselines.run.run import open_run
+from hearts_env.common.errors import BadType
 
 # The actor's scores are in points, and rewards in 26ths. This keeps both near unit size.
 REWARD_PER_SCORE = 1 / 26
@@ -50,7 +51,7 @@ def train(
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, DQNConfig):
-        raise TypeError(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
+        raise BadType(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
     with open_run("dqn", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout

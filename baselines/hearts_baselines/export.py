@@ -13,10 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from hearts_env import Tables, Views, make_policy
-from hearts_env.agents.checkpoints import KIND
-from hearts_env.agents.files import METADATA_KEY, header_text, write_atomically
-from hearts_env.agents.onnx import INPUTS, OUTPUT, OnnxModel, import_runtime, parts_of
-from hearts_env.errors import missing_extra
+from hearts_env.common.errors import BadValue, missing_extra
+from hearts_env.common.files import write_atomically
+from hearts_env.networks.checkpoints import KIND
+from hearts_env.networks.files import METADATA_KEY, header_text
+from hearts_env.networks.onnx import INPUTS, OUTPUT, OnnxModel, import_runtime, parts_of
 from hearts_env.policies.trained import OnnxPolicy
 
 NetworkPolicy: TypeAlias = Any  # from policy.py, which imports this module
@@ -39,7 +40,7 @@ class _Masked(nn.Module):
 
 def export(policy: NetworkPolicy, path: Path) -> None:
     if path.suffix.lower() != ".onnx":
-        raise ValueError(f"{path} must end in .onnx, so that it can be named as a policy.")
+        raise BadValue(f"{path} must end in .onnx, so that it can be named as a policy.")
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent} for the ONNX file.")
     import_runtime()
@@ -58,7 +59,7 @@ def export(policy: NetworkPolicy, path: Path) -> None:
         chosen = scores[np.arange(len(views)), exported.act(views)]
         loss = np.where(legal, scores, -np.inf).max(1) - chosen
         if not loss.max() <= NEAR_TIE * abs(scores[legal]).max():
-            raise ValueError(
+            raise BadValue(
                 f"{path} was not written: in ONNX, {type(policy.actor).__name__} chooses other "
                 "cards. Is it random, or does it depend on anything but its two inputs?"
             )
@@ -92,7 +93,7 @@ def _convert(policy: NetworkPolicy, views: Views) -> Any:
         while cause.__cause__:
             cause = cause.__cause__
         first_line = str(cause).partition("\n")[0]
-        raise ValueError(
+        raise BadValue(
             f"PyTorch cannot export {type(policy.actor).__name__}. Its forward must work under "
             "torch.export for any batch size, with no `if` on a tensor's values. "
             f"{type(cause).__name__}: {first_line:.300}"

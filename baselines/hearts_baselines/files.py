@@ -8,14 +8,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hearts_env.agents.files import (
+from hearts_env.common.files import write_atomically
+from hearts_env.networks.files import (
     CheckpointError,
     Shapes,
-    misfit,
     read_arrays,
     read_header,
+    shape_mismatch,
     write_arrays,
-    write_atomically,
 )
 
 __all__ = ["CheckpointError", "read_header", "write_atomically"]
@@ -40,7 +40,7 @@ def shapes_of(tensors: Mapping[str, Tensor]) -> Shapes:
 
 
 def check_shapes(path: Path, shapes: Shapes, expected: Mapping[str, Tensor]) -> None:
-    if reason := misfit(shapes, shapes_of(expected)):
+    if reason := shape_mismatch(shapes, shapes_of(expected)):
         raise CheckpointError(path, reason)
 
 

@@ -23,19 +23,19 @@ from hearts_baselines.files import (
 )
 from hearts_baselines.networks import NetworkSpec, Shape, make_network, shape_for
 from hearts_env import Game, Policy, Rules, Views, make_encoder
-from hearts_env.agents.checkpoints import (
+from hearts_env.encoders import EncoderSpec
+from hearts_env.engine.cards import HAND_SIZE
+from hearts_env.networks.checkpoints import (
     CARDS_NETWORK,
     KIND,
     USERS_OWN,
     Checkpoint,
-    Setting,
+    TrainingSetup,
     open_checkpoint,
     reading_metadata,
 )
-from hearts_env.agents.files import misfit, printable
-from hearts_env.agents.forward import pack_layers
-from hearts_env.encoders import EncoderSpec
-from hearts_env.engine.cards import HAND_SIZE
+from hearts_env.networks.files import escaped, shape_mismatch
+from hearts_env.networks.forward import pack_layers
 from hearts_env.policies.trained import CardsPolicy, TrainedPolicy
 
 SAME_SCORES = 0.01  # as a share of the largest; well above what another device's rounding does
@@ -64,7 +64,7 @@ class NetworkPolicy(TrainedPolicy):
         seed: int | None = 0,
         other_rules: tuple[Rules, ...] = (),
     ) -> None:
-        setting = Setting(make_encoder(encoder), rules, episode, other_rules)
+        setting = TrainingSetup(make_encoder(encoder), rules, episode, other_rules)
         super().__init__(setting, type(actor).__name__, temperature, seed)
         self.actor, self.shape = actor, shape
 
@@ -172,7 +172,7 @@ def _read_proof(checkpoint: Checkpoint) -> tuple[str, NDArray[Any]]:
     """The name of the class that was trained, only ever shown, and its opening scores."""
     with reading_metadata(checkpoint.path):
         proof = checkpoint.metadata["network"]
-        return printable(proof["class"]), np.array(proof["scores"], float).reshape(HAND_SIZE)
+        return escaped(proof["class"]), np.array(proof["scores"], float).reshape(HAND_SIZE)
 
 
 def _make_users(checkpoint: Checkpoint, shape: Shape, network: NetworkSpec) -> nn.Module:
@@ -207,8 +207,8 @@ def _load_users(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:
     ours = actor.state_dict()
     if spare := shapes.keys() - ours.keys():
         name = min(spare)
-        raise refusal(f"a tensor {printable(name)} of shape {shapes[name]} was expected")
-    if reason := misfit(shapes, shapes_of(ours)):
+        raise refusal(f"a tensor {escaped(name)} of shape {shapes[name]} was expected")
+    if reason := shape_mismatch(shapes, shapes_of(ours)):
         raise refusal(reason)
     saved = read_tensors(path, list(ours))
     actor.load_state_dict(saved)

@@ -8,15 +8,10 @@ from pathlib import Path
 from torch import Tensor
 
 from hearts_baselines.config import Chosen, Config, PolicySpec, number
-from hearts_baselines.training.maths import (
-    anneal,
-    clipped_objective,
-    entropy,
-    lambda_returns,
-    sample,
-)
-from hearts_baselines.training.rollouts import Steps
-from hearts_baselines.training.run import open_run
+from hearts_baselines.run.maths import anneal, clipped_objective, entropy, lambda_returns, sample
+from hearts_baselines.run.rollouts import Steps
+from hearts_baselines.run.run import open_run
+from hearts_env.common.errors import BadType, BadValue
 
 TINY = 1e-6
 VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # of a step's claim to be kept, beside the policy's 1
@@ -47,7 +42,7 @@ class PPOConfig(Config):
             if getattr(self, name) is not None or name not in self.DEFAULTS:
                 number(name, getattr(self, name))
         if number("keep", self.keep, most=1) == 0:
-            raise ValueError("keep must be more than 0.")
+            raise BadValue("keep must be more than 0.")
 
 
 def train(
@@ -55,7 +50,7 @@ def train(
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
     if not isinstance(config, PPOConfig):
-        raise TypeError(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
+        raise BadType(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
     with open_run("ppo", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout

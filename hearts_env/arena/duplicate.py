@@ -7,19 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import one_of, whole_number
+from hearts_env.common.machine import MOST_THREADS
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import QUEEN_OF_SPADES, SEATS
-from hearts_env.engine.chance import stream
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, WAIT, seed_tables
+from hearts_env.engine.randomness import random_key
 from hearts_env.engine.scoring import win_shares
-from hearts_env.engine.state import EPISODES, HAND_OVER, HOLD, NOBODY, RUNNING, Records
-from hearts_env.errors import one_of, whole_number
-from hearts_env.game import Hand, finished_hand
-from hearts_env.machine import MOST_THREADS
+from hearts_env.engine.state import EPISODES, HAND_OVER, HOLD, NOBODY, RUNNING
+from hearts_env.envs.simulator.simulator import Simulator
+from hearts_env.game.game import Hand, finished_hand
+from hearts_env.game.rules import Rules
 from hearts_env.policies import Policy
 from hearts_env.policies.names import shipped_name
 from hearts_env.policies.protocol import BuiltIn
-from hearts_env.rules import Rules
-from hearts_env.simulator.simulator import Simulator
 
 # The columns counted for each deal, over all its seatings. MARGIN / MARGIN_UNIT is the edge.
 COLUMNS = (
@@ -103,7 +104,7 @@ class Duplicate:
 
     def _hands(
         self, seated: dict[int, Policy], numbers: range, seating: int
-    ) -> Iterator[tuple[Records, NDArray[np.int64]]]:
+    ) -> Iterator[tuple[Rows, NDArray[np.int64]]]:
         """After each hand, the tables and the rows of those that finished it."""
         simulator = Simulator(
             len(numbers),
@@ -115,10 +116,10 @@ class Duplicate:
         )
         # A user's policy is shown new keys whenever a deal is replayed, so that its memory cannot
         # carry over. Ours have none, and with the same keys their random draws stay paired.
-        keys, tables = stream(self.seed, f"arena keys {seating}"), simulator.tables
+        keys, tables = random_key(self.seed, f"arena keys {seating}"), simulator.tables
         if self.meeting:
-            simulator.key_salt = abs(stream(self.seed, f"arena meeting {self.meeting}"))
-        seed_tables(tables, stream(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
+            simulator.key_salt = abs(random_key(self.seed, f"arena meeting {self.meeting}"))
+        seed_tables(tables, random_key(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
         actions = np.full(len(numbers), NEW_EPISODE, np.int64)
         for hand in itertools.count():
             try:
@@ -162,7 +163,7 @@ def other_side(counts: NDArray[np.int64]) -> NDArray[np.int64]:
     return mirror
 
 
-def _count(tables: Records, own: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _count(tables: Rows, own: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The columns for one finished hand at each table, where the policy has the seats `own`."""
     counts = np.zeros((len(tables), len(COLUMNS)), np.int64)
     result, shooter = tables["result"], tables["shooter"]

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.arena.statistics import Interval, t_quantile
-from hearts_env.errors import one_of
-from hearts_env.names import ByName, find_version
+from hearts_env.common.errors import one_of
+from hearts_env.common.names import ByName, find_version
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,9 +11,9 @@ from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.arena.ratings import Misfit, Pairing, Rating, Scale
 from hearts_env.arena.statistics import Interval, Tally
+from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies import Policy
 from hearts_env.policies.trained import rule_warnings
-from hearts_env.rules import Rules, describe_rules
 
 EDGE = column.MARGIN, column.MARGIN_UNIT
 
@@ -111,7 +111,7 @@ def method(result: Result) -> str:
     return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}{rules}"
 
 
-class Ledger(Tally):
+class DealTally(Tally):
     """A tally of the arena's columns, which also keeps each deal's edge and its number of hands."""
 
     def __init__(self) -> None:
@@ -126,7 +126,11 @@ class Ledger(Tally):
 
 
 def summarise(
-    tally: Ledger, series: Duplicate, policy: str, against: Sequence[str], players: Iterable[Policy]
+    tally: DealTally,
+    series: Duplicate,
+    policy: str,
+    against: Sequence[str],
+    players: Iterable[Policy],
 ) -> Result:
     edge, ci95 = tally.estimate(EDGE)
     points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats

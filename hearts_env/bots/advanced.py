@@ -45,6 +45,9 @@ from hearts_env.bots.shooting import (
 )
 from hearts_env.bots.stages import NO_MOON, moon_stage
 from hearts_env.bots.weights import WEIGHTS, Weights
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import highest, lowest, popcount
+from hearts_env.compiler.linking import linked
 from hearts_env.engine.cards import (
     CARDS,
     HEARTS,
@@ -59,9 +62,6 @@ from hearts_env.engine.cards import (
     top_card,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
-from hearts_env.engine.linking import linked
 from hearts_env.engine.sampling import Three, possible_holdings
 from hearts_env.engine.state import NOBODY, PASSING, VIEW, SeatView
 from hearts_env.engine.views import unseen_cards
@@ -185,10 +185,10 @@ def _risk(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> floa
     if not takes:
         return 0.0
     queen_loose = queen_is_out(view) or view.hand & ~trick & QUEEN_OF_SPADES != 0
-    stuck = PER_CARD[1 + count(exits & ~trick)] * (count(view.hand) > 1)
-    hearts_left = count((unseen_cards(view) | view.hand) & HEARTS) / RANKS
+    stuck = PER_CARD[1 + popcount(exits & ~trick)] * (popcount(view.hand) > 1)
+    hearts_left = popcount((unseen_cards(view) | view.hand) & HEARTS) / RANKS
     cost = w.take + w.late * view.play_count / CARDS
-    cost += w.hearts * count(trick & HEARTS) + w.hearts_to_come * hearts_to_come(view, suit)
+    cost += w.hearts * popcount(trick & HEARTS) + w.hearts_to_come * hearts_to_come(view, suit)
     cost += w.queen * (trick & QUEEN_OF_SPADES != 0)
     cost += w.queen_to_come * chance_of_queen(view, suit, card)
     cost += stuck**2 * (w.stuck * hearts_left + w.stuck_with_queen * queen_loose)
@@ -199,20 +199,20 @@ def _risk(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> floa
 @helper
 def _relief(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
     """How much safer the hand is without this card."""
-    bit, length = 1 << card, count(suit.own)
+    bit, length = 1 << card, popcount(suit.own)
     if not suit.rivals:
         return w.dead_suit
-    guards = count(suit.own & bit - 1)
+    guards = popcount(suit.own & bit - 1)
     danger = standing(suit, card)
     score = danger * (w.danger + w.unguarded * PER_CARD[1 + guards] + w.top * danger)
     score += w.weak_suit * standing(suit, lowest(suit.own))
     score += w.heart_danger * danger * (bit & HEARTS != 0)
     score += w.danger_of_queen * danger * (queen_is_out(view) and bit & LOW_SPADES == 0)
-    score += w.few_rivals * PER_CARD[count(suit.rivals)]
+    score += w.few_rivals * PER_CARD[popcount(suit.rivals)]
     if guards == 0 and length > 1:
         score += w.last_guard * (standing(suit, lowest(suit.own ^ bit)) - danger)
     if exits & bit:
-        score += w.last_exit * PER_CARD[count(exits)]
+        score += w.last_exit * PER_CARD[popcount(exits)]
     if not bit & SPADES:
         score += (w.void + w.void_for_spades * _spades_exposed(view)) * PER_CARD[length] ** 2
     elif not view.gone & QUEEN_OF_SPADES:
@@ -226,8 +226,8 @@ def _attack(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     loses = 1 - chance_to_take(view, suit, card)
     score = w.draw_hearts * hearts_to_come(view, suit) + w.draw_queen * suit.queen_discarded
     if suit.rivals & QUEEN_OF_SPADES:
-        score += w.squeeze_queen * PER_CARD[count(suit.rivals)]
-        score += w.spades_to_spare * count(suit.own & LOW_SPADES) / SUITS
+        score += w.squeeze_queen * PER_CARD[popcount(suit.rivals)]
+        score += w.spades_to_spare * popcount(suit.own & LOW_SPADES) / SUITS
         score += w.passed_queen * (view.passed & QUEEN_OF_SPADES != 0)
     return loses * score
 
@@ -238,4 +238,4 @@ def _spades_exposed(view: SeatView) -> float:
     if view.gone & QUEEN_OF_SPADES or not view.hand & (QUEEN_OF_SPADES | HIGH_SPADES):
         return 0.0
     cover = view.hand & (SPADES ^ QUEEN_OF_SPADES if view.hand & QUEEN_OF_SPADES else LOW_SPADES)
-    return PER_CARD[max(count(cover), 1)]
+    return PER_CARD[max(popcount(cover), 1)]

@@ -1,10 +1,10 @@
 """`beginner` looks only at its own hand and the trick."""
 
 from hearts_env.bots.reading import HIGH_SPADES, is_discarding, is_last, prize
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import highest, lowest
+from hearts_env.compiler.linking import linked
 from hearts_env.engine.cards import HEARTS, QUEEN_OF_SPADES, RANKS, TWOS, above, below
-from hearts_env.engine.intrinsics import highest, lowest
-from hearts_env.engine.jit import helper
-from hearts_env.engine.linking import linked
 from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 

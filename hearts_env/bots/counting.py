@@ -6,6 +6,8 @@ import numpy as np
 
 from hearts_env.bots.odds import FEW, NONE_BEHIND, OUTLASTS, PER_CARD, TAKES, VOID
 from hearts_env.bots.reading import overtakes, prize, queen_is_out
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import highest, popcount, scratch
 from hearts_env.engine.cards import (
     DECK,
     DIAMONDS,
@@ -20,8 +22,6 @@ from hearts_env.engine.cards import (
     top_card,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, scratch
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.sampling import Three
 from hearts_env.engine.scoring import moon_cards
@@ -54,11 +54,11 @@ def _seats_with(holdings: Three, cards: int) -> int:
 def losers(own: int, rivals: int) -> float:
     """The tricks that a suit can be expected to lose when it is led from the top."""
     lost, spent = 0.0, 0
-    for rounds in range(min(count(own), count(rivals))):
+    for rounds in range(min(popcount(own), popcount(rivals))):
         card = highest(own)
         own ^= 1 << card
-        beaten = count(rivals >> card) > spent
-        lost += beaten * OUTLASTS[count(rivals), rounds]
+        beaten = popcount(rivals >> card) > spent
+        lost += beaten * OUTLASTS[popcount(rivals), rounds]
         spent += beaten
     return lost
 
@@ -74,7 +74,7 @@ def count_suit(view: SeatView, holdings: Three, which: int, thorough: float, sui
     for place in range(len(holdings) - trick_size(view)):
         possible = holdings[place]
         unknown = possible & cards & view.passed == 0  # a card that it was passed is no guess
-        void = unknown * VOID[suit.holders, count(possible & cards)]
+        void = unknown * VOID[suit.holders, popcount(possible & cards)]
         queen = queen_share * (possible & QUEEN_OF_SPADES != 0)
         behind += possible & cards != 0
         discards += void
@@ -88,21 +88,21 @@ def count_suit(view: SeatView, holdings: Three, which: int, thorough: float, sui
 @helper
 def standing(suit: Suit, card: int) -> float:
     """The share of its suit's unseen cards that a card beats; 0 if there are none."""
-    return count(suit.rivals & (1 << card) - 1) * PER_CARD[count(suit.rivals)]
+    return popcount(suit.rivals & (1 << card) - 1) * PER_CARD[popcount(suit.rivals)]
 
 
 @helper
 def gap_above(suit: Suit, card: int) -> float:
     """From 0 to 1, the unseen cards between this card and the next higher one in the hand."""
     higher = suit.own & -(2 << card)
-    return FEW[count((suit.rivals & (higher & -higher) - 1) >> card)]
+    return FEW[popcount((suit.rivals & (higher & -higher) - 1) >> card)]
 
 
 @helper
 def gap_below(suit: Suit, card: int) -> float:
     """The same down to the next lower one."""
     under = (1 << card) - 1
-    return FEW[count((suit.rivals & under) >> highest(suit.own & under | 1))]
+    return FEW[popcount((suit.rivals & under) >> highest(suit.own & under | 1))]
 
 
 @helper
@@ -131,7 +131,7 @@ def chance_to_take(view: SeatView, suit: Suit, card: int) -> float:
     """The chance that a card takes the trick if the others duck whenever they can."""
     if not overtakes(view, card):
         return 0.0
-    lower, higher = count(suit.rivals & (1 << card) - 1), count(suit.rivals >> card)
+    lower, higher = popcount(suit.rivals & (1 << card) - 1), popcount(suit.rivals >> card)
     return TAKES[suit.holders, suit.behind, lower, higher]
 
 
@@ -140,7 +140,7 @@ def chance_to_hold(view: SeatView, suit: Suit, card: int) -> float:
     """The chance that a card takes the trick even if the others try to win it."""
     if not overtakes(view, card):
         return 0.0
-    return NONE_BEHIND[suit.holders, suit.behind, count(suit.rivals >> card)]
+    return NONE_BEHIND[suit.holders, suit.behind, popcount(suit.rivals >> card)]
 
 
 @helper
@@ -157,7 +157,7 @@ def chance_of_queen(view: SeatView, suit: Suit, card: int) -> float:
 def hearts_to_come(view: SeatView, suit: Suit) -> float:
     """The hearts that the seats behind can be expected to add to the trick."""
     if suit.own & HEARTS:
-        return min(suit.behind, count(suit.rivals))
+        return min(suit.behind, popcount(suit.rivals))
     return suit.discards if unseen_cards(view) & HEARTS else 0.0
 
 
@@ -176,7 +176,7 @@ def exit_cards(view: SeatView) -> int:
     exits = 0
     for which in range(SUITS):
         rivals = unseen_cards(view) & suit_cards(which)
-        if count(rivals) >= SEATS:  # one lower card does not let three seats duck
+        if popcount(rivals) >= SEATS:  # one lower card does not let three seats duck
             rivals = without_lowest(rivals)
         if rivals:
             exits |= view.hand & suit_cards(which) & (rivals & -rivals) - 1
@@ -191,7 +191,7 @@ def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
         for across, from_across in asks:
             for right, from_right in asks:
                 cards = holdings[0] & left | holdings[1] & across | holdings[2] & right
-                if count(cards) < from_left + from_across + from_right:
+                if popcount(cards) < from_left + from_across + from_right:
                     return False
     return True
 
@@ -200,7 +200,7 @@ def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
 def costly_leads(view: SeatView, holdings: Three) -> int:
     """The cards that, if led, are sure to take the trick with a heart or Q♠ in it."""
     winners = top_cards(view) & ~(DIAMONDS * view.jd_bonus)
-    if winners & ~PENALTY_CARDS and not _each_may_have_a_clean_card(holdings, count(view.hand)):
+    if winners & ~PENALTY_CARDS and not _each_may_have_a_clean_card(holdings, popcount(view.hand)):
         return winners
     queen_falls = unseen_cards(view) & SPADES == QUEEN_OF_SPADES
     return winners & (PENALTY_CARDS | SPADES * queen_falls)

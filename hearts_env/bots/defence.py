@@ -22,6 +22,8 @@ from hearts_env.bots.reading import (
     share_of_hand,
 )
 from hearts_env.bots.weights import Weights
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import highest, lowest, popcount
 from hearts_env.engine.cards import (
     CARDS,
     HEARTS,
@@ -31,8 +33,6 @@ from hearts_env.engine.cards import (
     SEATS,
     seat_after,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.sampling import may_hold
 from hearts_env.engine.scoring import can_shoot
@@ -66,10 +66,10 @@ def alarm_at(view: SeatView, shooter: int, w: Weights) -> float:
 @helper
 def _points_alarm(view: SeatView, seat: int, w: Weights) -> float:
     taken = view.taken[seat]
-    alarm = w.base + w.hearts_taken * count(taken & HEARTS) / RANKS
+    alarm = w.base + w.hearts_taken * popcount(taken & HEARTS) / RANKS
     alarm += w.queen_taken * (taken & QUEEN_OF_SPADES != 0)
     alarm += w.queen_self_taken * (view.played[seat] & QUEEN_OF_SPADES != 0)
-    alarm += w.tricks_taken * count(taken) / CARDS + w.progress * view.play_count / CARDS
+    alarm += w.tricks_taken * popcount(taken) / CARDS + w.progress * view.play_count / CARDS
     alarm += w.own_hearts_taken * (view.played[seat] & taken & HEARTS != 0)
     lead = view.play_count - trick_size(view)
     if view.trick and view.play_seats[lead] == seat:
@@ -81,22 +81,22 @@ def _points_alarm(view: SeatView, seat: int, w: Weights) -> float:
 def _suspicion(view: SeatView, seat: int, w: Weights) -> float:
     """What the seat's plays and its pass give away. A shooter sheds low cards, and no hearts."""
     played, taken = view.played[seat], view.taken[seat]
-    alarm = w.low_cards_shed * count(played & ~taken & LOW_CARDS)
-    alarm += w.high_hearts * count(played & HEARTS & HONOURS)
-    alarm += w.low_hearts * count(played & HEARTS & LOW_CARDS)
+    alarm = w.low_cards_shed * popcount(played & ~taken & LOW_CARDS)
+    alarm += w.high_hearts * popcount(played & HEARTS & HONOURS)
+    alarm += w.low_hearts * popcount(played & HEARTS & LOW_CARDS)
     alarm += w.out_of_hearts * (may_hold(view, seat) & HEARTS == 0)
     if seat_after(seat, view.direction) == view.seat:
-        alarm += w.passed + w.passed_low * count(view.received & LOW_CARDS)
+        alarm += w.passed + w.passed_low * popcount(view.received & LOW_CARDS)
     alarm += w.taking_trick * _is_taking(view, seat) + w.yet_to_play * _is_to_come(view, seat)
-    return alarm + w.first_hearts * FEW[count(taken & HEARTS)]
+    return alarm + w.first_hearts * FEW[popcount(taken & HEARTS)]
 
 
 @helper
 def _worry(view: SeatView, w: Weights) -> float:
     """How far the stopping of a moon may rest with this hand."""
     hearts, unseen = view.hand & HEARTS, unseen_cards(view)
-    alarm = w.hearts_held * FEW[count(hearts)] + w.hearts_out * count(unseen & HEARTS) / RANKS
-    alarm += w.best_heart_beaten * FEW[count((unseen & HEARTS) >> highest(hearts | 1))]
+    alarm = w.hearts_held * FEW[popcount(hearts)] + w.hearts_out * popcount(unseen & HEARTS) / RANKS
+    alarm += w.best_heart_beaten * FEW[popcount((unseen & HEARTS) >> highest(hearts | 1))]
     alarm += w.top_cards * share_of_hand(view, top_cards(view))
     alarm += w.honours_out * share_of_hand(view, unseen & HONOURS)
     alarm += w.points_in_trick * (view.trick & PENALTY_CARDS != 0) + w.on_lead * (view.trick == 0)
@@ -140,7 +140,7 @@ def _spending(suit: Suit, card: int, w: Weights) -> float:
     if card == best:
         weight = w.spend_heart_stopper if 1 << card & HEARTS else w.spend_stopper
         return weight * standing(suit, best)
-    needed = suit.rivals > suit.own and count(suit.own) <= count(suit.rivals >> best) + 1
+    needed = suit.rivals > suit.own and popcount(suit.own) <= popcount(suit.rivals >> best) + 1
     return w.spend_stoppers_guard * standing(suit, best) * needed
 
 

@@ -17,6 +17,9 @@ from hearts_env.bots.reading import (
     queen_is_out,
 )
 from hearts_env.bots.weights import WEIGHTS, Weights
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import highest, lowest, popcount
+from hearts_env.compiler.linking import linked
 from hearts_env.engine.cards import (
     CARDS,
     HEARTS,
@@ -30,9 +33,6 @@ from hearts_env.engine.cards import (
     suit_mates,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper
-from hearts_env.engine.linking import linked
 from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 EARLY_PLAYS = 3 * SEATS  # in the first three tricks nearly everyone can follow suit
@@ -64,7 +64,7 @@ def habit_score(view: SeatView, card: int, w: Weights) -> float:
 
 @helper
 def _lead_score(view: SeatView, card: int, w: Weights) -> float:
-    bit, length = 1 << card, count(view.hand & suit_mates(card))
+    bit, length = 1 << card, popcount(view.hand & suit_mates(card))
     holds_queen = view.hand & QUEEN_OF_SPADES != 0
     score = w.height * height(card) + w.short_suit / length
     if bit & HEARTS:
@@ -92,7 +92,7 @@ def _follow_score(view: SeatView, card: int, w: Weights) -> float:
     if (view.trick | bit) & QUEEN_OF_SPADES:
         return w.win_queen + w.queen_herself * (bit & QUEEN_OF_SPADES != 0) + height(card)
     safe = is_last(view) or view.play_count < SEATS
-    score = w.win_hearts * count((view.trick | bit) & HEARTS)
+    score = w.win_hearts * popcount((view.trick | bit) & HEARTS)
     if bit & HIGH_SPADES and queen_is_out(view):
         score += w.shed_honour if safe else w.honour_into_queen
     if safe and not view.trick & PENALTY_CARDS:
@@ -108,7 +108,7 @@ def _follow_score(view: SeatView, card: int, w: Weights) -> float:
 @helper
 def _discard_score(view: SeatView, card: int, w: Weights) -> float:
     bit = 1 << card
-    score = w.height * height(card) + w.short_suit / count(view.hand & suit_mates(card))
+    score = w.height * height(card) + w.short_suit / popcount(view.hand & suit_mates(card))
     if bit & HEARTS:
         return score + w.heart + w.high_heart * height(card)
     if bit & QUEEN_OF_SPADES:

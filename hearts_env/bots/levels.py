@@ -12,13 +12,14 @@ from hearts_env.bots.beginner import choose_as_beginner
 from hearts_env.bots.intermediate import choose_as_intermediate
 from hearts_env.bots.stages import STAGES, stage_of
 from hearts_env.bots.weights import WEIGHTS, weights_of
+from hearts_env.compiler.decorators import helper, kernel
+from hearts_env.compiler.intrinsics import lowest
+from hearts_env.compiler.linking import link
+from hearts_env.compiler.memory import Rows, clone
 from hearts_env.engine.cards import is_single
-from hearts_env.engine.chance import derive, pick_card, pick_index
-from hearts_env.engine.intrinsics import lowest
-from hearts_env.engine.jit import helper, kernel
-from hearts_env.engine.linking import link
-from hearts_env.engine.rules import moment
-from hearts_env.engine.state import Records, SeatView, clone
+from hearts_env.engine.randomness import fold_in, pick_card, pick_index
+from hearts_env.engine.rules import move_number
+from hearts_env.engine.state import SeatView
 
 LEVELS = ("random", "beginner", "intermediate", "advanced", "mixed")
 RANDOM, BEGINNER, INTERMEDIATE, ADVANCED, MIXED = range(len(LEVELS))
@@ -29,7 +30,7 @@ Bot: TypeAlias = Any  # one BOT record
 BOT = np.dtype(
     [
         ("level", "i8"),
-        ("noise", "i8"),
+        ("rng_key", "i8"),
         ("intermediate", WEIGHTS),
         ("advanced", WEIGHTS, math.prod(STAGES)),
     ]
@@ -43,20 +44,20 @@ _CHOOSERS: dict[int, Any] = {
 
 
 @functools.cache
-def _weighted(version: int) -> Records:
+def _weighted(version: int) -> Rows:
     bot = np.zeros(1, BOT)
     bot["intermediate"] = weights_of("intermediate", version)[0]
     bot["advanced"] = weights_of("advanced", version)
     return bot
 
 
-def new_bot(level: int, noise: int, version: int = 0) -> Records:
+def new_bot(level: int, rng_key: int, version: int = 0) -> Rows:
     bot = clone(_weighted(version))
-    bot["level"], bot["noise"] = level, noise
+    bot["level"], bot["rng_key"] = level, rng_key
     return bot
 
 
-def link_levels(bots: Records) -> None:
+def link_levels(bots: Rows) -> None:
     """Make these bots callable from kernels. Only the levels in use are compiled."""
     levels = bots["level"].tolist()
     for level, chooser in _CHOOSERS.items():
@@ -68,11 +69,13 @@ def link_levels(bots: Records) -> None:
 def choose(view: SeatView, bot: Bot) -> int:
     level = bot.level
     if level == RANDOM:
-        return pick_card(derive(bot.noise ^ view.key, moment(view)), view.legal)
+        return pick_card(fold_in(bot.rng_key ^ view.key, move_number(view)), view.legal)
     if is_single(view.legal):
         return lowest(view.legal)
     if level == MIXED:
-        level = BEGINNER + pick_index(derive(bot.noise ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM)
+        level = BEGINNER + pick_index(
+            fold_in(bot.rng_key ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM
+        )
     if level == ADVANCED:
         stage = stage_of(view) if bot.advanced[0].care.thorough else 0  # v0's are all alike
         return choose_as_advanced(view, bot.advanced[stage], 0.0)
@@ -82,6 +85,6 @@ def choose(view: SeatView, bot: Bot) -> int:
 
 
 @kernel
-def choose_for_views(views: Records, bots: Records, cards: NDArray) -> None:
+def choose_for_views(views: Rows, bots: Rows, cards: NDArray) -> None:
     for row in range(len(views)):
         cards[row] = choose(views[row], bots[0])

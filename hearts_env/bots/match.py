@@ -2,8 +2,8 @@
 
 from hearts_env.bots.reading import overtakes
 from hearts_env.bots.weights import Weights
+from hearts_env.compiler.decorators import helper
 from hearts_env.engine.cards import SEATS, seat_after
-from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import MOON_POINTS, QUEEN_POINTS, points_in
 from hearts_env.engine.state import MOON_ADD, SeatView
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, height, prize
 from hearts_env.bots.weights import Weights
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import highest, lowest, popcount, scratch
 from hearts_env.engine.cards import (
     ACE,
     CLUB,
@@ -22,8 +24,6 @@ from hearts_env.engine.cards import (
     top_card,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest, scratch
-from hearts_env.engine.jit import helper
 from hearts_env.engine.state import SeatView
 
 # For each suit and each number of cards given from it: which cards, and the worth of the rest.
@@ -36,7 +36,7 @@ HIGH_DIAMONDS = DIAMONDS & -(JACK_OF_DIAMONDS << 1)
 
 @helper
 def picks_left(view: SeatView) -> int:
-    return PASS_SIZE - count(view.passed)
+    return PASS_SIZE - popcount(view.passed)
 
 
 @helper
@@ -50,11 +50,11 @@ def plan_pass(view: SeatView, w: Weights) -> int:
         from_top = under_top = 0
         for given in range(1, picks_left(view) + 1):
             options.worth[suit, given] = -np.inf
-            if given <= count(held):
+            if given <= popcount(held):
                 from_top |= top_card(held ^ from_top)
                 options.cards[suit, given] = from_top
                 options.worth[suit, given] = _worth(view, suit, held ^ from_top, w)
-            if given < count(held) and (suit >= HEART or held & prize(view)):
+            if given < popcount(held) and (suit >= HEART or held & prize(view)):
                 # The top card may be a stopper, a cover for Q♠, or J♦ itself.
                 under_top |= top_card(held ^ top ^ under_top)
                 worth = _worth(view, suit, held ^ under_top, w)
@@ -92,15 +92,15 @@ def _worth(view: SeatView, suit: int, kept: int, w: Weights) -> float:
         worth += w.keep_minor.two_of_clubs * (kept & TWO_OF_CLUBS != 0)
     if suit == DIAMOND and view.jd_bonus:
         worth += w.jack.keep * (kept & JACK_OF_DIAMONDS != 0)
-        worth += w.jack.keep_catcher * count(kept & HIGH_DIAMONDS)
+        worth += w.jack.keep_catcher * popcount(kept & HIGH_DIAMONDS)
     return worth
 
 
 @helper
 def _guarded_worth(kept: int, w: Weights) -> float:
     """A card is a danger in so far as it is high and has few lower ones to guard it."""
-    worth = w.length[min(count(kept), len(w.length) - 1)]
-    for guards in range(count(kept)):
+    worth = w.length[min(popcount(kept), len(w.length) - 1)]
+    for guards in range(popcount(kept)):
         exposure = height(lowest(kept)) - guards / ACE
         place = min(guards, len(w.exposure) - 1)
         worth += exposure * (w.exposure[place] + exposure * w.high_exposure[place])
@@ -119,13 +119,13 @@ def _spoiler_worth(view: SeatView, kept: int, w: Weights) -> float:
 
 @helper
 def _spades_worth(view: SeatView, kept: int, w: Weights) -> float:
-    guards = count(kept & LOW_SPADES)
+    guards = popcount(kept & LOW_SPADES)
     worth = w.guard * guards
     if kept & QUEEN_OF_SPADES:
-        return worth + w.queen[min(count(kept) - 1, len(w.queen) - 1)]
+        return worth + w.queen[min(popcount(kept) - 1, len(w.queen) - 1)]
     if kept & HIGH_SPADES:
         worth += w.honour[min(guards, len(w.honour) - 1)]
-        worth += w.second_honour * (count(kept & HIGH_SPADES) - 1)
+        worth += w.second_honour * (popcount(kept & HIGH_SPADES) - 1)
     if (view.hand | view.passed) & QUEEN_OF_SPADES:
         worth += w.queen_passed[view.direction - 1]
     return worth

@@ -2,6 +2,8 @@
 
 from hearts_env.bots.odds import PER_CARD
 from hearts_env.bots.weights import Weights
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import popcount
 from hearts_env.engine.cards import (
     ACE,
     JACK_OF_DIAMONDS,
@@ -16,8 +18,6 @@ from hearts_env.engine.cards import (
     rank_of,
     suit_mates,
 )
-from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.state import SeatView
 
@@ -65,7 +65,7 @@ def prize(view: SeatView) -> int:
 @helper
 def share_of_hand(view: SeatView, cards: int) -> float:
     """So many cards, against the number in the hand."""
-    return count(cards) * PER_CARD[count(view.hand)]
+    return popcount(cards) * PER_CARD[popcount(view.hand)]
 
 
 @helper

@@ -23,6 +23,8 @@ from hearts_env.bots.reading import (
     share_of_hand,
 )
 from hearts_env.bots.weights import Weights
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import lowest, popcount
 from hearts_env.engine.cards import (
     CARDS,
     HEART,
@@ -37,8 +39,6 @@ from hearts_env.engine.cards import (
     suit_cards,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, lowest
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import MOON_POINTS, can_shoot, moon_cards, points_in
 from hearts_env.engine.state import HOLD, SeatView
 from hearts_env.engine.views import unseen_cards
@@ -51,14 +51,16 @@ FEWEST_HONOURS = 4
 def has_moon_strength(view: SeatView, daring: float) -> bool:
     """A quick first look, which spares most hands the full reckoning."""
     own_tricks = view.taken[view.seat]
-    honours = count((view.hand | view.played[view.seat] & own_tricks) & HONOURS)
+    honours = popcount((view.hand | view.played[view.seat] & own_tricks) & HONOURS)
     return honours + daring >= FEWEST_HONOURS or own_tricks & PENALTY_CARDS != 0
 
 
 @helper
 def _suit_prospect(which: int, own: int, rivals: int, w: Weights) -> float:
     controls = own > rivals  # as numbers, the set with the higher top card is the larger
-    worth = w.control * controls + w.running * controls * max(count(own) - count(rivals) / 2, 0)
+    worth = w.control * controls + w.running * controls * max(
+        popcount(own) - popcount(rivals) / 2, 0
+    )
     if which == HEART:
         return worth + w.heart_loser * losers(own, rivals) + w.heart_control * controls
     return worth + w.side_loser * losers(own, rivals)
@@ -75,7 +77,7 @@ def plan_moon_pass(view: SeatView, w: Weights) -> tuple[int, float]:
         for given in range(picks_left(view) + 1):
             options.cards[which, given] = held ^ kept
             worth = _suit_prospect(which, kept, suit_cards(which) ^ kept, w)
-            options.worth[which, given] = worth if given <= count(held) else -np.inf
+            options.worth[which, given] = worth if given <= popcount(held) else -np.inf
             kept = without_lowest(kept)
     cards, worth = best_mix(options, picks_left(view))
     return cards, worth + w.before_pass
@@ -90,7 +92,7 @@ def moon_prospect(view: SeatView, w: Weights) -> float:
         return HOPELESS
     taken, progress = view.taken[view.seat], view.play_count / CARDS
     prospect = w.base + w.progress * progress + w.on_lead * (view.trick == 0)
-    prospect += w.hearts_taken * count(taken & HEARTS) / RANKS
+    prospect += w.hearts_taken * popcount(taken & HEARTS) / RANKS
     prospect += w.queen_taken * (taken & QUEEN_OF_SPADES != 0)
     prospect += w.queen_held * (view.hand & QUEEN_OF_SPADES != 0)
     prospect += w.jack_missing * (moon_cards(view) & JACK_OF_DIAMONDS & unseen_cards(view) != 0)
@@ -106,12 +108,12 @@ def moon_outlook(view: SeatView, w: Weights) -> float:
     hearts, unseen = view.hand & HEARTS, unseen_cards(view)
     tops = top_cards(view)
     outlook = (w.top_cards + w.top_cards_with_points * _stake(view)) * share_of_hand(view, tops)
-    outlook += w.beatable_cards * FEW[count(view.hand ^ tops)]
-    outlook += w.hearts_out * FEW[count(unseen & HEARTS)]
+    outlook += w.beatable_cards * FEW[popcount(view.hand ^ tops)]
+    outlook += w.hearts_out * FEW[popcount(unseen & HEARTS)]
     outlook += w.honours * share_of_hand(view, view.hand & HONOURS)
     outlook += w.low_cards * share_of_hand(view, view.hand & LOW_CARDS)
-    outlook += w.no_hearts * (hearts == 0) + w.high_hearts_out * count(unseen & HEARTS & HONOURS)
-    outlook += w.lowest_heart_beaten * FEW[count(unseen & HEARTS & -(hearts & -hearts))]
+    outlook += w.no_hearts * (hearts == 0) + w.high_hearts_out * popcount(unseen & HEARTS & HONOURS)
+    outlook += w.lowest_heart_beaten * FEW[popcount(unseen & HEARTS & -(hearts & -hearts))]
     outlook += w.has_points * (view.taken[view.seat] & PENALTY_CARDS != 0)
     outlook += w.queen_out * queen_is_out(view) + w.hold_hand * (view.direction == HOLD)
     outlook += w.points_in_trick * (view.trick & PENALTY_CARDS != 0)
@@ -127,7 +129,9 @@ def sure_moon_leads(view: SeatView) -> int:
     tops = top_cards(view)
     for which in range(SUITS):
         cards = suit_cards(which)
-        if (view.hand ^ tops) & cards and count(tops & cards) < count(unseen_cards(view) & cards):
+        if (view.hand ^ tops) & cards and popcount(tops & cards) < popcount(
+            unseen_cards(view) & cards
+        ):
             return 0
     return tops & view.legal
 
@@ -148,7 +152,7 @@ def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     if view.trick:
         return score + w.win * holds + w.spend_winner * standing(suit, card) - height(card)
     score += w.lead_winner * holds + w.lead_heart * (bit & HEARTS != 0)
-    score += w.lead_long * count(suit.own) / RANKS + w.lead_height * height(card)
+    score += w.lead_long * popcount(suit.own) / RANKS + w.lead_height * height(card)
     loser = lowest(suit.own) == card and losers(suit.own, suit.rivals) > 0.5
     return score + w.lead_loser_early * loser * (1 - points_at_stake)
 
@@ -156,19 +160,19 @@ def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
 @large_helper
 def timing_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     """In which order a shooter should part with its cards."""
-    bit, trick, length = 1 << card, view.trick | 1 << card, count(suit.own) / SUITS
-    tops, hearts_left = share_of_hand(view, top_cards(view)), count(HEARTS & ~view.gone) / RANKS
+    bit, trick, length = 1 << card, view.trick | 1 << card, popcount(suit.own) / SUITS
+    tops, hearts_left = share_of_hand(view, top_cards(view)), popcount(HEARTS & ~view.gone) / RANKS
     high = w.high + w.high_for_points * (trick & PENALTY_CARDS != 0) + w.high_with_tops * tops
-    score = (high + w.high_over_many * count(suit.rivals & bit - 1) / SUITS) * height(card)
+    score = (high + w.high_over_many * popcount(suit.rivals & bit - 1) / SUITS) * height(card)
     score += (w.length + w.heart_length * (bit & HEARTS != 0)) * length
     holding = w.hold + w.hold_queen * (trick & QUEEN_OF_SPADES != 0) + w.hold_with_tops * tops
-    holding += w.hold_with_points * _stake(view) + w.hold_late * PER_CARD[count(view.hand)]
+    holding += w.hold_with_points * _stake(view) + w.hold_late * PER_CARD[popcount(view.hand)]
     score += holding * chance_to_hold(view, suit, card)
     if bit & SPADES and not view.gone & QUEEN_OF_SPADES:
         score += w.draw_queen * chance_of_queen(view, suit, card)
         score += w.spade_with_tops * tops + w.spade_before_hearts * hearts_left
-    top = w.top_with_hearts * FEW[count(view.hand & HEARTS)] + w.top_before_hearts * hearts_left
-    top += w.top_draws * FEW[count(suit.rivals)] + w.top_with_losers * min(suit.losers, 1.0)
+    top = w.top_with_hearts * FEW[popcount(view.hand & HEARTS)] + w.top_before_hearts * hearts_left
+    top += w.top_draws * FEW[popcount(suit.rivals)] + w.top_with_losers * min(suit.losers, 1.0)
     return score + top * (suit.rivals < bit)
 
 

@@ -1,7 +1,7 @@
 """The stages of a hand, for which `advanced` may have different weights."""
 
+from hearts_env.compiler.decorators import helper
 from hearts_env.engine.cards import PENALTY_CARDS, QUEEN_OF_SPADES, SEATS
-from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import can_shoot
 from hearts_env.engine.state import SeatView
 

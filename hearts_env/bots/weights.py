@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hearts_env.bots.stages import STAGES
-from hearts_env.engine.state import Records
+from hearts_env.compiler.memory import Rows
 
 Weights: TypeAlias = Any  # one WEIGHTS record, or one section of it
 
@@ -29,7 +29,7 @@ WEIGHTS = np.dtype(
 )
 
 
-def pack(sections: dict[str, dict[str, Any]]) -> Records:
+def pack(sections: dict[str, dict[str, Any]]) -> Rows:
     """One WEIGHTS record for each stage of a hand."""
     records = np.zeros(STAGES, WEIGHTS)
     for section, weights in sections.items():
@@ -38,5 +38,5 @@ def pack(sections: dict[str, dict[str, Any]]) -> Records:
     return records.ravel()
 
 
-def weights_of(level: str, version: int) -> Records:
+def weights_of(level: str, version: int) -> Rows:
     return pack(_VERSIONS[version].get(level, {}))

@@ -20,7 +20,7 @@ from hearts_env.cli.failures import describe
 from hearts_env.cli.report import report_command
 from hearts_env.cli.review import review_command
 from hearts_env.cli.web import play_command, replay_command
-from hearts_env.printing import STAND_INS
+from hearts_env.common.printing import STAND_INS
 
 PLUG_INS = "hearts_env.commands"
 INTERRUPTED = 130

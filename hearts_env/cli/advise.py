@@ -8,15 +8,16 @@ import click
 from rich import box
 from rich.table import Table
 
-from hearts_env.arena.reports import plain
-from hearts_env.cards import SEAT_NAMES, Card
+from hearts_env.arena.display import escaped_text
 from hearts_env.cli import options
 from hearts_env.cli.console import results
+from hearts_env.common.errors import BadValue
 from hearts_env.engine.cards import PASS_SIZE, SEATS
+from hearts_env.game.cards import SEAT_NAMES, Card
+from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.protocol import ask
 from hearts_env.policies.trained import rule_warnings
-from hearts_env.view import View, Views
 
 # A policy's optional methods, each with the name of one of its figures and their format.
 _MEASURES = {"values": ("value", "{:+.2f}"), "probabilities": ("probability", "{:.1%}")}
@@ -79,7 +80,7 @@ def _show(advice: dict[str, Any], view: View) -> None:
         latest = view.trick or view.plays[-SEATS:]
         cards = ", ".join(f"{SEAT_NAMES[seat]} {card}" for seat, card in latest)
         results.print(f"{'This' if view.trick else 'The last'} trick: {cards}.")
-    results.print(plain(f"As {SEAT_NAMES[view.seat]}, {advice['policy']} {move}."))
+    results.print(escaped_text(f"As {SEAT_NAMES[view.seat]}, {advice['policy']} {move}."))
     results.print(table)
     if "value" in formats:
         results.print("A value is an estimate, in points this hand against the best card's.")
@@ -103,7 +104,7 @@ def advise_command(policy: str, seed: int, as_json: bool, **position: Any) -> No
     view = View.from_dict(position)
     if not view.legal:
         standing = view.describe().splitlines()[-1]
-        raise ValueError(f"{SEAT_NAMES[view.seat]} has no card to choose. {standing}")
+        raise BadValue(f"{SEAT_NAMES[view.seat]} has no card to choose. {standing}")
     advice = _advice(make_policy(policy, seed), view)
     if as_json:
         click.echo(json.dumps(advice))

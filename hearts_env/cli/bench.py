@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import click
-from llvmlite.binding import get_host_cpu_name
 from rich import box
 from rich.table import Table
 
-from hearts_env.cli import options, workloads
+from hearts_env.bench import workloads
+from hearts_env.bench.workloads import TimedWork, Work
+from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
-from hearts_env.cli.workloads import TimedWork, Work
-from hearts_env.errors import one_of
+from hearts_env.common.errors import one_of
+from hearts_env.compiler.host import processor_name
 
 
 class Workload(NamedTuple):
@@ -143,7 +144,7 @@ def _per_second(rates: dict[str, float], unit: str) -> str:
 
 def _table(rows: list[dict[str, Any]], rounds: int) -> Table:
     caption = f"Medians of {rounds} rounds, with the range that they spanned."
-    title = f"Processor: {get_host_cpu_name()}"
+    title = f"Processor: {processor_name()}"
     table = Table("Work", "Beside", "Ratio", box=box.SIMPLE_HEAD, title=title, caption=caption)
     for row in rows:
         missing = f"missing: no {row['missing']} module"
@@ -178,6 +179,6 @@ def bench_command(only: tuple[str, ...], rounds: int, seconds: float, as_json: b
             rows.append(_measure(name, rounds, seconds))
             progress(1)
     if as_json:
-        click.echo(json.dumps({"processor": get_host_cpu_name(), "rounds": rounds, "rows": rows}))
+        click.echo(json.dumps({"processor": processor_name(), "rounds": rounds, "rows": rows}))
     else:
         results.print(_table(rows, rounds))

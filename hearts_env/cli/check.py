@@ -9,15 +9,16 @@ from typing import Any
 import click
 import numpy as np
 
-from hearts_env.cards import SEAT_NAMES
 from hearts_env.cli import options
 from hearts_env.cli.console import notice
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
+from hearts_env.common.errors import BadValue
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY
+from hearts_env.game.cards import SEAT_NAMES
+from hearts_env.game.rules import Rules
 from hearts_env.records.replaying import ILLEGAL, MIS_SCORED
 from hearts_env.records.scanning import CUT, UNREADABLE, ValidHand
-from hearts_env.rules import Rules
 
 
 def _summarise(hands: Iterable[ValidHand], faults: collections.Counter[str]) -> dict[str, Any]:
@@ -57,7 +58,7 @@ def check_command(file: Path, rules: Rules | None, as_json: bool) -> None:
     faults = collections.Counter[str]()
     summary = _summarise(valid_hands(file, rules, faults), faults)
     if not summary["hands"]:
-        raise ValueError(f"{file} holds no hands that can be read.")
+        raise BadValue(f"{file} holds no hands that can be read.")
     click.echo(json.dumps(summary) if as_json else _as_text(summary))
     if faults[UNREADABLE]:
         notice(f"Lines that could not be read, and are not counted above: {faults[UNREADABLE]:,}.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from hearts_env.arena.reports import plain
+from hearts_env.arena.display import escaped_text
 
 results = Console(highlight=False)
 notices = Console(stderr=True, highlight=False)
@@ -14,7 +14,7 @@ notices = Console(stderr=True, highlight=False)
 
 def notice(message: str) -> None:
     for line in message.split("\n"):
-        notices.print(plain(line), soft_wrap=True)
+        notices.print(escaped_text(line), soft_wrap=True)
 
 
 @contextlib.contextmanager

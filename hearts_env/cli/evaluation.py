@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from hearts_env.arena import compare, evaluate, reports, round_robin
+from hearts_env.arena import display
 from hearts_env.arena.duplicate import distinct_names
+from hearts_env.arena.evaluation import compare, evaluate, round_robin
 from hearts_env.arena.ratings import place_of
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
-from hearts_env.errors import one_of
+from hearts_env.common.errors import one_of
 from hearts_env.policies import make_policies
 
 
@@ -57,7 +58,7 @@ def duplicate_options(seats: int) -> Callable[[Callable[..., None]], Callable[..
 
 def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
     if as_json:
-        click.echo(reports.as_json(outcome))
+        click.echo(display.as_json(outcome))
     else:
         results.print(table(outcome))
 
@@ -71,7 +72,7 @@ def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
     """Measure a policy's edge on duplicate deals."""
     with progress_bar("Deals", settings["deals"]) as progress:
         result = evaluate(policy, progress=progress, **settings)
-    _show(result, reports.results_table, as_json)
+    _show(result, display.results_table, as_json)
 
 
 @click.command("compare")
@@ -83,7 +84,7 @@ def compare_command(first: str, second: str, as_json: bool, **settings: Any) -> 
     """Pair two policies' results on the same deals."""
     with progress_bar("Deals", settings["deals"]) as progress:
         comparison = compare(first, second, progress=progress, **settings)
-    _show(comparison, reports.comparison_table, as_json)
+    _show(comparison, display.comparison_table, as_json)
 
 
 @click.command("round-robin")
@@ -112,7 +113,7 @@ def round_robin_command(
 ) -> None:
     """Measure each policy against each of the others, and rate them on one scale."""
     if heat_map:  # fail now rather than after the games
-        formats = reports.new_figure(1).canvas.get_supported_filetypes()
+        formats = display.new_figure(1).canvas.get_supported_filetypes()
         one_of("picture format", heat_map.suffix[1:].lower(), formats)
         if not heat_map.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
@@ -136,10 +137,10 @@ def round_robin_command(
         tournament = round_robin(players, progress=progress, only=slow, **settings)
     ratings = tournament.ratings(anchor)
     if as_json:
-        click.echo(reports.as_json(tournament, ratings=ratings, misfit=tournament.misfit()))
+        click.echo(display.as_json(tournament, ratings=ratings, misfit=tournament.misfit()))
     else:
-        results.print(reports.round_robin_table(tournament), reports.ratings_table(ratings))
+        results.print(display.round_robin_table(tournament), display.ratings_table(ratings))
         if len(policies) > 2:
-            results.print(reports.plain(reports.describe_misfit(tournament.misfit())))
+            results.print(display.escaped_text(display.describe_misfit(tournament.misfit())))
     if heat_map:
-        reports.save_heat_map(tournament, heat_map)
+        display.save_heat_map(tournament, heat_map)

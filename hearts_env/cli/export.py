@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from hearts_env.agents.checkpoints import shipped_weights
 from hearts_env.cli.console import notice
-from hearts_env.errors import one_of
+from hearts_env.common.errors import BadValue, one_of
+from hearts_env.networks.checkpoints import shipped_weights
 from hearts_env.policies.loading import check_is_file, load_with_pytorch
 from hearts_env.policies.names import parse_policy
 
@@ -21,7 +21,7 @@ def export_command(checkpoint: str, out: Path, **given: str | None) -> None:
     name = parse_policy(checkpoint)
     path = shipped_weights(name.target) if name.kind == "shipped" else Path(name.target)
     if name.kind in ("shipped", "pool") and not path.is_file():
-        raise ValueError(f"{name} is not a network, so it cannot be exported.")
+        raise BadValue(f"{name} is not a network, so it cannot be exported.")
     for option in name.options:
         one_of("export option", option, given)
     check_is_file(path)

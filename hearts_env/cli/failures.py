@@ -1,13 +1,13 @@
 """What the command line says about an exception: a refusal, the user's fault, or our bug."""
 
-import dis
 import sysconfig
 import traceback
 from pathlib import Path
 from typing import Any
 
+from hearts_env.common.errors import Refusal
+
 OURS, A_LIBRARYS, THE_USERS = "ours", "a library's", "the user's"
-_REFUSALS = ValueError | TypeError | NotImplementedError  # if we raised them ourselves
 _SETUP_FAULTS = OSError | ImportError | MemoryError | SyntaxError
 
 
@@ -19,8 +19,7 @@ def describe(error: Exception) -> str:
     if _owner(frame.f_globals) == THE_USERS:
         return f"{cause} ({file.name}, line {line}; hearts --traceback shows more)"
     directly = frame is places[-1][0]
-    deliberate = directly and isinstance(error, _REFUSALS) and _came_from_a_raise(error)
-    if deliberate or isinstance(error, _SETUP_FAULTS):
+    if isinstance(error, Refusal | _SETUP_FAULTS):
         return str(error) or type(error).__name__
     return (
         f"{cause}\nThis is {'' if directly else 'probably '}a bug in hearts-env, "
@@ -36,11 +35,3 @@ def _owner(module: dict[str, Any]) -> str:
     installed = {"site-packages", "dist-packages"} & {*file.parts}
     standard = file.is_relative_to(sysconfig.get_path("stdlib"))
     return A_LIBRARYS if installed or standard or not file.is_file() else THE_USERS
-
-
-def _came_from_a_raise(error: Exception) -> bool:
-    """As opposed to a call or an operator that failed, such as `int("x")` or `None + 1`."""
-    last: Any = error.__traceback__
-    while last.tb_next:
-        last = last.tb_next
-    return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"

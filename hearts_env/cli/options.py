@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from hearts_env.game.rules import PRESETS, Rules, make_rules
 from hearts_env.policies.names import FILE_OPTIONS
 from hearts_env.policies.registry import POLICIES
-from hearts_env.rules import PRESETS, Rules, make_rules
 
 
 def parse_rules(_context: click.Context, _option: click.Parameter, text: Any) -> Rules | None:

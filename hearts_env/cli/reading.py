@@ -8,8 +8,8 @@ import click
 
 from hearts_env.cli import options
 from hearts_env.cli.console import notice, progress_bar
+from hearts_env.game.rules import Rules
 from hearts_env.records.scanning import CUT, Fault, ValidHand, scan
-from hearts_env.rules import Rules
 
 FAULTS_SHOWN = 20
 PROGRESS_STEP = 1000

@@ -7,8 +7,9 @@ import click
 from rich import box
 from rich.table import Table
 
-from hearts_env.arena import report, reports
-from hearts_env.arena.reporting import documents, folder, protocol
+from hearts_env.arena import display
+from hearts_env.arena.report import documents, folder, protocol
+from hearts_env.arena.report.report import report
 from hearts_env.cli import options
 from hearts_env.cli.console import notice, progress_bar, results
 
@@ -37,16 +38,16 @@ def report_command(policies: tuple[str, ...], as_json: bool, **settings: Any) ->
     with progress_bar("Games", 100) as progress:
         finished = report(policies, progress=progress, **settings)
     if as_json:
-        click.echo(reports.as_json(finished))
+        click.echo(display.as_json(finished))
     else:
         for heading, *rows in documents.tables(finished):
             table = Table(box=box.SIMPLE_HEAD)
             for place, label in enumerate(heading):
                 table.add_column(label, justify="right" if place else "left", overflow="fold")
             for row in rows:
-                table.add_row(*map(reports.plain, row))
+                table.add_row(*map(display.escaped_text, row))
             results.print(table)
         explanation = f"{documents.explanation(finished)} Protocol {finished.protocol}."
-        results.print(reports.plain(explanation))
+        results.print(display.escaped_text(explanation))
     if settings["out"]:
         notice(f"Saved {', '.join(folder.FORMS)} in {settings['out']}.")

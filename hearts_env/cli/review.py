@@ -10,19 +10,19 @@ import click
 from rich import box
 from rich.table import Table
 
-from hearts_env.agents.files import write_atomically
-from hearts_env.arena.judging import DEFAULT_JUDGE, Judge
-from hearts_env.arena.reports import plain
-from hearts_env.arena.review_files import read_review, review_as_json
-from hearts_env.arena.reviewing import KINDS, Decision, Review, hands_of, review_hands, topics
-from hearts_env.cards import SEAT_NAMES, spell
+from hearts_env.arena.display import escaped_text
+from hearts_env.arena.review.files import read_review, review_as_json
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge
+from hearts_env.arena.review.review import KINDS, Decision, Review, hands_of, review_hands, topics
 from hearts_env.cli import options
 from hearts_env.cli.console import notice, progress_bar, results
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
-from hearts_env.engine.chance import checked_seed
+from hearts_env.common.files import write_atomically
+from hearts_env.engine.randomness import checked_seed
+from hearts_env.game.cards import SEAT_NAMES, spell
+from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies.names import parse_policy
 from hearts_env.records.record import record_of
-from hearts_env.rules import Rules, describe_rules
 
 MANY_HANDS = 100  # past which the default judge takes minutes
 LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
@@ -118,7 +118,7 @@ def review_command(
     if as_json:
         return click.echo(review_as_json(review))
     summary, *warnings = str(review).rsplit("\n", len(review.warnings))
-    results.print(*map(plain, [f"{summary}.", *warnings]), sep="\n")
+    results.print(*map(escaped_text, [f"{summary}.", *warnings]), sep="\n")
     results.print(_costs_table(review))
     if mistakes := [each for each in review.decisions[:worst] if each.cost > 0]:
         results.print(_worst_table(mistakes))
@@ -128,4 +128,4 @@ def review_command(
             shown_with += ["--rules", named if isinstance(named, str) else json.dumps(named)]
         results.print("To see one, add its place to the address that this command prints:")
         command = shlex.join(["hearts", "replay", str(file), *shown_with])
-        results.print(plain(f"  {command}"), soft_wrap=True)
+        results.print(escaped_text(f"  {command}"), soft_wrap=True)

@@ -12,17 +12,17 @@ from typing import Any
 
 import click
 
-from hearts_env.arena.review_files import read_review
+from hearts_env.arena.review.files import read_review
 from hearts_env.cli import options
 from hearts_env.cli.console import notice
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
-from hearts_env.errors import missing_extra
-from hearts_env.game import Game
+from hearts_env.common.errors import BadValue, missing_extra
+from hearts_env.game.game import Game
+from hearts_env.game.rules import PRESETS, Rules
 from hearts_env.policies import make_policy
 from hearts_env.policies.names import shipped_name
 from hearts_env.records.record import recording
 from hearts_env.records.replaying import position
-from hearts_env.rules import PRESETS, Rules
 from hearts_env.web import scenes
 from hearts_env.web.config import HEARTBEAT, PlayConfig
 from hearts_env.web.hand_store import HandStore
@@ -119,10 +119,10 @@ def replay_command(
         notice(f"The review's judge was {review.judge}. Name it with --policy to see its values.")
     offered = OfferedPolicies(policies, review.seed if review else 0)
     if SECRET in offered.given:
-        raise ValueError("mixed is a level drawn by chance. Name one level to compare with.")
+        raise BadValue("mixed is a level drawn by chance. Name one level to compare with.")
     with HandStore(valid_hands(file, rules, collections.Counter())) as store:
         if not len(store):
-            raise ValueError(f"{file} holds no valid hands.")
+            raise BadValue(f"{file} holds no valid hands.")
         app = server.replay_app(Replay(file.name, store, offered, review))
         listener = server.Listener.open(**address)
         with listener.sock:

@@ -6,11 +6,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadType, BadValue, accepts, instance_of, unknown
+from hearts_env.common.names import bare, import_attribute, names_attribute, with_version
+from hearts_env.compiler.dispatch import layout_for
 from hearts_env.encoders import cards, cards_v1, compact, history, planes, tokens
-from hearts_env.encoders.kernels import encode_views, register
+from hearts_env.encoders.kernels import encode_views
 from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
-from hearts_env.errors import accepts, instance_of, unknown
-from hearts_env.names import bare, import_attribute, names_attribute, versioned
+from hearts_env.game.view import Views
 
 
 class Encoder(Protocol):
@@ -19,7 +21,7 @@ class Encoder(Protocol):
     @property
     def space(self) -> spaces.Box: ...
 
-    def __call__(self, views: Any) -> NDArray[Any]: ...
+    def __call__(self, views: Views) -> NDArray[Any]: ...
 
 
 EncoderSpec: TypeAlias = str | Encoder
@@ -32,7 +34,7 @@ class Encoding:
         self, name: str, parts: tuple[Part, ...], write: Any, element: Any, low: float, high: Any
     ) -> None:
         self.name, self.parts, self.element, self.bounds = name, parts, element, (low, high)
-        self.record = register(name, record_of(parts, element), write)
+        self.layout = layout_for(write, record_of(parts, element))
         self.slices, self.size = slices_of(parts), size_of(parts)
 
 
@@ -56,10 +58,10 @@ class BuiltInEncoder:
     """
 
     def __init__(self, name: str) -> None:
-        self.name = versioned(name)
+        self.name = with_version(name)
         self._encoding = encoding = ENCODERS[self.name]
         self.parts, self.slices = encoding.parts, encoding.slices.copy()
-        self.layout = np.empty(0, encoding.record)
+        self.layout = encoding.layout
         self._space: spaces.Box | None = None
 
     @property
@@ -70,11 +72,9 @@ class BuiltInEncoder:
             self._space = spaces.Box(*encoding.bounds, (encoding.size,), encoding.element)
         return self._space
 
-    def __call__(self, views: Any) -> NDArray[Any]:
-        if not hasattr(views, "packed"):
-            raise TypeError(
-                "An encoder takes a batch of views. Make one with Views.of([view, ...])."
-            )
+    def __call__(self, views: Views) -> NDArray[Any]:
+        if not isinstance(views, Views):
+            raise BadType("An encoder takes a batch of views. Make one with Views.of([view, ...]).")
         out = np.empty((len(views), self._encoding.size), self._encoding.element)
         encode_views(views.packed, self.layout, out)
         return out
@@ -91,12 +91,12 @@ class CheckedEncoder:
         self.space = getattr(encoder, "space", None)
         self._encode: Any = encoder if callable(encoder) else getattr(encoder, "encode", None)
         if not isinstance(self.space, spaces.Box) or not accepts(self._encode, 1):
-            raise TypeError(
+            raise BadType(
                 f"{self.label} is not an encoder: it needs a `space` that is a "
                 "gymnasium.spaces.Box, and to be callable with a batch of views."
             )
 
-    def __call__(self, views: Any) -> NDArray[Any]:
+    def __call__(self, views: Views) -> NDArray[Any]:
         space: Any = self.space
         given = np.asarray(self._encode(views))
         shape = (len(views), *space.shape)
@@ -111,19 +111,23 @@ class CheckedEncoder:
             raise self._misfit(f"the value {given[~inside][0]}, which is out of bounds")
         return encoded
 
-    def _misfit(self, what: str) -> ValueError:
-        return ValueError(f"The encoder {self.label} returned {what}. Its space is {self.space}.")
+    def _misfit(self, what: str) -> BadValue:
+        return BadValue(f"The encoder {self.label} returned {what}. Its space is {self.space}.")
 
 
 def make_encoder(encoder: EncoderSpec) -> Any:
     """Look up a built-in name, such as `"cards"`, or `"module:attribute"`, or check your own."""
     if isinstance(encoder, str):
-        if versioned(encoder) in ENCODERS:
+        if with_version(encoder) in ENCODERS:
             return BuiltInEncoder(encoder)
         if not names_attribute(encoder):
             choices = [*map(bare, ENCODERS), "module:attribute"]
-            raise ValueError(unknown("encoder", encoder, choices))
+            raise BadValue(unknown("encoder", encoder, choices))
         encoder = import_attribute(encoder)
     if isinstance(encoder, BuiltInEncoder | CheckedEncoder):
         return encoder
     return CheckedEncoder(instance_of(encoder))
+
+
+def encode(views: Views, encoder: EncoderSpec) -> NDArray[Any]:
+    return make_encoder(encoder)(views)

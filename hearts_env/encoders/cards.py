@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
 from hearts_env.encoders.cards_layout import HIGH_CARDS, LAYOUTS, LOW_CARDS, NUMBER_SCALE
-from hearts_env.encoders.layout import fill, record_of
+from hearts_env.encoders.layout import record_of
 from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
 from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
@@ -33,8 +35,6 @@ from hearts_env.engine.cards import (
     suit_cards,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import clearer, count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.state import NOBODY, SeatView
 
 PARTS = LAYOUTS["cards-v0"].parts
@@ -60,7 +60,7 @@ def write_position(view: SeatView, p: Position, out: Any) -> None:
         _write_holding(view, p, suit, out.suits[suit])
         _write_others(view, p, suit, out.suits[suit])
     legal = view.legal
-    for slot in range(count(legal)):
+    for slot in range(popcount(legal)):
         card, legal = lowest(legal), without_lowest(legal)
         out.legal[slot] = (card + 1) / NUMBER_SCALE
         _write_card(view, p, card, out.cards[slot])
@@ -70,9 +70,9 @@ def write_position(view: SeatView, p: Position, out: Any) -> None:
 
 @large_helper
 def _write_table(view: SeatView, p: Position, out: Any) -> None:
-    hand, trick, held, passing = view.hand, view.trick, count(view.hand), p.place == NOBODY
-    picks, hearts = count(view.passed) * passing, count(trick & HEARTS)
-    shooter = lowest(p.penalised) if count(p.penalised) == 1 else NOBODY
+    hand, trick, held, passing = view.hand, view.trick, popcount(view.hand), p.place == NOBODY
+    picks, hearts = popcount(view.passed) * passing, popcount(trick & HEARTS)
+    shooter = lowest(p.penalised) if popcount(p.penalised) == 1 else NOBODY
     queen = holds(hand, QUEEN), holds(p.unseen, QUEEN), holds(trick, QUEEN)
     discarding = (p.led != 0) & (hand & p.led == 0)
     fill(out.passing, (passing, picks == 1, picks == 2))
@@ -102,24 +102,29 @@ def _write_holding(view: SeatView, p: Position, suit: int, out: Any) -> None:
     """The viewer's cards of one suit, each ranked among the cards still out."""
     cards, tops = suit_cards(suit), above(QUEEN)
     mine, unseen = view.hand & cards, p.unseen & cards
-    length, rivals = count(mine), count(unseen)
+    length, rivals = popcount(mine), popcount(unseen)
     fill(out.kind, (suit == CLUB, suit == HEART, suit == SPADE, cards == p.led))
     fill(out.short, (length == 0, length == 1, length == 2, length == 3, rivals == 0))
     out.passing = p.place == NOBODY
     fill(out.queen, (holds(mine, QUEEN), holds(unseen, QUEEN)))
-    fill(out.lengths, (length / 4, rivals / 6, few(rivals), 2 * count(view.hand) / HAND_SIZE - 1))
-    fill(out.exchanged, (count(view.received & cards) / 2, count(view.passed & cards) / 2))
-    fill(out.guards, (count(mine & tops), count(unseen & tops), few(count(mine & below(QUEEN)))))
+    fill(
+        out.lengths, (length / 4, rivals / 6, few(rivals), 2 * popcount(view.hand) / HAND_SIZE - 1)
+    )
+    fill(out.exchanged, (popcount(view.received & cards) / 2, popcount(view.passed & cards) / 2))
+    fill(
+        out.guards,
+        (popcount(mine & tops), popcount(unseen & tops), few(popcount(mine & below(QUEEN)))),
+    )
     left = mine
     for nth in range(min(length, LOW_CARDS)):
-        under, left = count(unseen & below(lowest(left))), without_lowest(left)
+        under, left = popcount(unseen & below(lowest(left))), without_lowest(left)
         fill(out.lowest[nth], (few(under), under / max(rivals, 1)))
     left = mine
     for nth in range(min(length, HIGH_CARDS)):
-        over, left = count(unseen & above(highest(left))), left ^ 1 << highest(left)
+        over, left = popcount(unseen & above(highest(left))), left ^ 1 << highest(left)
         fill(out.highest[nth], (1 - few(over), 1 - over / max(rivals, 1)))
-    masters = count(mine & above(highest(unseen))) if unseen else length
-    ducks = count(mine & below(lowest(unseen))) if unseen else 0
+    masters = popcount(mine & above(highest(unseen))) if unseen else length
+    ducks = popcount(mine & below(lowest(unseen))) if unseen else 0
     fill(out.sure, (masters / 2, ducks / 2))
 
 
@@ -129,25 +134,25 @@ def _write_others(view: SeatView, p: Position, suit: int, out: Any) -> None:
     cards = suit_cards(suit)
     unseen, placed = p.unseen & cards, view.passed & p.unseen & cards
     if placed:
-        over = count((unseen | view.hand) & above(highest(placed)))
-        fill(out.placed, (count(placed), 1 - few(over)))
+        over = popcount((unseen | view.hand) & above(highest(placed)))
+        fill(out.placed, (popcount(placed), 1 - few(over)))
     for seat in range(1, SEATS):
-        other, expected = out.others[seat - 1], p.share[seat, suit] * count(unseen)
+        other, expected = out.others[seat - 1], p.share[seat, suit] * popcount(unseen)
         fill(other.holding, (p.void[seat, suit], holds_none(p, seat, suit, cards), expected / 3))
         played = p.played[seat] & cards
         if played:
-            over, low = few(count(unseen & above(highest(played)))), lowest(played)
-            under, over_low = few(count(unseen & below(low))), few(count(unseen & above(low)))
-            fill(other.played, (count(played) / 2, over, under, over_low))
+            over, low = few(popcount(unseen & above(highest(played)))), lowest(played)
+            under, over_low = few(popcount(unseen & below(low))), few(popcount(unseen & above(low)))
+            fill(other.played, (popcount(played) / 2, over, under, over_low))
 
 
 @large_helper
 def _write_card(view: SeatView, p: Position, card: int, out: Any) -> None:
     """What kind of move this is, and where the card stands in its suit."""
     hand, suit, lower, higher = view.hand, card // RANKS, below(card), above(card)
-    under, over = count(p.unseen & lower), count(p.unseen & higher)
-    mine_under, mine_over = count(hand & lower), count(hand & higher)
-    follows, my_ducks = holds(p.led, card), count(hand & p.led & below(p.top))
+    under, over = popcount(p.unseen & lower), popcount(p.unseen & higher)
+    mine_under, mine_over = popcount(hand & lower), popcount(hand & higher)
+    follows, my_ducks = holds(p.led, card), popcount(hand & p.led & below(p.top))
     beats, ducks, spade = follows & (card > p.top), follows & (card < p.top), suit == SPADE
     best_duck, at_large = ducks & (my_ducks == mine_under + 1), spade & holds(p.unseen, QUEEN)
     top_spade, alone = card > QUEEN, mine_under + mine_over == 0
@@ -160,9 +165,9 @@ def _write_card(view: SeatView, p: Position, card: int, out: Any) -> None:
     fill(out.counts, (few(under), few(over), few(mine_under), few(mine_over)))
     fill(out.exposure, (few(under - 2 * mine_under), few(over - mine_over)))
     placed = view.passed & p.unseen
-    fill(out.placed, (count(placed & lower), count(placed & higher)))
-    gap_down = count(p.unseen & lower & above(highest(hand & lower))) if mine_under else 0
-    gap_up = count(p.unseen & higher & below(lowest(hand & higher))) if mine_over else 0
+    fill(out.placed, (popcount(placed & lower), popcount(placed & higher)))
+    gap_down = popcount(p.unseen & lower & above(highest(hand & lower))) if mine_under else 0
+    gap_up = popcount(p.unseen & higher & below(lowest(hand & higher))) if mine_over else 0
     fill(out.gaps, (few(gap_down), few(gap_up)))
 
 
@@ -177,7 +182,7 @@ def _write_outcome(view: SeatView, p: Position, card: int, out: Any) -> None:
         none_beat *= holds_none(p, seat, suit, above(card))
         all_follow *= 1 - void
         queen_falls += p.queen[seat] * (1.0 * (card > QUEEN) if suit == SPADE else void)
-    hearts, discard = count(trick & HEARTS), 1 - all_follow
+    hearts, discard = popcount(trick & HEARTS), 1 - all_follow
     queen, jack = all_duck * holds(trick, QUEEN), all_duck * holds(trick, JACK)
     fill(out.odds, (all_duck, none_beat, discard, all_duck * discard, queen_falls))
     fill(out.cost, (2 * all_duck * queen_falls, few(hearts), all_duck * hearts / 2, queen, jack))

@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.belief.clues import LEARNED, OTHERS, Clues, scratch_clues, weigh_cards
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
 from hearts_env.encoders.cards import write_position
 from hearts_env.encoders.cards_layout import LAYOUTS
-from hearts_env.encoders.layout import fill, record_of
+from hearts_env.encoders.layout import record_of
 from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
 from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
@@ -33,11 +36,8 @@ from hearts_env.engine.cards import (
     suit_of,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import clearer, count, highest, lowest
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import can_shoot
 from hearts_env.engine.state import MOON_OFF, MOON_SUBTRACT, NOBODY, SeatView
-from hearts_env.inference.clues import LEARNED, OTHERS, Clues, scratch_clues, weigh_cards
 
 PARTS = LAYOUTS["cards-v1"].parts
 USUAL_TARGET = 100
@@ -66,7 +66,7 @@ def write_cards(view: SeatView, out: Any) -> None:
     if view.jd_bonus:
         _write_jack(view, p, out)
     legal = view.legal
-    for slot in range(count(legal)):
+    for slot in range(popcount(legal)):
         card, legal = lowest(legal), without_lowest(legal)
         if p.place == 0 or (holds(p.led, card) and card > p.top):
             _write_outcome(view, p, card, out.cards[slot])
@@ -95,14 +95,14 @@ def infer_odds(view: SeatView, p: Position) -> None:
         first, p.none_before[seat, 0] = 0, 1.0
         for suit in range(SUITS):
             cards, length = suit_cards(suit), 0.0
-            stop = first + count(p.unplaced & cards)
+            stop = first + popcount(p.unplaced & cards)
             for place in range(first, stop):
                 chance = clues.weights[place, seat - 1]
                 doubt, length = max(1 - chance, LEAST_DOUBT), length + chance
                 p.none_before[seat, place + 1] = p.none_before[seat, place] * doubt
             p.void[seat, suit] = cards & ~view.lacks[seat_after(view.seat, seat)] == 0
-            length += count(p.placed[seat] & cards)
-            first, p.share[seat, suit] = stop, length / max(count(p.unseen & cards), 1)
+            length += popcount(p.placed[seat] & cards)
+            first, p.share[seat, suit] = stop, length / max(popcount(p.unseen & cards), 1)
         p.queen[seat] = _holds_any(p, seat, SPADE, 1 << QUEEN)
 
 
@@ -112,7 +112,7 @@ def _fit_to_hands(clues: Clues) -> None:
 
     The exact chances of `inference.deals` would cost more than the network that reads these.
     """
-    weights, cards = clues.weights, count(clues.unplaced)
+    weights, cards = clues.weights, popcount(clues.unplaced)
     left, across, right = clues.room[0] + TINY, clues.room[1] + TINY, clues.room[2] + TINY
     for _ in range(FITTING_ROUNDS):
         to_left = to_across = to_right = TINY
@@ -169,11 +169,11 @@ def _write_jack(view: SeatView, p: Position, out: Any) -> None:
         return
     for seat in range(1, OTHERS + 1):
         table.jack_odds[seat - 1] = _holds_any(p, seat, DIAMOND, 1 << JACK)
-    over = count(hand & above(JACK)) / 2, count(p.unseen & above(JACK)) / 2
-    guards = few(count(hand & below(JACK)))
+    over = popcount(hand & above(JACK)) / 2, popcount(p.unseen & above(JACK)) / 2
+    guards = few(popcount(hand & below(JACK)))
     fill(out.suits[DIAMOND].jack, (place[0], place[1], *over, guards, p.led == DIAMONDS))
     legal = view.legal
-    for slot in range(count(legal)):
+    for slot in range(popcount(legal)):
         card, legal = lowest(legal), without_lowest(legal)
         kind = card == JACK, holds(above(JACK), card), holds(below(JACK), card)
         fill(out.cards[slot].jack, kind)

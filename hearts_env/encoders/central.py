@@ -4,12 +4,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import kernel
+from hearts_env.compiler.intrinsics import overlay, unpack_bits
+from hearts_env.compiler.memory import Rows
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.intrinsics import overlay, spread
-from hearts_env.engine.jit import kernel
 from hearts_env.engine.scoring import MOON_POINTS
-from hearts_env.engine.state import DIRECTIONS, PASSING, Records
+from hearts_env.engine.state import DIRECTIONS, PASSING
 
 PARTS = (
     Part("hands", (SEATS, CARDS), "cards held, less those picked to pass"),
@@ -31,24 +32,24 @@ def state_space() -> spaces.Box:
     return spaces.Box(-1.0, 1.0, (_SIZE,), np.float32)
 
 
-def encode_states(tables: Records) -> NDArray[np.float32]:
+def encode_states(tables: Rows) -> NDArray[np.float32]:
     states = np.zeros((len(tables), _SIZE), np.float32)
     _write_states(tables, _LAYOUT, states)
     return states
 
 
 @kernel
-def _write_states(tables: Records, layout: Records, states: NDArray) -> None:
+def _write_states(tables: Rows, layout: Rows, states: NDArray) -> None:
     for row in range(len(tables)):
         table, out = tables[row], overlay(states[row], layout)
-        spread(table.trick, out.trick)
+        unpack_bits(table.trick, out.trick)
         out.turn[table.turn] = table.legal != 0
         out.direction[table.direction] = 1
         out.passing = table.phase == PASSING
         for seat in range(SEATS):
-            spread(table.hands[seat], out.hands[seat])
-            spread(table.passed[seat], out.passed[seat])
-            spread(table.played[seat], out.played[seat])
+            unpack_bits(table.hands[seat], out.hands[seat])
+            unpack_bits(table.passed[seat], out.passed[seat])
+            unpack_bits(table.played[seat], out.played[seat])
             out.points[seat] = table.points[seat] / MOON_POINTS
             out.has_trick[seat] = table.taken[seat] != 0
             out.scores[seat] = max(table.scores[seat] / table.target, -1.0)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import clearer, lowest, paste, popcount, select, unpack_bits
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import (
     CARDS,
@@ -27,8 +29,6 @@ from hearts_env.engine.cards import (
     suits_among,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import clearer, count, either, lowest, paste, spread
-from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS, can_shoot
 from hearts_env.engine.state import DIRECTIONS, PASSING, SeatView
@@ -103,13 +103,13 @@ def write_compact(view: SeatView, out: Any) -> None:
 
 @helper
 def _write_cards(view: SeatView, out: Any) -> None:
-    spread(view.hand, out.hand)
-    spread(unseen_cards(view), out.unseen)
-    spread(view.trick, out.trick)
-    spread(view.passed, out.passed)
+    unpack_bits(view.hand, out.hand)
+    unpack_bits(unseen_cards(view), out.unseen)
+    unpack_bits(view.trick, out.trick)
+    unpack_bits(view.passed, out.passed)
     _clear_strength(out)
     for other in range(OTHERS):
-        spread(view.played[seat_after(view.seat, other + 1)], out.played[other])
+        unpack_bits(view.played[seat_after(view.seat, other + 1)], out.played[other])
     received = view.received
     for place in range(PASS_SIZE):
         paste(_SUIT_AND_RANK[lowest(received)], out.received[place])
@@ -118,12 +118,12 @@ def _write_cards(view: SeatView, out: Any) -> None:
 
 @helper
 def _write_strength(view: SeatView, out: Any) -> None:
-    cards = view.hand & either(view.trick != 0, above(view.winning_card), DECK)
+    cards = view.hand & select(view.trick != 0, above(view.winning_card), DECK)
     unseen = unseen_cards(view)
     while cards:
         card, cards = lowest(cards), without_lowest(cards)
         rivals = unseen & _MATES[card]
-        out.strength[card] = _SHARES[count(rivals), count(rivals & (1 << card) - 1)]
+        out.strength[card] = _SHARES[popcount(rivals), popcount(rivals & (1 << card) - 1)]
 
 
 @helper
@@ -140,11 +140,11 @@ def _write_suits(view: SeatView, out: Any) -> None:
 @helper
 def _write_trick(view: SeatView, out: Any) -> None:
     trick, led = view.trick, view.trick != 0
-    winning = _SUIT_AND_RANK[either(led, view.winning_card, NO_CARD)]
+    winning = _SUIT_AND_RANK[select(led, view.winning_card, NO_CARD)]
     paste(winning, out.led_suit)
     out.winning_rank = winning[SUITS]
     _one_hot(led, seat_after(view.winning_seat, -view.seat), out.winning_seat)
-    out.trick_points[0] = _THIRDS[count(trick & HEARTS)]
+    out.trick_points[0] = _THIRDS[popcount(trick & HEARTS)]
     out.trick_points[1] = _flag(trick & QUEEN_OF_SPADES != 0)
     out.trick_points[2] = _flag(trick & JACK_OF_DIAMONDS * view.jd_bonus != 0)
     out.discarding = _flag(led & (view.hand & suit_mates(view.winning_card) == 0))
@@ -153,7 +153,7 @@ def _write_trick(view: SeatView, out: Any) -> None:
 @helper
 def _write_stage(view: SeatView, out: Any) -> None:
     _one_hot(view.phase != PASSING, trick_size(view), out.position)
-    _one_hot(view.phase == PASSING, count(view.passed), out.picks)
+    _one_hot(view.phase == PASSING, popcount(view.passed), out.picks)
     _one_hot(True, view.direction, out.direction)
     out.progress = _THIRTEENTHS[view.play_count // SEATS]
     out.hearts_broken = _flag(view.hearts_broken)
@@ -182,10 +182,10 @@ def _flag(condition: bool) -> float:
 
 @helper
 def _one_hot(applies: bool, index: int, out: NDArray) -> None:
-    paste(_ONE_HOT[either(applies, index & SEATS - 1, SEATS)], out)
+    paste(_ONE_HOT[select(applies, index & SEATS - 1, SEATS)], out)
 
 
 @helper
 def _write_lengths(cards: int, out: NDArray) -> None:
     for suit in range(SUITS):
-        out[suit] = _THIRTEENTHS[count(cards & suit_cards(suit))]
+        out[suit] = _THIRTEENTHS[popcount(cards & suit_cards(suit))]

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import clearer
 from hearts_env.encoders import compact
 from hearts_env.encoders.compact import write_compact
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, rank_of, seat_after, suit_of
-from hearts_env.engine.intrinsics import clearer
-from hearts_env.engine.jit import helper
 from hearts_env.engine.state import SeatView
 
 PARTS = (

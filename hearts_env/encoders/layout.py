@@ -3,10 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-
-from hearts_env.engine.intrinsics import intrinsic
 
 
 class Part(NamedTuple):
@@ -36,18 +32,3 @@ def slices_of(parts: tuple[Part, ...]) -> dict[str, slice]:
         stop = start + size_of((part,))
         slices[part.name], start = slice(start, stop), stop
     return slices
-
-
-@intrinsic
-def fill(typing_context: Any, part: Any, values: Any) -> Any:
-    """Write a tuple of numbers and bools over a contiguous `part`. For compiled code only."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = context.make_array(part)(context, builder, args[0]).data
-        for place, value in enumerate(cgutils.unpack_tuple(builder, args[1])):
-            number = context.cast(builder, value, values[place], part.dtype)
-            builder.store(number, builder.gep(start, [cgutils.intp_t(place)]))
-        return context.get_dummy_value()
-
-    fits = part.layout == "C" and getattr(part, "nitems", len(values)) == len(values)
-    return (types.none(part, values), generate) if fits else None

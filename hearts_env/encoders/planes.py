@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.encoders.layout import Part, fill, size_of
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import fill, paste, popcount, select, unpack_bits_padded
+from hearts_env.encoders.layout import Part, size_of
 from hearts_env.engine.cards import (
     ACES,
     CARDS,
@@ -22,8 +24,6 @@ from hearts_env.engine.cards import (
     suit_of,
     suits_among,
 )
-from hearts_env.engine.intrinsics import count, either, paste, spread_and_spill
-from hearts_env.engine.jit import helper
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import JACK_POINTS, MOON_POINTS
 from hearts_env.engine.state import DIRECTIONS, PASSING, SeatView
@@ -72,21 +72,21 @@ _ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.uint8)  # the last row stands for n
 @helper
 def write_planes(view: SeatView, out: Any) -> None:
     hand, unseen, seat = view.hand, unseen_cards(view), view.seat
-    contenders = hand & either(view.trick != 0, above(view.winning_card), DECK)
+    contenders = hand & select(view.trick != 0, above(view.winning_card), DECK)
     # In the order of the row, so that each spills only onto what is written after it.
-    spread_and_spill(hand, out.hand)
-    spread_and_spill(unseen, out.unseen)
-    spread_and_spill(view.trick, out.trick)
-    spread_and_spill(view.passed, out.passed)
+    unpack_bits_padded(hand, out.hand)
+    unpack_bits_padded(unseen, out.unseen)
+    unpack_bits_padded(view.trick, out.trick)
+    unpack_bits_padded(view.passed, out.passed)
     for step in range(1, SEATS):
-        spread_and_spill(view.played[seat_after(seat, step)], out.played[step - 1])
-    spread_and_spill(_strengths(contenders, unseen), out.strength)
+        unpack_bits_padded(view.played[seat_after(seat, step)], out.played[step - 1])
+    unpack_bits_padded(_strengths(contenders, unseen), out.strength)
     paste(_VOIDS[suits_among(hand)], out.voids[0])
     for step in range(1, SEATS):
         paste(_VOIDS[suits_among(~view.lacks[seat_after(seat, step)])], out.voids[step])
     for suit in range(SUITS):
-        out.hand_lengths[suit] = count(hand & suit_cards(suit))
-        out.unseen_lengths[suit] = count(unseen & suit_cards(suit))
+        out.hand_lengths[suit] = popcount(hand & suit_cards(suit))
+        out.unseen_lengths[suit] = popcount(unseen & suit_cards(suit))
     _write_trick(view, hand, out)
     _write_standing(view, seat, out)
 
@@ -124,4 +124,4 @@ def _write_standing(view: SeatView, seat: int, out: Any) -> None:
 
 @helper
 def _one_hot(applies: bool, index: int, out: NDArray) -> None:
-    paste(_ONE_HOT[either(applies, index & SEATS - 1, SEATS)], out)
+    paste(_ONE_HOT[select(applies, index & SEATS - 1, SEATS)], out)

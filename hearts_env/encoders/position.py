@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import popcount, scratch
 from hearts_env.engine.cards import (
     CARDS,
     HAND_SIZE,
@@ -19,9 +21,7 @@ from hearts_env.engine.cards import (
     suit_cards,
     suit_mates,
 )
-from hearts_env.engine.chance import exp
-from hearts_env.engine.intrinsics import count, scratch
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.randomness import exp
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS
 from hearts_env.engine.state import NOBODY, PASSING, SeatView
@@ -127,9 +127,9 @@ def estimate_odds(view: SeatView, p: Position) -> None:
             p.void[seat, suit], share[seat, suit] = void, not void
     for _ in range(FITTING_ROUNDS):
         for seat in range(1, SEATS):
-            room, expected = HAND_SIZE - count(p.played[seat] | p.placed[seat]), TINY
+            room, expected = HAND_SIZE - popcount(p.played[seat] | p.placed[seat]), TINY
             for suit in range(SUITS):
-                expected += share[seat, suit] * count(p.unplaced & suit_cards(suit))
+                expected += share[seat, suit] * popcount(p.unplaced & suit_cards(suit))
             for suit in range(SUITS):
                 share[seat, suit] *= room / expected
         for suit in range(SUITS):
@@ -151,10 +151,10 @@ def holds_none(p: Position, seat: int, suit: int, cards: int) -> float:
     """The chance that `seat` holds none of `cards`, which are a run of `suit`."""
     if p.placed[seat] & cards:
         return 0.0
-    among = count(p.unplaced & cards)
+    among = popcount(p.unplaced & cards)
     if not p.inferred:
         return p.none_of[seat, suit, among]
-    first = count(p.unplaced & (cards & -cards) - 1)
+    first = popcount(p.unplaced & (cards & -cards) - 1)
     return p.none_before[seat, first + among] / p.none_before[seat, first]
 
 

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.encoders.layout import Part, fill, record_of, size_of
+from hearts_env.compiler.decorators import helper, kernel, large_helper
+from hearts_env.compiler.intrinsics import fill, highest, lowest, popcount
+from hearts_env.compiler.memory import Rows
+from hearts_env.encoders.layout import Part, record_of, size_of
 from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
 from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
@@ -28,10 +31,8 @@ from hearts_env.engine.cards import (
     suit_cards,
     without_lowest,
 )
-from hearts_env.engine.intrinsics import count, highest, lowest
-from hearts_env.engine.jit import helper, kernel, large_helper
-from hearts_env.engine.state import PASSING, Records, Table
-from hearts_env.engine.views import look
+from hearts_env.engine.state import PASSING, Table
+from hearts_env.engine.views import view_in_place
 
 LOW_CARDS = 3
 
@@ -56,7 +57,7 @@ SEAT = record_of(PARTS, np.float32)
 SEAT_FEATURES = size_of(PARTS)
 
 
-def seat_features(tables: Records) -> NDArray[np.float32]:
+def seat_features(tables: Rows) -> NDArray[np.float32]:
     """(n, 4, SEAT_FEATURES): the mover, then left, across and right."""
     features = np.zeros((len(tables), SEATS, SEAT_FEATURES), np.float32)
     _write_seats(tables, features.view(SEAT).reshape(len(tables), SEATS))
@@ -64,11 +65,11 @@ def seat_features(tables: Records) -> NDArray[np.float32]:
 
 
 @kernel
-def _write_seats(tables: Records, out: Records) -> None:
+def _write_seats(tables: Rows, out: Rows) -> None:
     p = scratch_position()
     for row in range(len(tables)):
         table = tables[row]
-        read_position(look(table, table.turn), p)
+        read_position(view_in_place(table, table.turn), p)
         weigh_match(p)
         top, taker = p.top, p.winner  # if every seat still to play ducks when it can
         for seat in range(SEATS - max(p.place, 0)):
@@ -94,21 +95,21 @@ def _write_hand(p: Position, seat: int, hand: int, others: int, out: Any) -> Non
     all_danger, all_masters = 0.0, 0
     for suit in range(SUITS):
         mine, rivals, part = hand & suit_cards(suit), others & suit_cards(suit), out.suits[suit]
-        fill(part.length, (few(count(mine)), mine == 0))
+        fill(part.length, (few(popcount(mine)), mine == 0))
         if mine and rivals:
             left, danger = mine, 0.0
-            for nth in range(count(mine)):
-                under, left = count(rivals & below(lowest(left))), without_lowest(left)
+            for nth in range(popcount(mine)):
+                under, left = popcount(rivals & below(lowest(left))), without_lowest(left)
                 # Each round of the suit uses up about two of the cards that could duck.
                 danger = max(danger, few(under - 2 * nth))
                 if nth < LOW_CARDS:
-                    part.lowest[nth] = under / count(rivals)
-            masters = count(mine & above(highest(rivals)))
-            over = count(rivals & above(highest(mine)))
-            fill(part.height, (danger, 1 - few(over), count(mine) / 4, masters / 2))
+                    part.lowest[nth] = under / popcount(rivals)
+            masters = popcount(mine & above(highest(rivals)))
+            over = popcount(rivals & above(highest(mine)))
+            fill(part.height, (danger, 1 - few(over), popcount(mine) / 4, masters / 2))
             all_danger, all_masters = all_danger + danger, all_masters + masters
     queen, exposed = holds(hand, QUEEN), (hand & above(QUEEN) != 0) & holds(others, QUEEN)
-    bare, held = 2 - 2 * few(count(hand & below(QUEEN))), count(hand)
+    bare, held = 2 - 2 * few(popcount(hand & below(QUEEN))), popcount(hand)
     may_shoot = p.penalised & ~(1 << seat) == 0
     mastery = may_shoot * all_masters / max(held, 1)
     fill(out.holds, (queen, exposed, holds(hand, JACK)))
@@ -121,7 +122,7 @@ def _write_hand(p: Position, seat: int, hand: int, others: int, out: Any) -> Non
 
 @large_helper
 def _write_trick(p: Position, seat: int, hand: int, trick: int, takes: bool, out: Any) -> None:
-    waits, hearts = (p.led != 0) & (seat < SEATS - p.place), count(trick & HEARTS)
+    waits, hearts = (p.led != 0) & (seat < SEATS - p.place), popcount(trick & HEARTS)
     discards, queen = waits & (hand & p.led == 0), holds(hand, QUEEN)
     fill(out.waits, (waits, discards, waits & (hand & above(p.top) != 0)))
     fill(out.drops, (discards & queen, waits & queen & (p.top > QUEEN)))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import clearer, lowest, popcount
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS, seat_after, without_lowest
-from hearts_env.engine.intrinsics import clearer, count, lowest
-from hearts_env.engine.jit import helper
 from hearts_env.engine.state import DIRECTIONS, SeatView
 
 SCORE_STEPS = 100  # one token a point at the usual target
@@ -57,6 +57,6 @@ def write_tokens(view: SeatView, out: Any) -> None:
 
 @helper
 def _list_cards(cards: int, first_token: int, out: NDArray) -> None:
-    for place in range(count(cards)):
+    for place in range(popcount(cards)):
         out[place] = first_token + lowest(cards)
         cards = without_lowest(cards)

@@ -1,7 +1,7 @@
 """Cards and bitboards. A card is `13 * suit + rank`; a set of cards is an int64 with those bits."""
 
-from hearts_env.engine.intrinsics import count, either, highest, lowest
-from hearts_env.engine.jit import helper
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import highest, lowest, popcount, select
 
 SEATS, SUITS, RANKS, CARDS = 4, 4, 13, 52
 HAND_SIZE, PASS_SIZE = 13, 3
@@ -80,13 +80,13 @@ def nth_card(cards: int, n: int) -> int:
         batch, fewer = 8 >> halvings, cards
         for _ in range(batch):
             fewer = without_lowest(fewer)
-        cards = either(n & batch != 0, fewer, cards)
+        cards = select(n & batch != 0, fewer, cards)
     return lowest(cards)
 
 
 @helper
 def is_single(cards: int) -> bool:
-    return count(cards) == 1
+    return popcount(cards) == 1
 
 
 @helper

@@ -1,8 +1,8 @@
 """Starting episodes and hands."""
 
+from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, SEATS
-from hearts_env.engine.chance import derive, pick_index, split
-from hearts_env.engine.jit import helper, large_helper
+from hearts_env.engine.randomness import fold_in, pick_index, split
 from hearts_env.engine.rules import begin_play, legal_cards
 from hearts_env.engine.state import HOLD, NOBODY, PASSING, RUNNING, Table
 
@@ -16,11 +16,11 @@ def start_episode(table: Table) -> None:
     table.ending = RUNNING
     table.hand_index = table.first_hand = table.cycle_index = table.given_hands = 0
     if not table.is_match:
-        table.cycle_index = pick_index(_noise(table, _DIRECTION_DRAW), table.cycle_length)
-    episode_key = derive(table.key_stream, table.episode_index)
+        table.cycle_index = pick_index(_rng_key(table, _DIRECTION_DRAW), table.cycle_length)
+    episode_key = fold_in(table.key_stream, table.episode_index)
     for seat in range(SEATS):
         table.scores[seat] = table.given_scores[seat] = 0
-        table.keys[seat] = derive(episode_key, seat) & (1 << 63) - 1
+        table.keys[seat] = fold_in(episode_key, seat) & (1 << 63) - 1
     _deal(table)
 
 
@@ -34,13 +34,13 @@ def start_next_hand(table: Table) -> None:
 
 
 @helper
-def _noise(table: Table, draw: int) -> int:
-    return derive(derive(table.deal_stream, table.episode_index), draw)
+def _rng_key(table: Table, draw: int) -> int:
+    return fold_in(fold_in(table.deal_stream, table.episode_index), draw)
 
 
 @large_helper
 def _deal(table: Table) -> None:
-    hands = split(_noise(table, table.hand_index), DECK, HAND_SIZE, HAND_SIZE, HAND_SIZE)
+    hands = split(_rng_key(table, table.hand_index), DECK, HAND_SIZE, HAND_SIZE, HAND_SIZE)
     for seat in range(SEATS):
         table.dealt[seat] = hands[seat]
     table.direction = table.pass_cycle[table.cycle_index]

@@ -2,13 +2,14 @@
 
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper, kernel
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import CARDS
-from hearts_env.engine.chance import derive
 from hearts_env.engine.dealing import start_episode, start_hand, start_next_hand
-from hearts_env.engine.jit import helper, kernel
+from hearts_env.engine.randomness import fold_in
 from hearts_env.engine.rewards import forfeit, pay_for_trick
 from hearts_env.engine.rules import apply_card
-from hearts_env.engine.state import HAND_OVER, RUNNING, Records, Table
+from hearts_env.engine.state import HAND_OVER, RUNNING, Table
 
 WAIT, NEW_EPISODE, NEXT_HAND, RESTART_HAND, FORFEIT = range(-1, -6, -1)
 
@@ -32,12 +33,12 @@ def move(table: Table, action: int) -> None:
 
 
 @kernel
-def move_first(tables: Records, action: int) -> None:
+def move_first(tables: Rows, action: int) -> None:
     move(tables[0], action)
 
 
 @kernel
-def first_illegal(positions: Records, actions: NDArray) -> int:
+def first_illegal(positions: Rows, actions: NDArray) -> int:
     """The first table or view whose action is not a legal card, or -1."""
     for row in range(len(positions)):
         if not (0 <= actions[row] < CARDS and positions[row].legal >> actions[row] & 1):
@@ -46,10 +47,10 @@ def first_illegal(positions: Records, actions: NDArray) -> int:
 
 
 @kernel
-def seed_tables(tables: Records, deals: int, keys: int, numbers: NDArray) -> None:
+def seed_tables(tables: Rows, deals: int, keys: int, numbers: NDArray) -> None:
     """Give each table the streams that belong to its number, and rewind them."""
     for row in range(len(tables)):
         table = tables[row]
-        table.deal_stream = derive(deals, numbers[row])
-        table.key_stream = derive(keys, numbers[row])
+        table.deal_stream = fold_in(deals, numbers[row])
+        table.key_stream = fold_in(keys, numbers[row])
         table.episode_index = -1

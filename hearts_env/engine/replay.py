@@ -2,13 +2,13 @@
 
 from numpy.typing import NDArray
 
-from hearts_env.engine.jit import kernel
+from hearts_env.compiler.decorators import kernel
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.moves import move
-from hearts_env.engine.state import Records
 
 
 @kernel
-def follow_moves(tables: Records, moves: NDArray, made: NDArray) -> None:
+def follow_moves(tables: Rows, moves: NDArray, made: NDArray) -> None:
     """Make each table's row of moves up to its first illegal card, and count those made."""
     for row in range(len(tables)):
         table = tables[row]

@@ -2,8 +2,8 @@
 
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.engine.cards import SEATS, seat_after
-from hearts_env.engine.jit import helper, large_helper
 from hearts_env.engine.scoring import MOON_POINTS, win_share
 from hearts_env.engine.state import FORFEITED, HAND_OVER, POINTS, RUNNING, TEAM, WIN, Table
 

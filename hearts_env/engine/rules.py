@@ -1,5 +1,7 @@
 """Which cards may be passed or played, and what happens when one is."""
 
+from hearts_env.compiler.decorators import helper
+from hearts_env.compiler.intrinsics import select
 from hearts_env.engine.cards import (
     CARDS,
     CLUBS,
@@ -14,8 +16,6 @@ from hearts_env.engine.cards import (
     seat_after,
     suit_mates,
 )
-from hearts_env.engine.intrinsics import either
-from hearts_env.engine.jit import helper
 from hearts_env.engine.scoring import points_in, score_hand
 from hearts_env.engine.state import HAND_OVER, PASSING, PLAYING, Public, Table
 
@@ -29,7 +29,7 @@ def mover(state: Public) -> int:
 
 
 @helper
-def moment(state: Public) -> int:
+def move_number(state: Public) -> int:
     """A number for this move, which no other move of the episode has."""
     return state.hand_index << 8 | state.pick_count + state.play_count
 
@@ -46,11 +46,11 @@ def legal_cards(state: Public, hand: int) -> int:
         return hand if state.phase == PASSING else 0
     if state.trick:
         following = hand & suit_mates(state.winning_card)
-        discards = either(hand & _bar_points(state) != 0, hand & ~PENALTY_CARDS, hand)
-        return either(following != 0, following, discards)
+        discards = select(hand & _bar_points(state) != 0, hand & ~PENALTY_CARDS, hand)
+        return select(following != 0, following, discards)
     if state.play_count == 0:
         return hand & (CLUBS if state.can_lead_any_club else TWO_OF_CLUBS)
-    return either(hand & _bar_heart_lead(state) != 0, hand & ~HEARTS, hand)
+    return select(hand & _bar_heart_lead(state) != 0, hand & ~HEARTS, hand)
 
 
 @helper
@@ -64,17 +64,17 @@ def _bar_points(state: Public) -> int:
 def _bar_heart_lead(state: Public) -> int:
     """Holding any of these cards, a seat may not lead a heart now."""
     others = DECK & ~(PENALTY_CARDS if state.can_lead_hearts_instead_of_qs else HEARTS)
-    return either(state.hearts_broken, 0, others) if state.must_break_hearts else 0
+    return select(state.hearts_broken, 0, others) if state.must_break_hearts else 0
 
 
 @helper
 def _ruled_out(state: Public, card: int) -> int:
     """The cards that would have made this play illegal, and so are not in its player's hand."""
     if not state.trick:
-        return either(1 << card & HEARTS != 0, _bar_heart_lead(state), 0)
+        return select(1 << card & HEARTS != 0, _bar_heart_lead(state), 0)
     suit_led = suit_mates(state.winning_card)
-    if_discarded = suit_led | either(1 << card & PENALTY_CARDS != 0, _bar_points(state), 0)
-    return either(1 << card & suit_led != 0, 0, if_discarded)
+    if_discarded = suit_led | select(1 << card & PENALTY_CARDS != 0, _bar_points(state), 0)
+    return select(1 << card & suit_led != 0, 0, if_discarded)
 
 
 @helper
@@ -115,8 +115,8 @@ def _play(table: Table, card: int) -> None:
     seat, bit, plays = mover(table), 1 << card, table.play_count & _ANY_PLAY
     ruled_out = _ruled_out(table, card)
     wins = bit & (above(table.winning_card) if table.trick else DECK) != 0
-    table.winning_card = either(wins, card, table.winning_card)
-    table.winning_seat = either(wins, seat, table.winning_seat)
+    table.winning_card = select(wins, card, table.winning_card)
+    table.winning_seat = select(wins, seat, table.winning_seat)
     table.hearts_broken |= bit & (HEARTS | QUEEN_OF_SPADES * table.qs_breaks_hearts) != 0
     table.hands[seat] ^= bit
     table.played[seat] |= bit

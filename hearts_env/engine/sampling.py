@@ -10,12 +10,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper, kernel, large_helper
+from hearts_env.compiler.intrinsics import popcount, select
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import CARDS, DECK, HAND_SIZE, PASS_SIZE, SEATS, seat_after
-from hearts_env.engine.chance import derive, pick_cards, pick_fraction, split
-from hearts_env.engine.intrinsics import count, either
-from hearts_env.engine.jit import helper, kernel, large_helper
+from hearts_env.engine.randomness import fold_in, pick_cards, pick_fraction, split
 from hearts_env.engine.rules import legal_cards
-from hearts_env.engine.state import HOLD, PASSING, RUNNING, Records, SeatView, Table, copy_public
+from hearts_env.engine.state import HOLD, PASSING, RUNNING, SeatView, Table, copy_public
 from hearts_env.engine.views import unseen_cards
 
 _INVERSE_FACTORIAL = np.array([1 / math.factorial(n) for n in range(CARDS)])
@@ -25,7 +26,7 @@ Three = tuple[int, int, int]
 @helper
 def may_hold(view: SeatView, seat: int) -> int:
     """The unseen cards that another seat can hold once the passes have arrived."""
-    elsewhere = either(seat == seat_after(view.seat, view.direction), 0, view.passed)
+    elsewhere = select(seat == seat_after(view.seat, view.direction), 0, view.passed)
     return unseen_cards(view) & ~(view.lacks[seat] | elsewhere)
 
 
@@ -40,29 +41,29 @@ def possible_holdings(view: SeatView) -> Three:
 
 
 @large_helper
-def imagine(view: SeatView, noise: int, table: Table) -> None:
+def sample_table(view: SeatView, rng_key: int, table: Table) -> None:
     """Fill `table` with a game that the view's seat cannot tell from the true one."""
     copy_public(table, view)
     table.hands[view.seat], table.passed[view.seat] = view.hand, view.passed
     if view.phase == PASSING:
-        _imagine_dealt(view, derive(noise, 0), table)
+        _imagine_dealt(view, fold_in(rng_key, 0), table)
     else:
-        _imagine_held(view, derive(noise, 0), table)
-    imagine_past(view, derive(noise, 1), table)
+        _imagine_held(view, fold_in(rng_key, 0), table)
+    sample_passes(view, fold_in(rng_key, 1), table)
 
 
 @helper
-def _imagine_dealt(view: SeatView, noise: int, table: Table) -> None:
-    hands = split(noise, DECK & ~(view.hand | view.passed), HAND_SIZE, HAND_SIZE, HAND_SIZE)
+def _imagine_dealt(view: SeatView, rng_key: int, table: Table) -> None:
+    hands = split(rng_key, DECK & ~(view.hand | view.passed), HAND_SIZE, HAND_SIZE, HAND_SIZE)
     for step in range(1, SEATS):
         seat, dealt = seat_after(view.seat, step), hands[step - 1]
         picks = min(max(view.pick_count - PASS_SIZE * seat, 0), PASS_SIZE)
-        table.passed[seat] = pick_cards(derive(noise, -1 - step), dealt, picks)
+        table.passed[seat] = pick_cards(fold_in(rng_key, -1 - step), dealt, picks)
         table.hands[seat] = dealt ^ table.passed[seat]
 
 
 @helper
-def _imagine_held(view: SeatView, noise: int, table: Table) -> None:
+def _imagine_held(view: SeatView, rng_key: int, table: Table) -> None:
     left, across, right = (
         seat_after(view.seat, 1),
         seat_after(view.seat, 2),
@@ -71,20 +72,20 @@ def _imagine_held(view: SeatView, noise: int, table: Table) -> None:
     a, b, c = possible_holdings(view)
     only_a, only_b, only_c = a & ~(b | c), b & ~(a | c), c & ~(a | b)
     ab, bc, ca = a & b & ~c, b & c & ~a, c & a & ~b
-    pairs = (count(ab), count(bc), count(ca))
+    pairs = (popcount(ab), popcount(bc), popcount(ca))
     room = (
-        HAND_SIZE - count(view.played[left] | only_a),
-        HAND_SIZE - count(view.played[across] | only_b),
-        HAND_SIZE - count(view.played[right] | only_c),
+        HAND_SIZE - popcount(view.played[left] | only_a),
+        HAND_SIZE - popcount(view.played[across] | only_b),
+        HAND_SIZE - popcount(view.played[right] | only_c),
     )
     all_deals, _ = _count_deals(pairs, room, math.inf)
-    _, shares = _count_deals(pairs, room, all_deals * pick_fraction(derive(noise, 0)))
+    _, shares = _count_deals(pairs, room, all_deals * pick_fraction(fold_in(rng_key, 0)))
 
-    ab_to_a = pick_cards(derive(noise, 1), ab, shares[0])
-    bc_to_b = pick_cards(derive(noise, 2), bc, shares[1])
-    ca_to_c = pick_cards(derive(noise, 3), ca, shares[2])
+    ab_to_a = pick_cards(fold_in(rng_key, 1), ab, shares[0])
+    bc_to_b = pick_cards(fold_in(rng_key, 2), bc, shares[1])
+    ca_to_c = pick_cards(fold_in(rng_key, 3), ca, shares[2])
     free_a, free_b, free_c = _room_left(pairs, room, shares)
-    rest = split(derive(noise, 4), a & b & c, free_a, free_b, free_c)
+    rest = split(fold_in(rng_key, 4), a & b & c, free_a, free_b, free_c)
     table.hands[left] = only_a | ab_to_a | ca ^ ca_to_c | rest[0]
     table.hands[across] = only_b | bc_to_b | ab ^ ab_to_a | rest[1]
     table.hands[right] = only_c | ca_to_c | bc ^ bc_to_b | rest[2]
@@ -121,7 +122,7 @@ def _count_deals(pairs: Three, room: Three, stop_above: float) -> tuple[float, T
 
 
 @helper
-def imagine_past(view: SeatView, noise: int, table: Table) -> None:
+def sample_passes(view: SeatView, rng_key: int, table: Table) -> None:
     """Give the imagined hands their legal cards, and passes and a deal that could lead to them."""
     table.legal = legal_cards(table, table.hands[table.turn]) * (view.ending == RUNNING)
     arrived = view.phase != PASSING
@@ -133,37 +134,37 @@ def imagine_past(view: SeatView, noise: int, table: Table) -> None:
             table.passed[seat] = view.received
         elif arrived and seat != view.seat:
             cards = table.hands[receiver] | view.played[receiver]
-            table.passed[seat] = pick_cards(derive(noise, seat), cards, PASS_SIZE)
+            table.passed[seat] = pick_cards(fold_in(rng_key, seat), cards, PASS_SIZE)
     for seat in range(SEATS):
         received = table.passed[seat_after(seat, -view.direction)] if arrived else 0
         table.dealt[seat] = (table.hands[seat] | view.played[seat]) & ~received | table.passed[seat]
 
 
 @kernel
-def sample_tables(views: Records, noises: NDArray, tables: Records) -> None:
+def sample_tables(views: Rows, rng_keys: NDArray, tables: Rows) -> None:
     """Fill zeroed tables, the same number for each view. A view's noise counts up with each."""
     for row in range(len(tables)):
         which, draw = divmod(row, len(tables) // len(views))
-        view, table, noise = views[which], tables[row], noises[which] + draw
-        imagine(view, noise, table)
-        table.deal_stream = derive(noise, 2)
+        view, table, rng_key = views[which], tables[row], rng_keys[which] + draw
+        sample_table(view, rng_key, table)
+        table.deal_stream = fold_in(rng_key, 2)
         for seat in range(SEATS):
-            table.keys[seat] = derive(derive(noise, 3), seat) & (1 << 63) - 1
+            table.keys[seat] = fold_in(fold_in(rng_key, 3), seat) & (1 << 63) - 1
         table.keys[view.seat] = view.key
 
 
 @kernel
-def _hash_cards(views: Records, noise: int, hashes: NDArray) -> None:
+def _hash_cards(views: Rows, rng_key: int, hashes: NDArray) -> None:
     for row in range(len(views)):
         view = views[row]
-        hashes[row] = derive(derive(derive(noise, view.hand), view.gone), view.passed)
+        hashes[row] = fold_in(fold_in(fold_in(rng_key, view.hand), view.gone), view.passed)
 
 
-def noises_for(views: Records, noise: int, draws: int) -> NDArray[np.int64]:
+def keys_for(views: Rows, rng_key: int, draws: int) -> NDArray[np.int64]:
     """Each view's own noise, whatever its place. A repeated view goes on to further draws."""
-    noises = np.empty(len(views), np.int64)
-    _hash_cards(views, noise, noises)
-    order = np.argsort(noises, kind="stable")
-    repeats = np.arange(len(views)) - np.searchsorted(noises[order], noises[order])
-    noises[order] += draws * repeats
-    return noises
+    rng_keys = np.empty(len(views), np.int64)
+    _hash_cards(views, rng_key, rng_keys)
+    order = np.argsort(rng_keys, kind="stable")
+    repeats = np.arange(len(views)) - np.searchsorted(rng_keys[order], rng_keys[order])
+    rng_keys[order] += draws * repeats
+    return rng_keys

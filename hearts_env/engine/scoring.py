@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper, kernel, large_helper
+from hearts_env.compiler.intrinsics import popcount
 from hearts_env.engine.cards import HEARTS, JACK_OF_DIAMONDS, PENALTY_CARDS, QUEEN_OF_SPADES, SEATS
-from hearts_env.engine.intrinsics import count
-from hearts_env.engine.jit import helper, kernel, large_helper
 from hearts_env.engine.state import (
     FINISHED,
     MOON_ADD,
@@ -24,7 +24,7 @@ QUEEN_POINTS, JACK_POINTS, NO_TRICKS_POINTS, MOON_POINTS = 13, -10, -5, 26
 
 @helper
 def points_in(state: Public, cards: int) -> int:
-    points = count(cards & HEARTS) + QUEEN_POINTS * (cards & QUEEN_OF_SPADES != 0)
+    points = popcount(cards & HEARTS) + QUEEN_POINTS * (cards & QUEEN_OF_SPADES != 0)
     return points + JACK_POINTS * (state.jd_bonus and cards & JACK_OF_DIAMONDS != 0)
 
 

@@ -4,19 +4,16 @@
 own cards, and code that reads only public fields takes either.
 """
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hearts_env.compiler.intrinsics import copier, recaster, scratch
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.intrinsics import CACHE_LINE, copier, recaster, scratch
 
 Table: TypeAlias = Any  # one TABLE record
 SeatView: TypeAlias = Any  # one VIEW record
 Public: TypeAlias = Any  # either of the two
-Records: TypeAlias = NDArray[Any]
 
 # A name's position is its code in a record. A direction's is also how many seats the cards move.
 DIRECTIONS = ("hold", "left", "across", "right")
@@ -30,6 +27,7 @@ RELATIVE, POINTS, WIN, TEAM = range(4)
 PASSING, PLAYING, HAND_OVER = range(3)
 RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
 NOBODY = -1
+CALLER = 0  # in a table's `players`, for a seat that no opponent fills
 LONGEST_CYCLE = 16
 
 RULE_FLAGS = (
@@ -108,29 +106,3 @@ copy_public = copier(np.dtype(_PUBLIC, align=True).itemsize)
 copy_table = copier(TABLE.itemsize)
 scratch_table = scratch(TABLE)
 as_view = recaster(VIEW)
-
-
-def clone(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy byte for byte, which for records is many times faster than NumPy's field by field."""
-    return np.ndarray(array.shape, array.dtype, bytearray(array.ravel().view(np.uint8).data))
-
-
-def empty_aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """Starts on a cache line, since a vector that lies across two takes twice as long to load."""
-    size = math.prod(shape)
-    spare = np.empty(size + CACHE_LINE, np.float32)
-    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size].reshape(shape)
-
-
-def aligned(array: NDArray[Any]) -> NDArray[np.float32]:
-    copy = empty_aligned(array.shape)
-    copy[:] = array
-    return copy
-
-
-class OwnsArrays:
-    """Copies its arrays as it is unpickled: pickle may lend it shared or read-only memory."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = clone(value) if isinstance(value, np.ndarray) else value

@@ -2,14 +2,15 @@
 
 from numpy.typing import NDArray
 
+from hearts_env.compiler.decorators import helper, kernel
+from hearts_env.compiler.intrinsics import select
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import DECK, seat_after
-from hearts_env.engine.intrinsics import either
-from hearts_env.engine.jit import helper, kernel
-from hearts_env.engine.state import PASSING, Records, SeatView, Table, as_view, copy_public
+from hearts_env.engine.state import PASSING, SeatView, Table, as_view, copy_public
 
 
 @helper
-def look(table: Table, seat: int) -> SeatView:
+def view_in_place(table: Table, seat: int) -> SeatView:
     """A seat's view in place, until the next move or look. Its type has no other hand in reach."""
     view = as_view(table)
     _show_own_cards(table, seat, view)
@@ -21,10 +22,10 @@ def _show_own_cards(table: Table, seat: int, view: SeatView) -> None:
     view.seat = seat
     view.key = table.keys[seat]
     view.hand = table.hands[seat]
-    view.legal = either(seat == table.turn, table.legal, 0)
+    view.legal = select(seat == table.turn, table.legal, 0)
     view.passed = table.passed[seat]
     sent = table.passed[seat_after(seat, -table.direction)]
-    view.received = either(table.phase == PASSING, 0, sent)
+    view.received = select(table.phase == PASSING, 0, sent)
 
 
 @helper
@@ -34,7 +35,7 @@ def unseen_cards(view: SeatView) -> int:
 
 
 @kernel
-def look_at(tables: Records, rows: NDArray, seats: NDArray, views: Records) -> None:
+def copy_views(tables: Rows, rows: NDArray, seats: NDArray, views: Rows) -> None:
     for index in range(len(rows)):
         table, view = tables[rows[index]], views[index]
         copy_public(view, table)

@@ -1,1 +1,1 @@
-"""The PettingZoo and Gymnasium environments: thin shells over the simulator."""
+"""`Tables`, `Collector`, and the PettingZoo and Gymnasium environments, over one simulator."""

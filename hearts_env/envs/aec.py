@@ -6,8 +6,9 @@ from typing import Any
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
+from hearts_env.common.errors import BadValue
 from hearts_env.envs.agents import AgentsAtATable
-from hearts_env.simulator.seating import AGENTS
+from hearts_env.envs.seating import AGENTS
 
 
 class _Turns(AECIterable):
@@ -89,7 +90,7 @@ class HeartsAECEnv(AgentsAtATable, AECEnv):  # type: ignore[misc]
         """After the end, each agent takes one step with None to leave."""
         self._check_in_episode()
         if action is not None:
-            raise ValueError(
+            raise BadValue(
                 f"The episode is over, so the only action for {self.agent_selection} is None. "
                 "Call reset() to play again."
             )

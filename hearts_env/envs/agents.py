@@ -7,17 +7,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, checks_keywords, true_or_false, unknown
 from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import state_space
 from hearts_env.engine.cards import CARDS
 from hearts_env.envs.conventions import RENDER_FPS, checked_render_mode, observation_space
-from hearts_env.errors import checks_keywords, true_or_false, unknown
-from hearts_env.game import Game
+from hearts_env.envs.seating import AGENTS, Opponents, seat_opponents
+from hearts_env.envs.settings import FixedKeywords
+from hearts_env.envs.simulator.single import SingleTable
+from hearts_env.game.game import Game
+from hearts_env.game.rules import RulesSpec
 from hearts_env.render import RENDER_MODES, render_game
-from hearts_env.rules import RulesSpec
-from hearts_env.simulator.keywords import FixedKeywords
-from hearts_env.simulator.seating import AGENTS, Opponents, seat_opponents
-from hearts_env.simulator.single import SingleTable
 
 
 class AgentsAtATable(FixedKeywords):
@@ -84,7 +84,7 @@ class AgentsAtATable(FixedKeywords):
 
     def _known(self, agent: str) -> str:
         if agent not in self._seats:
-            raise ValueError(unknown("agent", agent, self._seats))
+            raise BadValue(unknown("agent", agent, self._seats))
         return agent
 
     def _infos(self) -> dict[str, dict[str, Any]]:

@@ -5,8 +5,8 @@ import copy
 import numpy as np
 from gymnasium import spaces
 
+from hearts_env.common.errors import one_of
 from hearts_env.engine.cards import CARDS
-from hearts_env.errors import one_of
 from hearts_env.render import RENDER_MODES
 
 RENDER_FPS = 2

@@ -8,18 +8,18 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, checks_keywords, true_or_false
 from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import state_space
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.envs.conventions import RENDER_FPS, checked_render_mode, observation_space
-from hearts_env.errors import checks_keywords, true_or_false
-from hearts_env.game import Game
+from hearts_env.envs.seating import Opponents, seat_opponents
+from hearts_env.envs.settings import FixedKeywords
+from hearts_env.envs.simulator.single import Sight, SingleTable
+from hearts_env.game.game import Game
+from hearts_env.game.rules import RulesSpec
 from hearts_env.policies import Policy
 from hearts_env.render import RENDER_MODES, render_game
-from hearts_env.rules import RulesSpec
-from hearts_env.simulator.keywords import FixedKeywords
-from hearts_env.simulator.seating import Opponents, seat_opponents
-from hearts_env.simulator.single import Sight, SingleTable
 
 LEARNER = 0
 
@@ -27,7 +27,7 @@ LEARNER = 0
 def seat_around_learner(opponents: Opponents) -> dict[int, Policy]:
     seated = seat_opponents(opponents)
     if seated.keys() != set(range(1, SEATS)):
-        raise ValueError(
+        raise BadValue(
             "The learner sits in seat 0, so opponents must fill seats 1 to 3: "
             "give one policy, or [left, across, right]."
         )

@@ -5,11 +5,11 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
+from hearts_env.common.errors import IllegalAction
 from hearts_env.engine.cards import SEATS
 from hearts_env.envs.agents import AgentsAtATable
-from hearts_env.errors import IllegalAction
-from hearts_env.simulator.seating import AGENTS
-from hearts_env.simulator.single import Sight
+from hearts_env.envs.seating import AGENTS
+from hearts_env.envs.simulator.single import Sight
 
 ByAgent = dict[str, Any]
 

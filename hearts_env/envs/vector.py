@@ -10,23 +10,30 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from hearts_env.cards import action_array
+from hearts_env.common.errors import (
+    BadValue,
+    IllegalAction,
+    checks_keywords,
+    one_of,
+    true_or_false,
+    whole_number,
+)
 from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import encode_states, state_space
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, WAIT
 from hearts_env.envs.conventions import checked_render_mode, observation_space
 from hearts_env.envs.gym import LEARNER, HeartsEnv, seat_around_learner
-from hearts_env.errors import IllegalAction, checks_keywords, one_of, true_or_false, whole_number
-from hearts_env.game import game_at
+from hearts_env.envs.seating import Opponents
+from hearts_env.envs.settings import FixedKeywords
+from hearts_env.envs.simulator.referee import Referee
+from hearts_env.envs.simulator.simulator import Simulator
+from hearts_env.envs.simulator.steps import Step
+from hearts_env.game.cards import action_array
+from hearts_env.game.game import game_at
+from hearts_env.game.rules import RulesSpec
+from hearts_env.game.view import masks_of
 from hearts_env.render import render_game
-from hearts_env.rules import RulesSpec
-from hearts_env.simulator.keywords import FixedKeywords
-from hearts_env.simulator.referee import Referee
-from hearts_env.simulator.seating import Opponents
-from hearts_env.simulator.simulator import Simulator
-from hearts_env.simulator.steps import Step
-from hearts_env.view import masks_of
 
 AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 STEPS_HELD = 5  # two, and the bounds of the batched spaces
@@ -89,7 +96,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         `options["reset_mask"]` picks the tables to reset, and leaves the others as they are.
         """
         if isinstance(seed, Sequence) and len(seed) != self.num_envs:
-            raise ValueError(f"Expected one seed or {self.num_envs} of them, not {len(seed)}.")
+            raise BadValue(f"Expected one seed or {self.num_envs} of them, not {len(seed)}.")
         chosen, rows = np.ones(self.num_envs, np.bool_), None
         if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
@@ -124,7 +131,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
     def _checked_mask(self, name: str, mask: Any) -> NDArray[np.bool_]:
         mask = np.asarray(mask)
         if (mask.shape, mask.dtype) != ((self.num_envs,), np.bool_):
-            raise ValueError(
+            raise BadValue(
                 f"{name} must be a bool array of shape ({self.num_envs},), "
                 f"not {mask.dtype} of shape {mask.shape}."
             )
@@ -145,10 +152,12 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
             )
         if (not_cards := running & ((actions < 0) | (actions >= CARDS))).any():
             row = int(not_cards.argmax())
-            raise IllegalAction(f"Table {row}: {simulator.objection(row, int(actions[row]))}")
+            raise IllegalAction(f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}")
         if (illegal := running & (legal >> actions & 1 == 0)).any():
             row = int(illegal.argmax())
-            self._referee.object(f"Table {row}: {simulator.objection(row, int(actions[row]))}")
+            self._referee.illegal_card(
+                f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}"
+            )
             actions[illegal] = FORFEIT
         actions[finished] = NEW_EPISODE
         return actions

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hearts_env.common.errors import IllegalAction
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import IllegalAction
-from hearts_env.simulator.collector import Collector, Transitions
-from hearts_env.simulator.seating import Opponents, seat_opponents
-from hearts_env.simulator.steps import Step
+from hearts_env.envs.collector import Collector, Transitions
+from hearts_env.envs.seating import Opponents, seat_opponents
+from hearts_env.envs.simulator.steps import Step
 
 
 class Learners(Collector):

@@ -12,12 +12,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadType, BadValue
 from hearts_env.encoders import EncoderSpec, make_encoder
-from hearts_env.game import Game
+from hearts_env.game.game import Game
+from hearts_env.game.view import Views
 from hearts_env.policies import Policy
 from hearts_env.policies.protocol import name_of
 from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.view import Views
 
 # From a model, observations and their boolean masks to (n, 52) scores. A closure would not pickle.
 Scorer = Callable[[Any, NDArray[Any], NDArray[np.bool_]], Any]
@@ -39,7 +40,7 @@ def as_policy(
     if _is_torch(network, "export.ExportedProgram"):
         network = network.module()  # type: ignore[attr-defined]
     if not callable(network):
-        raise TypeError(f"{network!r:.60} is not a network: it cannot be called.")
+        raise BadType(f"{network!r:.60} is not a network: it cannot be called.")
     score = functools.partial(_call, inputs=1 + _takes_masks(network))
     if rows := _fixed_batch_size(network):
         score = functools.partial(_call_in_batches, score, rows)
@@ -81,10 +82,10 @@ def _fixed_batch_size(network: Any) -> int | None:
     return example.shape[0] if example is not None and isinstance(example.shape[0], int) else None
 
 
-def not_a_model(wanted: str, given: object) -> TypeError:
+def not_a_model(wanted: str, given: object) -> BadType:
     """What an adapter's `as_policy` says of something from outside its library."""
     advice = " For a plain module or function, use hearts_env.integrations.as_policy."
-    return TypeError(f"Expected {wanted}, not {type(given).__name__}.{advice * callable(given)}")
+    return BadType(f"Expected {wanted}, not {type(given).__name__}.{advice * callable(given)}")
 
 
 class ModelPolicy(ScoringPolicy):
@@ -123,13 +124,13 @@ class ModelPolicy(ScoringPolicy):
         except (RuntimeError, ValueError, IndexError, AssertionError) as error:
             if (wanted := _first_layer_shape(self._model)) not in (None, given):
                 raise self._misfit(wanted) from error
-            raise ValueError(
+            raise BadValue(
                 f"{self.name} failed on observations of shape {given}: {error}"
             ) from error
         self._pick(views, scores)
 
-    def _misfit(self, wanted: tuple[int, ...] | None) -> ValueError:
-        return ValueError(
+    def _misfit(self, wanted: tuple[int, ...] | None) -> BadValue:
+        return BadValue(
             f"{self.name} takes observations of shape {wanted}, but the encoder gives "
             f"{self.encoder.space.shape}. Pass the encoder that it was trained with, as encoder=."
         )

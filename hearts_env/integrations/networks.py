@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from gymnasium import spaces
 
-from hearts_env.agents.forward import pack_layers, score_cards, third_of
-from hearts_env.agents.linear import LANES
+from hearts_env.common.errors import BadValue, missing_extra, whole_number
+from hearts_env.compiler.linear import LANES
 from hearts_env.encoders import make_encoder
 from hearts_env.encoders.cards_layout import LAYOUTS, NUMBER_SCALE, Layout
 from hearts_env.engine.cards import CARDS, HAND_SIZE, HEARTS, QUEEN_OF_SPADES, RANKS, SUITS
-from hearts_env.errors import missing_extra, whole_number
+from hearts_env.networks.forward import pack_layers, score_cards, third_of
 
 try:
     import torch
@@ -90,7 +90,7 @@ class CardNetwork(nn.Module):
                 nn.init.zeros_(head.bias)
             self.register_buffer("fixed_traits", _fixed_traits(), persistent=False)
         else:
-            raise ValueError("CardNetwork reads cards, compact, history and planes only.")
+            raise BadValue("CardNetwork reads cards, compact, history and planes only.")
 
     def forward(self, observation: Tensor, action_mask: Tensor | None = None) -> Tensor:
         """The mask is not needed. It is accepted because the trainers give one to every network."""
@@ -111,7 +111,7 @@ class CardNetwork(nn.Module):
         It runs in the kernel that `expert` plays by, on one core, and gives no gradient.
         """
         if not self._layout or self.from_table.in_features % LANES:
-            raise ValueError(f"Only a network on cards, of a width divisible by {LANES}, compiles.")
+            raise BadValue(f"Only a network on cards, of a width divisible by {LANES}, compiles.")
         weights = {name: each.float().numpy(force=True) for name, each in self.state_dict().items()}
         layers, legal = pack_layers(weights, len(self.trunk.layers)), self._layout.slices["legal"]
         gain, bias = (torch.tensor(weights[f"trunk.norm.{name}"]) for name in ("weight", "bias"))
@@ -121,7 +121,7 @@ class CardNetwork(nn.Module):
             # The kernel writes wherever the cards' numbers say.
             is_shaped = rows.shape[1:] == (legal.stop,)
             if not (is_shaped and rows[:, legal].max(initial=0) <= CARDS / NUMBER_SCALE):
-                raise ValueError("A compiled network reads a batch from the cards encoder only.")
+                raise BadValue("A compiled network reads a batch from the cards encoder only.")
             summary = torch.empty(len(rows), len(gain), dtype=torch.float32, device="cpu")
             scores = torch.from_numpy(score_cards(layers, rows, summary.numpy())).float()
             return scores, torch.addcmul(bias, summary, gain, out=summary)

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import Card
+from hearts_env.common.errors import BadType, BadValue, missing_extra
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.chance import checked_seed
+from hearts_env.engine.randomness import checked_seed
 from hearts_env.engine.state import DIRECTIONS, RULE_FLAGS
-from hearts_env.errors import missing_extra
-from hearts_env.game import Game
+from hearts_env.game.cards import Card
+from hearts_env.game.game import Game
+from hearts_env.game.rules import Rules, RulesSpec, make_rules
+from hearts_env.game.view import View
 from hearts_env.policies import Policy, on_turn
 from hearts_env.policies.scoring import checked_temperature
 from hearts_env.records.histories import FROM_OPENSPIEL, deal_and_moves
-from hearts_env.rules import Rules, RulesSpec, make_rules
-from hearts_env.view import View
 
 try:
     import pyspiel
@@ -41,7 +41,7 @@ def load_game(rules: RulesSpec = "standard") -> Any:
     """OpenSpiel's Hearts with the parameters that match `rules`."""
     rules = make_rules(rules)
     if rules.moon != "add" or rules.moon_needs_jd:
-        raise ValueError("OpenSpiel can only score a moon with moon='add' and moon_needs_jd=False.")
+        raise BadValue("OpenSpiel can only score a moon with moon='add' and moon_needs_jd=False.")
     parameters = {flag: getattr(rules, flag) for flag in _SHARED_FLAGS}
     parameters["pass_cards"] = set(rules.pass_cycle) != {"hold"}
     return pyspiel.load_game("hearts", parameters)
@@ -50,7 +50,7 @@ def load_game(rules: RulesSpec = "standard") -> Any:
 def to_openspiel(game: Game) -> Any:
     """The hand being played, or the last one, as a state. OpenSpiel has no match scores."""
     if not isinstance(game, Game):
-        raise TypeError(f"Expected a hearts_env.Game, not {game!r:.60}.")
+        raise BadType(f"Expected a hearts_env.Game, not {game!r:.60}.")
     views = [game.view(seat) for seat in range(SEATS)]
     dealt = [card for round_ in zip(*map(_dealt, views), strict=True) for card in round_]
     passed = [card for view in views for card in view.passed]
@@ -69,9 +69,9 @@ def _dealt(view: View) -> list[Card]:
 def from_openspiel(state: Any) -> Game:
     """A game of one hand, at the same point and under the same rules."""
     if not isinstance(state, pyspiel.State) or state.get_game().get_type().short_name != "hearts":
-        raise TypeError(f"Expected a state of OpenSpiel's 'hearts', not {state!r:.60}.")
+        raise BadType(f"Expected a state of OpenSpiel's 'hearts', not {state!r:.60}.")
     if state.is_chance_node():
-        raise ValueError("The state is still dealing. Apply its chance outcomes first.")
+        raise BadValue("The state is still dealing. Apply its chance outcomes first.")
     parameters = state.get_game().get_parameters()
     fields = {flag: parameters[flag] for flag in _SHARED_FLAGS}
     rules = Rules(**fields) if parameters["pass_cards"] else Rules(("hold",), **fields)
@@ -96,12 +96,12 @@ def as_policy(
         return _SeatedPolicy(player, name or type(player).__name__, seed, temperature)
     bots = player if isinstance(player, Sequence) else ()
     if len(bots) != SEATS or not all(isinstance(bot, pyspiel.Bot) for bot in bots):
-        raise TypeError(
+        raise BadType(
             f"Expected an OpenSpiel policy or a list of four bots, not {player!r:.60}. "
             "A bot may be tied to its seat; if yours is not, pass [bot] * 4."
         )
     if temperature != 1:
-        raise ValueError("Bots give no probabilities, so they cannot take a temperature.")
+        raise BadValue("Bots give no probabilities, so they cannot take a temperature.")
     return _SeatedBots(bots, name or type(bots[0]).__name__, seed)
 
 

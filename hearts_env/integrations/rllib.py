@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, missing_extra, one_of
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.engine.chance import checked_seed, stream
-from hearts_env.errors import missing_extra, one_of
+from hearts_env.engine.randomness import checked_seed, random_key
 from hearts_env.hearts_v0 import parallel_env
+from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
-from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 
 try:
@@ -37,7 +37,7 @@ SHARED_MODULE = "hearts"
 CHECK_SEED = 42  # RLlib tries out every environment with this seed and empty options
 
 
-class HeartsMultiAgentEnv(Shell, MultiAgentEnv):
+class HeartsMultiAgentEnv(EnvAdapter, MultiAgentEnv):
     """`config` holds the keywords of `hearts_v0.env`. Until the end, only the mover observes."""
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
@@ -62,7 +62,7 @@ class HeartsMultiAgentEnv(Shell, MultiAgentEnv):
         checking = self._made_by_rllib and (seed, options) == (CHECK_SEED, {})
         if seed is not None or self._being_checked:
             seed = checked_seed(seed)
-            seed = abs(stream(seed, f"runner {self._runner}")) if self._runner else seed
+            seed = abs(random_key(seed, f"runner {self._runner}")) if self._runner else seed
         reports = self._reports(*self._env.reset(seed, options))
         self._being_checked = checking
         return reports
@@ -151,7 +151,7 @@ def as_policy(
     module = model
     if isinstance(model, Algorithm):
         if model.config._env_to_module_connector is not None:
-            raise ValueError(
+            raise BadValue(
                 "The algorithm changes observations in a connector, which this policy would miss. "
                 "Do that work in an encoder or in the module."
             )

@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadType, BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.envs.vector import HeartsVectorEnv
-from hearts_env.errors import missing_extra
+from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.models import ModelPolicy, not_a_model
-from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
 
 try:
@@ -34,7 +34,7 @@ __all__ = ["CardPolicy", "HeartsVecEnv", "as_policy"]
 _ONE_A_TABLE = ("action_masks", "state", "render")  # methods whose answer has a row for each table
 
 
-class HeartsVecEnv(Shell, VecEnv):
+class HeartsVecEnv(EnvAdapter, VecEnv):
     """`num_envs` tables stepped in one native call, with the keywords of `Hearts-v0`.
 
     Observations are flat unless `flat=False`, so `"MlpPolicy"` reads them.
@@ -50,7 +50,7 @@ class HeartsVecEnv(Shell, VecEnv):
 
     def reset(self) -> Any:
         if any(options != self._options[0] for options in self._options):
-            raise ValueError("All tables take the same options: give set_options() one dict.")
+            raise BadValue("All tables take the same options: give set_options() one dict.")
         # One seed for all tables: with seed + table, runs seeded 0 and 1 would share their deals.
         observation, info = self._env.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
@@ -133,7 +133,7 @@ class CardPolicy(MaskableActorCriticPolicy):
             self.observation_space.shape,
         )
         if given != wanted:
-            raise ValueError(
+            raise BadValue(
                 f"CardPolicy takes flat observations of shape {wanted}, not {given or 'a dict'}. "
                 "Give the environment flat=True, and name its encoder in policy_kwargs."
             )
@@ -171,13 +171,13 @@ def as_policy(
     if not isinstance(network, BasePolicy):
         raise not_a_model("a Stable-Baselines3 model", model)
     if isinstance(network, RecurrentActorCriticPolicy):
-        raise TypeError(
+        raise BadType(
             "RecurrentPPO needs a hidden state carried from move to move, and a policy is given "
             "each view alone. Train without recurrence on encoder='history' or 'tokens', which "
             "hold all that a seat has seen in the hand."
         )
     if not isinstance(normalizer, VecNormalize | None):
-        raise TypeError(
+        raise BadType(
             f"normalizer must be a VecNormalize, not {normalizer!r:.60}. "
             "Open a saved one with VecNormalize.load(path, env)."
         )

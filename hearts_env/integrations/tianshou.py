@@ -6,14 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.errors import missing_extra
+from hearts_env.envs.collector import Transitions
+from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.learners import Learners
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
-from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
-from hearts_env.simulator.collector import Transitions
 
 try:
     import tianshou.algorithm.algorithm_base as base
@@ -46,7 +46,7 @@ class _Tables(Learners):
         """There is nothing to close."""
 
 
-class HeartsCollector(Shell, BaseCollector):
+class HeartsCollector(EnvAdapter, BaseCollector):
     """Plays `n` tables with the keywords of `Tables`: self-play, unless `opponents` are seated.
 
     Tianshou's own multi-agent collector trains a seat only on the steps where it acted, and so
@@ -67,7 +67,7 @@ class HeartsCollector(Shell, BaseCollector):
         if buffer is None:
             buffer = VectorReplayBuffer(max(DEFAULT_BUFFER_SIZE, 32 * tables.count), tables.count)
         if getattr(buffer, "buffer_num", 1) < tables.count:
-            raise ValueError(
+            raise BadValue(
                 f"Each learning seat needs its own part of the buffer, and {n} tables have "
                 f"{tables.count}: pass VectorReplayBuffer(size, {tables.count})."
             )
@@ -87,7 +87,7 @@ class HeartsCollector(Shell, BaseCollector):
         gym_reset_kwargs: dict[str, Any] | None = None,
     ) -> CollectStats:
         if render:
-            raise ValueError("HeartsCollector cannot render. Use hearts_env:Hearts-v0 to watch.")
+            raise BadValue("HeartsCollector cannot render. Use hearts_env:Hearts-v0 to watch.")
         count = self._env.count
         # Each seat has a share of the episodes, as the first to finish would be the short ones.
         owed = np.full(count, np.inf)
@@ -122,13 +122,13 @@ class HeartsCollector(Shell, BaseCollector):
         with torch.no_grad():
             result = self.policy(batch)
         if result.get("state") is not None:
-            raise ValueError("HeartsCollector keeps no hidden state: try encoder='history'.")
+            raise BadValue("HeartsCollector keeps no hidden state: try encoder='history'.")
         cards = to_numpy(result.act)
         return self.policy.add_exploration_noise(cards, batch) if self.exploration_noise else cards
 
     def _check_room(self, most_added: int) -> None:
         if most_added > self.buffer.maxsize // self.buffer.buffer_num:
-            raise ValueError(
+            raise BadValue(
                 f"The buffer of {self.buffer.maxsize:,} steps would overwrite some of this "
                 f"collection. Pass a larger buffer=VectorReplayBuffer(size, {self._env.count})."
             )

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadType, BadValue, missing_extra, whole_number
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.engine.chance import checked_seed
+from hearts_env.engine.randomness import checked_seed
+from hearts_env.envs.collector import Transitions
 from hearts_env.envs.vector import HeartsVectorEnv
-from hearts_env.errors import missing_extra, whole_number
+from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.learners import Learners
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
-from hearts_env.integrations.shell import Shell
 from hearts_env.policies import Policy
-from hearts_env.simulator.collector import Transitions
 
 try:
     import torch
@@ -30,7 +30,7 @@ except ModuleNotFoundError as error:
 __all__ = ["HeartsEnv", "SelfPlayCollector", "as_policy", "masked_actor"]
 
 
-class HeartsEnv(Shell, EnvBase):
+class HeartsEnv(EnvAdapter, EnvBase):
     """`n` tables stepped in one native call, with `device` and the keywords of `Hearts-v0`."""
 
     def __init__(self, n: int, seed: int | None = None, **keywords: Any) -> None:
@@ -106,7 +106,7 @@ class _Tables(Learners):
     mask_advice = "Have the actor read 'action_mask', as masked_actor(network) does."
 
 
-class SelfPlayCollector(Shell):
+class SelfPlayCollector(EnvAdapter):
     """Plays `actor` in every seat of `n` tables, or in those that `opponents` leave.
 
     Takes the keywords of `Tables`. A batch is (seats, time), and each row is one seat's own
@@ -125,13 +125,13 @@ class SelfPlayCollector(Shell):
         **keywords: Any,
     ) -> None:
         if keywords.get("skip_forced"):
-            raise ValueError("skip_forced would let some seats' rows fall ever further behind.")
+            raise BadValue("skip_forced would let some seats' rows fall ever further behind.")
         self._actor = actor
         self._hold(_Tables(n, seed, **keywords))
         rows = self._env.count
         self._length, spare = divmod(whole_number("frames_per_batch", frames_per_batch, 1), rows)
         if spare:
-            raise ValueError(f"frames_per_batch must be a multiple of the {rows} learning seats.")
+            raise BadValue(f"frames_per_batch must be a multiple of the {rows} learning seats.")
         endless = whole_number("total_frames", total_frames, -1) == -1
         self._frames_left = np.inf if endless else total_frames
         self._step = self._env.reset()
@@ -216,4 +216,4 @@ def _card_scores(actor: Any, observation: NDArray[Any], mask: NDArray[np.bool_])
     for key in ("action_value", "logits", "probs"):
         if key in written:
             return written[key].log() if key == "probs" else written[key]
-    raise TypeError("The actor must write 'action_value', 'logits' or 'probs' for the cards.")
+    raise BadType("The actor must write 'action_value', 'logits' or 'probs' for the cards.")

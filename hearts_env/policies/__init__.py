@@ -3,11 +3,9 @@
 from hearts_env.policies.making import PolicySpec, make_policies, make_policy
 from hearts_env.policies.pool import Pool
 from hearts_env.policies.protocol import Policy, name_of, on_turn
-from hearts_env.policies.registry import NAMES
 from hearts_env.policies.scoring import ScoringPolicy
 
 __all__ = [
-    "NAMES",
     "Policy",
     "PolicySpec",
     "Pool",

@@ -5,11 +5,10 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from hearts_env.agents.checkpoints import CARDS_NETWORK, open_checkpoint
-from hearts_env.agents.forward import read_layers
-from hearts_env.agents.onnx import OnnxModel
-from hearts_env.errors import missing_extra
-from hearts_env.policies.protocol import Policy
+from hearts_env.common.errors import BadValue, missing_extra
+from hearts_env.networks.checkpoints import CARDS_NETWORK, open_checkpoint
+from hearts_env.networks.forward import read_layers
+from hearts_env.networks.onnx import OnnxModel
 from hearts_env.policies.trained import CardsPolicy, OnnxPolicy, TrainedPolicy
 
 PLUG_INS = "hearts_env.policies"
@@ -22,12 +21,12 @@ def load_trained(
     temperature: float = 0,
     network: str | None = None,
     encoder: str | None = None,
-) -> Policy:
+) -> TrainedPolicy:
     check_is_file(path)
     policy: TrainedPolicy
     if path.suffix.lower() == ".onnx":
         if network is not None:
-            raise ValueError(f"{path} holds its whole network, so it takes no network option.")
+            raise BadValue(f"{path} holds its whole network, so it takes no network option.")
         policy = OnnxPolicy(OnnxModel(path, encoder), name, temperature, seed)
     elif (saved := open_checkpoint(path, encoder)).network == CARDS_NETWORK and network is None:
         policy = CardsPolicy(read_layers(saved), saved.setting, name, temperature, seed)
@@ -44,7 +43,7 @@ def check_is_file(path: Path) -> None:
     if not os.path.exists(path):
         raise FileNotFoundError(f"There is no checkpoint at {path}.")
     if os.path.isdir(path):
-        raise ValueError(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
+        raise BadValue(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
 
 
 def load_with_pytorch(feature: str, *arguments: Any, **keywords: Any) -> Any:

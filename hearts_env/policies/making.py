@@ -6,13 +6,13 @@ from pathlib import Path
 from types import MethodType
 from typing import Any, TypeAlias
 
-from hearts_env.engine.chance import checked_seed
-from hearts_env.errors import checks_keywords, unknown
-from hearts_env.names import import_attribute
+from hearts_env.common.errors import BadValue, checks_keywords, unknown
+from hearts_env.common.names import import_attribute
+from hearts_env.engine.randomness import checked_seed
 from hearts_env.policies.loading import load_trained
 from hearts_env.policies.names import parse_policy
 from hearts_env.policies.protocol import Policy, wrap
-from hearts_env.policies.registry import NAMES, POLICIES
+from hearts_env.policies.registry import POLICIES, all_names
 
 PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
 
@@ -39,7 +39,9 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
         return load_trained(Path(name.target), policy, seed, **name.options)
     if name.kind == "code":
         return wrap(import_attribute(policy), policy)
-    raise ValueError(unknown("policy", policy, [*NAMES, "a checkpoint's path", "module:attribute"]))
+    raise BadValue(
+        unknown("policy", policy, [*all_names(), "a checkpoint's path", "module:attribute"])
+    )
 
 
 def make_policies(specs: Sequence[PolicySpec], seed: int = 0) -> list[Policy]:

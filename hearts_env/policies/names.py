@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hearts_env.errors import one_of
-from hearts_env.names import find_version, names_attribute, versioned
+from hearts_env.common.errors import BadValue, one_of
+from hearts_env.common.names import find_version, names_attribute, with_version
 from hearts_env.policies.registry import POLICIES
 
 FILE_SUFFIXES = (".safetensors", ".onnx")
@@ -77,7 +77,7 @@ def parse_policy(text: str, stored: bool = False) -> PolicyName:
     head, _, options = text.partition(":")
     if f"{head}:" == POOL:
         return PolicyName(text, "pool", "", members=_parse_members(options, stored))
-    name = versioned(head) if stored else find_version(head, POLICIES)
+    name = with_version(head) if stored else find_version(head, POLICIES)
     if name in POLICIES:
         return PolicyName(
             text, "shipped", name, _parse_options(head, options, POLICIES[name].options)
@@ -111,9 +111,9 @@ def _parse_options(policy: str, options: str, allowed: Iterable[str]) -> dict[st
         name, _, value = map(str.strip, text.partition("="))
         option = OPTIONS[one_of(f"{policy} option", name, allowed)]
         if name in parsed:
-            raise ValueError(f"The option {name} is given twice.")
+            raise BadValue(f"The option {name} is given twice.")
         if not option.accepts(value):
-            raise ValueError(
+            raise BadValue(
                 f"The option {name} needs {option.wanted}, as in {policy}:{name}={option.example}."
             )
         parsed[name] = option.convert(value)
@@ -138,7 +138,7 @@ def _parse_members(text: str, stored: bool) -> tuple[tuple[PolicyName, float], .
             name = name[1:-1]
         parsed = parse_policy(name, stored)
         if str(parsed) in members:
-            raise ValueError(f"The pool names {str(parsed)!r} twice.")
+            raise BadValue(f"The pool names {str(parsed)!r} twice.")
         members[str(parsed)] = parsed, weight
     return tuple(members.values())
 
@@ -177,4 +177,4 @@ def _split_weight(member: str) -> tuple[str, float]:
     try:
         return name, float(weight)
     except ValueError:
-        raise ValueError(f"The weight of {name!r} must be a number, not {weight!r}.") from None
+        raise BadValue(f"The weight of {name!r} must be a number, not {weight!r}.") from None

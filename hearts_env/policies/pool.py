@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.bots.lottery import TICKET, draw_players
+from hearts_env.bots.drawing import SAMPLING_WEIGHT, draw_players
+from hearts_env.common.errors import BadType, BadValue, checks_keywords, one_of
+from hearts_env.common.names import ByName, find_version
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS
-from hearts_env.engine.chance import checked_seed, stream
-from hearts_env.engine.state import Records
-from hearts_env.errors import checks_keywords, one_of
-from hearts_env.names import ByName, find_version
+from hearts_env.engine.randomness import checked_seed, random_key
+from hearts_env.game.view import View, Views
 from hearts_env.policies.making import PolicySpec, make_policy
 from hearts_env.policies.names import parse_policy, pool_text
 from hearts_env.policies.protocol import BuiltIn, Policy, ask, may_remember, on_turn
-from hearts_env.view import View, Views
 
 SEATS_REMEMBERED = 1 << 17  # by `act`, which is not told when an episode ends
 LONGEST_NAME = 200
@@ -89,7 +89,7 @@ class Pool(BuiltIn):
     @checks_keywords
     def __init__(self, members: Mapping[PolicySpec, float], seed: int | None = 0) -> None:
         if not isinstance(members, Mapping):
-            raise TypeError(
+            raise BadType(
                 "A pool takes a dict from policies to weights, such as "
                 f"{{'advanced': 1, 'expert': 3}}, not {members!r:.40}."
             )
@@ -174,9 +174,9 @@ class Pool(BuiltIn):
 
     def _members_for(self, views: Views) -> list[Member]:
         """A fresh draw at a seat's first decision, and after that whoever was drawn then."""
-        candidates, tickets = lottery(self)
+        candidates, sampling_weights = sampling_weights_of(self)
         packed, drawn = views.packed, np.empty(len(views), np.int64)
-        draw_players(tickets, packed, drawn)
+        draw_players(sampling_weights, packed, drawn)
         moved = packed["passed"] | packed["played"][np.arange(len(views)), packed["seat"]]
         begun = (moved | packed["hand_index"]) != 0
         members = []
@@ -197,16 +197,16 @@ class Pool(BuiltIn):
         else:
             name = label = policy.name if name is None else name
         if not isinstance(name, str):
-            raise TypeError(f"A member's name must be text, not {name!r:.40}.")
+            raise BadType(f"A member's name must be text, not {name!r:.40}.")
         for taken, member in self._members.items():
             if name == taken or label == member.label:
                 meaning = f", which is also {label}" * (name != taken)
-                raise ValueError(
+                raise BadValue(
                     f"The pool already has a member named {taken!r}{meaning}. Give each a name of "
                     "its own, as in pool.add(policy, name=...)."
                 )
         if self in _pools_in(policy):
-            raise ValueError(f"A pool cannot be a member of itself, as {name!r} would make it.")
+            raise BadValue(f"A pool cannot be a member of itself, as {name!r} would make it.")
         return name, Member(policy, label)
 
     def _admit(self, name: str, member: Member) -> None:
@@ -217,17 +217,19 @@ class Pool(BuiltIn):
         self.remembers |= may_remember(member.policy)
 
 
-def lottery(pool: Pool) -> tuple[list[Member], Records]:
+def sampling_weights_of(pool: Pool) -> tuple[list[Member], Rows]:
     """The members that can be drawn now, and tickets that give their places in that list."""
     with _LOCK:
         drawn = {pool._members[name]: weight for name, weight in pool.weights.items() if weight}
     weights = np.array([*drawn.values()], np.float64)
     sums = (weights / weights.max()).cumsum()
-    tickets = np.zeros(len(drawn), TICKET)
-    tickets["player"], tickets["up_to"] = range(len(drawn)), sums / sums[-1]
+    sampling_weights = np.zeros(len(drawn), SAMPLING_WEIGHT)
+    sampling_weights["player"], sampling_weights["cumulative"] = range(len(drawn)), sums / sums[-1]
     # A pool within this one has the same keys, and by default the same seed, yet must draw anew.
-    tickets["noise"] = stream(pool._seed, " of ".join("pool" for _ in _pools_in(pool)))
-    return [*drawn], tickets
+    sampling_weights["rng_key"] = random_key(
+        pool._seed, " of ".join("pool" for _ in _pools_in(pool))
+    )
+    return [*drawn], sampling_weights
 
 
 def _pools_in(policy: Policy) -> Iterator[Pool]:
@@ -239,13 +241,13 @@ def _pools_in(policy: Policy) -> Iterator[Pool]:
 
 def _checked(weights: dict[str, Any]) -> dict[str, float]:
     if not weights:
-        raise ValueError("A pool cannot be empty: it needs at least one member.")
+        raise BadValue("A pool cannot be empty: it needs at least one member.")
     for name, weight in weights.items():
         is_number = isinstance(weight, numbers.Real) and not isinstance(weight, bool)
         if not (is_number and 0 <= weight <= sys.float_info.max):
-            raise ValueError(
+            raise BadValue(
                 f"The weight of {name!r} must be a finite number of at least 0, not {weight!r:.40}."
             )
     if not any(weights.values()):
-        raise ValueError(f"The weights of {', '.join(weights)} cannot all be zero.")
+        raise BadValue(f"The weights of {', '.join(weights)} cannot all be zero.")
     return {name: float(weight) for name, weight in weights.items()}

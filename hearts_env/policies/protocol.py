@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.cards import Card, action_array, action_card
+from hearts_env.common.errors import (
+    BadType,
+    BadValue,
+    IllegalAction,
+    Unimplemented,
+    accepts,
+    instance_of,
+)
+from hearts_env.compiler.memory import clone
 from hearts_env.engine.moves import first_illegal
-from hearts_env.engine.state import clone
-from hearts_env.errors import IllegalAction, accepts, instance_of
-from hearts_env.view import View, Views, objection
+from hearts_env.game.cards import Card, action_array, action_card
+from hearts_env.game.view import View, Views, why_illegal
 
 
 class Policy:
@@ -31,7 +38,7 @@ class Policy:
     def choose(self, view: View) -> Card:
         """The card to pass or play."""
         if type(self).act is Policy.act:
-            raise NotImplementedError(f"{self.name} must implement choose(view) or act(views).")
+            raise Unimplemented(f"{self.name} must implement choose(view) or act(views).")
         return action_card(self.act(Views.of([view]))[0])
 
     def act(self, views: Any) -> NDArray[np.int64]:
@@ -62,7 +69,7 @@ class _UsersPolicy(Policy):
         self._act = getattr(player, "act", None)
         self._choose = getattr(player, "choose", None if self._act else player)
         if not callable(self._choose or self._act):
-            raise TypeError(
+            raise BadType(
                 f"{player!r:.60} is not a policy. Give a name, a checkpoint's path, a function "
                 "from a view to a card, or an object with choose(view) or act(views)."
             )
@@ -95,7 +102,7 @@ def ask(policy: Policy, views: Views, threads: int = 1) -> NDArray[np.int64]:
         cards = action_array(own(views, threads) if own else policy.act(views), len(untouched))
         if (row := first_illegal(untouched, cards)) >= 0:
             view = Views(untouched, views.rules)[row]
-            raise IllegalAction(objection(view, action_card(int(cards[row]))))
+            raise IllegalAction(why_illegal(view, action_card(int(cards[row]))))
     except IllegalAction as error:
         raise IllegalAction(f"The policy {policy.name} chose badly. {error}") from error
     return cards
@@ -111,9 +118,7 @@ def on_turn(views: Iterable[View]) -> Views:
     """The views as a batch, once each is known to have a card to choose."""
     batch = Views.of(views)
     if not batch.packed["legal"].all():
-        raise ValueError(
-            "A view has no legal card: it is not that seat's turn, or the game is over."
-        )
+        raise BadValue("A view has no legal card: it is not that seat's turn, or the game is over.")
     return batch
 
 
@@ -131,7 +136,7 @@ def wrap(player: Any, name: str | None = None) -> Policy:
 def _check_signatures(name: str, *methods: Any) -> None:
     """One that fits will do, since an object may have another use for the other's name."""
     if methods and not any(callable(each) and accepts(each, 1) for each in methods):
-        raise TypeError(
+        raise BadType(
             f"The policy {name} must be a function of one view, or implement choose(view) or "
             "act(views), with no other argument that is required."
         )

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from hearts_env.agents.checkpoints import shipped_weights
-from hearts_env.names import find_version
+from hearts_env.common.names import find_version
+from hearts_env.networks.checkpoints import shipped_weights
 from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.loading import load_trained
 from hearts_env.policies.protocol import Policy
-from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.policies.search import Search
+from hearts_env.policies.trained import TrainedPolicy
 
 
 class Shipped(NamedTuple):
@@ -19,39 +18,47 @@ class Shipped(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-def _agent(name: str, seed: int, temperature: float = 0) -> Policy:
+POLICIES: dict[str, Shipped] = {}  # from the weakest to the strongest
+
+
+def register(
+    name: str, make: Callable[..., Policy], summary: str, *options: str, after: str | None = None
+) -> None:
+    """Add a policy as the strongest so far, or else just `after` a weaker one."""
+    ladder = list(POLICIES.items())
+    place = len(ladder) if after is None else list(POLICIES).index(after) + 1
+    ladder.insert(place, (name, Shipped(make, summary, options)))
+    POLICIES.clear()
+    POLICIES.update(ladder)
+
+
+def load_shipped(name: str, seed: int, temperature: float = 0) -> TrainedPolicy:
     label = f"{name}:temperature={temperature:g}" if temperature else name
     return load_trained(shipped_weights(name), label, seed, temperature)
 
 
-def _master(seed: int, **options: int) -> Policy:
-    from hearts_env.search.master import Master  # it plays out `Games`, which seat policies
-
-    return Master(cast(ScoringPolicy, _agent("expert-v1", seed)), seed, **options)
+def _register_bot(level: str, version: int, summary: str) -> None:
+    register(f"{level}-v{version}", partial(CompiledBot, level, version=version), summary)
 
 
-# From the weakest to the strongest.
-POLICIES = {
-    "random-v0": Shipped(partial(CompiledBot, "random"), "Plays any legal card."),
-    "beginner-v0": Shipped(partial(CompiledBot, "beginner"), "Ducks, and counts no cards."),
-    "mixed-v0": Shipped(partial(CompiledBot, "mixed"), "A level drawn for each seat and episode."),
-    "intermediate-v0": Shipped(partial(CompiledBot, "intermediate"), "Counts cards and plans."),
-    "advanced-v0": Shipped(partial(CompiledBot, "advanced"), "Also shoots and guards the moon."),
-    "advanced-v1": Shipped(
-        partial(CompiledBot, "advanced", version=1), "Guards the moon far better, and errs less."
-    ),
-    "search-v0": Shipped(Search, "Plays out many guesses at the hidden hands.", ("worlds",)),
-    "expert-v0": Shipped(
-        partial(_agent, "expert-v0"), "A network trained by self-play.", ("temperature",)
-    ),
-    "expert-v1": Shipped(
-        partial(_agent, "expert-v1"),
-        "A network that reads the others' play.",
-        ("temperature",),
-    ),
-    "master-v0": Shipped(_master, "Searches with expert-v1, over likely hands.", ("worlds",)),
-}
-NAMES = (*POLICIES, *dict.fromkeys(name.rpartition("-v")[0] for name in POLICIES))
+def _register_network(name: str, summary: str) -> None:
+    register(name, partial(load_shipped, name), summary, "temperature")
+
+
+# The searches register themselves, in `hearts_env.search`.
+_register_bot("random", 0, "Plays any legal card.")
+_register_bot("beginner", 0, "Ducks, and counts no cards.")
+_register_bot("mixed", 0, "A level drawn for each seat and episode.")
+_register_bot("intermediate", 0, "Counts cards and plans.")
+_register_bot("advanced", 0, "Also shoots and guards the moon.")
+_register_bot("advanced", 1, "Guards the moon far better, and errs less.")
+_register_network("expert-v0", "A network trained by self-play.")
+_register_network("expert-v1", "A network that reads the others' play.")
+
+
+def all_names() -> list[str]:
+    """Every name that is taken, with a version or without."""
+    return [*POLICIES, *dict.fromkeys(map(without_version, POLICIES))]
 
 
 def newest_versions() -> list[str]:

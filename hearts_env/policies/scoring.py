@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, Unimplemented
+from hearts_env.compiler.decorators import kernel
+from hearts_env.compiler.intrinsics import lowest
+from hearts_env.compiler.memory import Rows
 from hearts_env.encoders import BuiltInEncoder
 from hearts_env.engine.cards import CARDS, without_lowest
-from hearts_env.engine.chance import checked_seed, derive, pick_fraction, stream
-from hearts_env.engine.intrinsics import lowest
-from hearts_env.engine.jit import kernel
-from hearts_env.engine.rules import moment
-from hearts_env.engine.state import Records
+from hearts_env.engine.randomness import checked_seed, fold_in, pick_fraction, random_key
+from hearts_env.engine.rules import move_number
+from hearts_env.game.view import View, Views
 from hearts_env.policies.protocol import BuiltIn, on_turn
-from hearts_env.view import View, Views
 
 CLOSE_CALL = 2e-4  # as a share of the top score; well above its rounding in single precision
 HUGE = 1e30  # stands for an infinite score, so that scores can be subtracted
@@ -26,7 +27,7 @@ NOT_A_NUMBER = -1
 def checked_temperature(value: float) -> float:
     number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (number and 0 <= value < HUGE):
-        raise ValueError(f"temperature must be a finite number of at least 0, not {value!r}.")
+        raise BadValue(f"temperature must be a finite number of at least 0, not {value!r}.")
     return float(value)
 
 
@@ -39,7 +40,7 @@ class ScoringPolicy(BuiltIn):
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         self.name, self.temperature = name, temperature
         self._seed = checked_seed(seed)
-        self._noise = stream(self._seed, "temperature")
+        self._rng_key = random_key(self._seed, "temperature")
 
     @property
     def seed(self) -> int:
@@ -60,7 +61,7 @@ class ScoringPolicy(BuiltIn):
 
     def scores(self, views: Views) -> NDArray[Any]:
         """(n, 52), for one or more views that are on turn. Illegal cards' scores are ignored."""
-        raise NotImplementedError(f"{self.name} must implement scores(views).")
+        raise Unimplemented(f"{self.name} must implement scores(views).")
 
     def exact_scores(self, views: Views) -> NDArray[Any] | None:
         """Scores that settle close calls, if those of `scores` round differently in each batch."""
@@ -95,35 +96,35 @@ class ScoringPolicy(BuiltIn):
         """The cards, and a mask of the close calls if there are any."""
         scores = self._checked(views, scores)
         cards, close = np.empty(len(scores), np.int64), np.empty(len(scores), np.bool_)
-        calls = _pick_cards(views.packed, scores, self._temperature, self._noise, cards, close)
+        calls = _pick_cards(views.packed, scores, self._temperature, self._rng_key, cards, close)
         if calls == NOT_A_NUMBER:
             raise self._diverged()
         return cards, close if calls else None
 
     def _checked(self, views: Views, scores: Any) -> NDArray[np.float64]:
         if isinstance(scores, tuple | dict):
-            raise ValueError(f"{self.name} must return the cards' scores alone, in one array.")
+            raise BadValue(f"{self.name} must return the cards' scores alone, in one array.")
         scores = np.asarray(scores, np.float64, order="C")
         if scores.shape != (len(views), CARDS):
-            raise ValueError(
+            raise BadValue(
                 f"{self.name} returned shape {scores.shape} where {(len(views), CARDS)} was "
                 f"expected: a score for each of the {CARDS} cards."
             )
         return scores
 
-    def _diverged(self) -> ValueError:
-        return ValueError(f"{self.name} scored a legal card as NaN. Has training diverged?")
+    def _diverged(self) -> BadValue:
+        return BadValue(f"{self.name} scored a legal card as NaN. Has training diverged?")
 
 
 @kernel
 def _pick_cards(
-    views: Records, scores: NDArray, temperature: float, noise: int, cards: NDArray, close: NDArray
+    views: Rows, scores: NDArray, temperature: float, rng_key: int, cards: NDArray, close: NDArray
 ) -> int:
     """Returns the number of close calls. The best score after Gumbel noise is a softmax's draw."""
     close_calls = 0
     for row in range(len(views)):
         view, top, best, second = views[row], -HUGE, -math.inf, -math.inf
-        draws, legal = derive(noise ^ view.key, moment(view)), view.legal
+        draws, legal = fold_in(rng_key ^ view.key, move_number(view)), view.legal
         while legal:
             score, legal = scores[row, lowest(legal)], without_lowest(legal)
             if math.isnan(score):
@@ -134,7 +135,7 @@ def _pick_cards(
             card, legal = lowest(legal), without_lowest(legal)
             score = min(max(scores[row, card], -HUGE), HUGE)
             if temperature:
-                fraction = max(pick_fraction(derive(draws, card)), 1 / HUGE)
+                fraction = max(pick_fraction(fold_in(draws, card)), 1 / HUGE)
                 score = score - top - temperature * math.log(-math.log(fraction))
             if score > best:
                 cards[row] = card

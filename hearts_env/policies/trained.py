@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.agents.checkpoints import Setting, encoder_name
-from hearts_env.agents.forward import CardLayers, score_cards
-from hearts_env.agents.onnx import OnnxModel
+from hearts_env.common.machine import in_shards
+from hearts_env.compiler.memory import clone
 from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.encoders.cards_v1 import USUAL_TARGET
-from hearts_env.engine.state import clone
-from hearts_env.machine import in_shards
+from hearts_env.game.rules import Rules
+from hearts_env.game.view import Views
+from hearts_env.networks.checkpoints import TrainingSetup, encoder_name
+from hearts_env.networks.forward import CardLayers, score_cards
+from hearts_env.networks.onnx import OnnxModel
 from hearts_env.policies.protocol import BuiltIn, Policy
 from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.rules import Rules
-from hearts_env.view import Views
 
 VIEWS_AT_ONCE = 256  # so that their encodings are still in the CPU's cache when they are read
 
@@ -30,15 +30,15 @@ class TrainedPolicy(ScoringPolicy):
     path: Path | None = None  # the file that it was loaded from
 
     def __init__(
-        self, setting: Setting, name: str, temperature: float = 0, seed: int | None = 0
+        self, setting: TrainingSetup, name: str, temperature: float = 0, seed: int | None = 0
     ) -> None:
         super().__init__(name, temperature, seed)
         self.encoder, self.rules, self.episode, self._other_rules = setting
         self._rules_met = {self.rules, *self._other_rules}
 
     @property
-    def setting(self) -> Setting:
-        return Setting(self.encoder, self.rules, self.episode, self._other_rules)
+    def setting(self) -> TrainingSetup:
+        return TrainingSetup(self.encoder, self.rules, self.episode, self._other_rules)
 
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
         """The network's (n, 52) scores."""

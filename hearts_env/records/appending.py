@@ -6,6 +6,8 @@ import json
 import os
 from typing import Self
 
+from hearts_env.common.errors import BadValue
+from hearts_env.common.files import FilePath
 from hearts_env.records.compression import (
     CUT_GZIP,
     DAMAGED_GZIP,
@@ -22,7 +24,6 @@ from hearts_env.records.files import (
     LONGEST_LINE,
     PADDING,
     TOO_LONG,
-    FilePath,
     encoding_of,
     is_unfinished,
     read_lines,
@@ -54,7 +55,7 @@ class Appender:
         head = b""
         if os.path.isfile(path):
             if not _takes_records(path):
-                raise ValueError(f"{path} holds something other than records. Choose another file.")
+                raise BadValue(f"{path} holds something other than records. Choose another file.")
             with Content(path) as content:
                 head = content.read(HEAD)
         self._encoding = encoding_of(head)
@@ -110,7 +111,7 @@ class Appender:
                     end = (end + block)[-_WIDEST_LINE:]
                     size += len(block)
             if content.problem == DAMAGED_GZIP:
-                raise ValueError(f"{self._path} is a damaged gzip file. Choose another file.")
+                raise BadValue(f"{self._path} is a damaged gzip file. Choose another file.")
             if content.problem == CUT_GZIP or not content.is_gzip:
                 repack(self._path)
         finally:

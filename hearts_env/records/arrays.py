@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.common.errors import BadValue, checks_keywords, one_of, unknown
+from hearts_env.common.names import find_version
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
-from hearts_env.errors import checks_keywords, one_of, unknown
-from hearts_env.game import Hand
-from hearts_env.names import find_version
+from hearts_env.game.game import Hand
+from hearts_env.game.view import Views, views_at
 from hearts_env.records.record import checked_hand, players_of, several
 from hearts_env.records.replaying import (
     MOVES,
@@ -24,7 +25,6 @@ from hearts_env.records.replaying import (
     play_moves,
 )
 from hearts_env.records.written import as_written
-from hearts_env.view import Views, views_at
 
 
 class Decisions(NamedTuple):
@@ -59,7 +59,7 @@ def record_arrays(
     for _, alike in itertools.groupby(checked, lambda hand: hand.rules):
         for hands in batches(alike):
             if reward == "win" and any(hand.episode == "match" for hand in hands):
-                raise ValueError("One hand does not tell who won its match. Choose another reward.")
+                raise BadValue("One hand does not tell who won its match. Choose another reward.")
             names.update(*map(players_of, hands))
             if player is not None and (found := find_version(player, names)) != full_name:
                 full_name = found
@@ -68,7 +68,7 @@ def record_arrays(
             if len(views):
                 parts.append(Decisions(encode(views), views.action_mask, actions, returns))
     if player is not None and names and full_name not in names:
-        raise ValueError(unknown("player", player, sorted(names)))
+        raise BadValue(unknown("player", player, sorted(names)))
     return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -77,7 +77,7 @@ def _decisions(
 ) -> tuple[Views, NDArray[np.int64], NDArray[np.float32]]:
     written, rules = [as_written(hand) for hand in hands], hands[0].rules
     for _, cause in judge_hands(written)[1].values():
-        raise ValueError(cause)
+        raise BadValue(cause)
     tables, moves, rows = dealt_tables(written), move_rows(written), np.arange(len(hands))
     tables["reward"] = reward
     seen = np.zeros((len(hands), MOVES), VIEW)

@@ -6,9 +6,10 @@ import os
 import shutil
 import tempfile
 import zlib
-from typing import Any, TypeAlias
+from typing import Any
 
-FilePath: TypeAlias = str | os.PathLike[str]
+from hearts_env.common.errors import BadValue
+from hearts_env.common.files import FilePath
 
 CUT_GZIP = "The gzip file is cut short here. The lines above are kept."
 DAMAGED_GZIP = "The gzip file is damaged, so reading stops here."
@@ -44,7 +45,7 @@ class Content(io.RawIOBase):
         start = self._file.peek()
         if start.startswith(_OTHER_STARTS):
             self._file.close()
-            raise ValueError(f"{path} is compressed, and not with gzip. Unpack it first.")
+            raise BadValue(f"{path} is compressed, and not with gzip. Unpack it first.")
         self.is_gzip = start.startswith(_GZIP)
         self._source = gzip.GzipFile(fileobj=self._file) if self.is_gzip else self._file
 
@@ -71,9 +72,7 @@ class Content(io.RawIOBase):
 def takes_gzip(path: str) -> bool:
     """Whether the file's name or its content asks for gzip. Other compression is refused."""
     if path.lower().endswith(_OTHER_SUFFIXES):
-        raise ValueError(
-            f"{path} names an archive. Records are plain .jsonl, or gzip as .jsonl.gz."
-        )
+        raise BadValue(f"{path} names an archive. Records are plain .jsonl, or gzip as .jsonl.gz.")
     if path.lower().endswith(".gz"):
         return True
     if not os.path.isfile(path):

@@ -9,7 +9,8 @@ import re
 from collections.abc import Generator
 from typing import NamedTuple
 
-from hearts_env.records.compression import Content, FilePath
+from hearts_env.common.files import FilePath
+from hearts_env.records.compression import Content
 
 LONGEST_LINE = 65_536  # characters
 TOO_LONG = f"It is over {LONGEST_LINE:,} characters long, so reading stops here."

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hearts_env.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, parse_deal, spell
+from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD, NOBODY
-from hearts_env.errors import one_of, whole_number
-from hearts_env.game import Hand
+from hearts_env.game.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, parse_deal, spell
+from hearts_env.game.game import Hand
+from hearts_env.game.rules import Rules, describe_rules, make_rules
 from hearts_env.records.histories import HISTORY, parse_history
 from hearts_env.records.written import NO_TOTALS, WrittenHand
-from hearts_env.rules import Rules, describe_rules, make_rules
 
 VERSION = 1
 DEEPEST_NESTING = 32
@@ -45,7 +45,7 @@ def format_line(hand: Hand, players: Sequence[str]) -> str:
 def checked_players(players: Any) -> tuple[str, ...]:
     listed = isinstance(players, list | tuple) and len(players) == SEATS
     if not listed or not all(isinstance(n, str) and len(n) <= LONGEST_NAME for n in players):
-        raise ValueError(
+        raise BadValue(
             f"players must be 4 names of up to {LONGEST_NAME:,} characters, not {players!r:.60}."
         )
     return tuple(players)
@@ -64,7 +64,7 @@ def _parse_either(line: str) -> WrittenHand:
         return _parse_record(line)
     if HISTORY.fullmatch(line):
         return parse_history(line)
-    raise ValueError(
+    raise BadValue(
         f"{line!r:.30} is neither a record nor an OpenSpiel history. "
         "Each line must hold one whole hand, as a JSON object or as action numbers."
     )
@@ -86,11 +86,11 @@ def is_record(line: str) -> bool:
 def _parse_record(line: str) -> WrittenHand:
     fields = _load(line)
     if "version" not in fields:
-        raise ValueError('It has no "version", so it is not a record of a hand.')
+        raise BadValue('It has no "version", so it is not a record of a hand.')
     if (version := _whole("version", fields["version"], 1)) != VERSION:
-        raise ValueError(f"It is a version {version} record. Upgrade hearts-env to read it.")
+        raise BadValue(f"It is a version {version} record. Upgrade hearts-env to read it.")
     if missing := [f'"{key}"' for key in _REQUIRED if key not in fields]:
-        raise ValueError(f"It has no {' or '.join(missing)}.")
+        raise BadValue(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
     return WrittenHand(
@@ -112,16 +112,16 @@ def _load(line: str) -> dict[str, Any]:
     if line.count("[") + line.count("{") > DEEPEST_NESTING:
         changes = (_DEPTH_CHANGE.get(token, 0) for token in _STRING_OR_BRACKET.findall(line))
         if max(itertools.accumulate(changes)) > DEEPEST_NESTING:
-            raise ValueError(f"It is nested more than {DEEPEST_NESTING} deep.")
+            raise BadValue(f"It is nested more than {DEEPEST_NESTING} deep.")
     try:
         fields = json.loads(line)
     except json.JSONDecodeError as error:
-        raise ValueError(
+        raise BadValue(
             f"It is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}. "
             "Each line must hold one whole hand."
         ) from None
     except ValueError:
-        raise ValueError("It holds a number that is too long to read.") from None
+        raise BadValue("It holds a number that is too long to read.") from None
     return {key: value for key, value in fields.items() if value is not None}
 
 
@@ -146,31 +146,31 @@ def _whole(name: str, value: Any, least: int) -> int:
 
 def _by_seat(name: str, values: Any) -> list[int]:
     if not isinstance(values, list | tuple) or len(values) != SEATS:
-        raise ValueError(f'"{name}" must be a list of 4 numbers, not {values!r:.60}.')
+        raise BadValue(f'"{name}" must be a list of 4 numbers, not {values!r:.60}.')
     return [_whole(name, value, -LARGEST_SCORE) for value in values]
 
 
 def _check_place(hand: WrittenHand) -> None:
     if hand.first_number > (2 if hand.episode == "match" else 1):
-        raise ValueError(f"A {hand.episode} episode cannot start at hand {hand.first_number}.")
+        raise BadValue(f"A {hand.episode} episode cannot start at hand {hand.first_number}.")
     length = hand.rules.max_hands if hand.episode == "match" else 1
     if not hand.first_number <= hand.number < hand.first_number + length:
-        raise ValueError(f"A {hand.episode} episode under its rules has no hand {hand.number}.")
+        raise BadValue(f"A {hand.episode} episode under its rules has no hand {hand.number}.")
     if hand.number == 1 and any(hand.totals_before):
-        raise ValueError('A first hand must have "totals_before" of 0 for every seat.')
+        raise BadValue('A first hand must have "totals_before" of 0 for every seat.')
     if max(hand.totals_before) >= hand.rules.target:
-        raise ValueError(f'"totals_before" has reached {hand.rules.target}: the match was over.')
+        raise BadValue(f'"totals_before" has reached {hand.rules.target}: the match was over.')
 
 
 def _picks(passes: Any, direction: int) -> list[int]:
     if not isinstance(passes, list):
-        raise ValueError(f'"passes" must be a list with each seat\'s cards, not {passes!r:.40}.')
+        raise BadValue(f'"passes" must be a list with each seat\'s cards, not {passes!r:.40}.')
     picks = [_cards(cards) for cards in passes]
     sizes = [len(cards) for cards in picks]
     if direction == HOLD and any(sizes):
-        raise ValueError('Its direction is "hold", yet cards are passed.')
+        raise BadValue('Its direction is "hold", yet cards are passed.')
     if direction != HOLD and sizes != [PASS_SIZE] * SEATS:
-        raise ValueError(f'"passes" must give each of 4 seats 3 cards, not {sizes!s:.40}.')
+        raise BadValue(f'"passes" must give each of 4 seats 3 cards, not {sizes!s:.40}.')
     return [*itertools.chain(*picks)]
 
 
@@ -182,16 +182,16 @@ _LEADERS = {
 def _plays(tricks: Any) -> tuple[list[int], list[int]]:
     if not isinstance(tricks, list) or len(tricks) != HAND_SIZE:
         found = f"{len(tricks)}" if isinstance(tricks, list) else f"{tricks!r:.40}"
-        raise ValueError(f'"plays" must be a list of 13 tricks, not {found}.')
+        raise BadValue(f'"plays" must be a list of 13 tricks, not {found}.')
     leaders, plays = [], []
     for number, trick in enumerate(tricks, 1):
         leader = NOBODY
         if isinstance(trick, str) and ":" in trick:
             name, _, trick = trick.partition(":")
             if (leader := _LEADERS.get(name.strip().upper(), NOBODY)) == NOBODY:
-                raise ValueError(f"Trick {number} is led by {name!r:.20}, not by N, E, S or W.")
+                raise BadValue(f"Trick {number} is led by {name!r:.20}, not by N, E, S or W.")
         if len(cards := _cards(trick)) != SEATS:
-            raise ValueError(f"Trick {number} has {len(cards)} cards, not 4.")
+            raise BadValue(f"Trick {number} has {len(cards)} cards, not 4.")
         leaders.append(leader)
         plays += cards
     return leaders, plays
@@ -208,5 +208,5 @@ def _cards(cards: Any) -> list[int]:
         except KeyError:
             cards = cards.replace(",", " ").split()
     if not isinstance(cards, list):
-        raise ValueError(f'Cards are written as in "2C QS TH", not as {cards!r:.40}.')
+        raise BadValue(f'Cards are written as in "2C QS TH", not as {cards!r:.40}.')
     return [Card(card) for card in cards]

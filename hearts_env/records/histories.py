@@ -2,12 +2,12 @@
 
 import re
 
-from hearts_env.cards import format_deal, parse_deal
+from hearts_env.common.errors import BadValue, whole_number
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
 from hearts_env.engine.state import DIRECTIONS, HOLD
-from hearts_env.errors import whole_number
+from hearts_env.game.cards import format_deal, parse_deal
+from hearts_env.game.rules import PRESETS
 from hearts_env.records.written import PICKS, WrittenHand
-from hearts_env.rules import PRESETS
 
 HISTORY = re.compile(r'[\[(]?(?:[-0-9\s,;"]++|\.0\b)++[\])]?')
 FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
@@ -17,13 +17,13 @@ def parse_history(line: str) -> WrittenHand:
     words = re.findall(r"[-0-9]+", line.replace(".0", ""))
     for word in words:
         if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
-            raise ValueError(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")
+            raise BadValue(f"OpenSpiel's actions run from 0 to 51, not {word:.20}.")
     direction, *actions = map(int, words or ["0"])
     whole_number("The first action, the pass direction,", direction, 0, len(DIRECTIONS) - 1)
     expected = 1 + 2 * CARDS + (0 if direction == HOLD else PICKS)
     if len(words) != expected:
         may_be_cut = len(words) < expected and not line.endswith(("]", ")"))
-        raise (ShortHistory if may_be_cut else ValueError)(
+        raise (ShortHistory if may_be_cut else BadValue)(
             f"An OpenSpiel history with direction {direction} ({DIRECTIONS[direction]}) "
             f"has {expected} actions, not {len(words)}."
         )
@@ -46,5 +46,5 @@ def lacks_last_digit(line: str) -> bool:
     return len(unplayed) == 1 and unplayed.pop()[:-1] == last
 
 
-class ShortHistory(ValueError):
+class ShortHistory(BadValue):
     """At the end of a file, this is a line that was cut off."""

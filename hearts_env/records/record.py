@@ -5,16 +5,16 @@ import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hearts_env.cards import SEAT_NAMES
-from hearts_env.errors import checks_keywords, whole_number
-from hearts_env.game import Game, Hand, finished_hand
+from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
+from hearts_env.common.files import FilePath
+from hearts_env.game.cards import SEAT_NAMES
+from hearts_env.game.game import Game, Hand, finished_hand
+from hearts_env.game.rules import RulesSpec, make_rules
 from hearts_env.records.appending import Appender
-from hearts_env.records.files import FilePath
 from hearts_env.records.formats import checked_players, format_line
 from hearts_env.records.replaying import batches, position
 from hearts_env.records.scanning import CUT, ValidHand, scan
 from hearts_env.records.written import as_written
-from hearts_env.rules import RulesSpec, make_rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
         elif verdict.kind == CUT:
             warnings.warn(verdict.describe(path), stacklevel=2)
         else:
-            raise ValueError(verdict.describe(path))
+            raise BadValue(verdict.describe(path))
 
 
 @checks_keywords
@@ -84,13 +84,13 @@ def record_of(valid: ValidHand) -> Record:
 def several(hands: Hand | Iterable[Hand]) -> Iterable[Hand]:
     """A lone hand is a list of one."""
     if not isinstance(hands, Hand | Iterable):
-        raise TypeError(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
+        raise BadType(f"Expected a list of hands, such as game.hands, not {hands!r:.40}.")
     return [hands] if isinstance(hands, Hand) else hands
 
 
 def checked_hand(hand: object) -> Hand:
     if not isinstance(hand, Hand):
-        raise TypeError(f"Expected a hand from game.hands or read_records(), not {hand!r:.40}.")
+        raise BadType(f"Expected a hand from game.hands or read_records(), not {hand!r:.40}.")
     return hand
 
 

@@ -8,15 +8,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.cards import ALL_CARDS, SEAT_NAMES, Card
+from hearts_env.common.errors import BadValue
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, WAIT, move_first
 from hearts_env.engine.replay import follow_moves
-from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE, Records
-from hearts_env.game import Game, Hand, game_at, seed_episodes
+from hearts_env.engine.state import DIRECTIONS, NOBODY, TABLE
+from hearts_env.game.cards import ALL_CARDS, SEAT_NAMES, Card
+from hearts_env.game.game import Game, Hand, game_at, seed_episodes
+from hearts_env.game.rules import Rules, blank_tables, place_in_cycle
+from hearts_env.game.view import why_illegal
 from hearts_env.records.written import PICKS, WrittenHand, as_written
-from hearts_env.rules import Rules, blank_tables, place_in_cycle
-from hearts_env.view import objection
 
 Item = TypeVar("Item")
 
@@ -30,7 +32,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     return iter(lambda: list(itertools.islice(remaining, BATCH_SIZE)), [])
 
 
-def dealt_tables(hands: Sequence[WrittenHand]) -> Records:
+def dealt_tables(hands: Sequence[WrittenHand]) -> Rows:
     """A table for each hand, just before its first move."""
     blanks = (_seeded_table(hand.rules, hand.episode) for hand in hands)
     tables = np.frombuffer(bytearray().join(blanks), TABLE)
@@ -69,7 +71,7 @@ def move_rows(hands: Sequence[WrittenHand]) -> NDArray[np.int64]:
     return np.frombuffer(rows, np.int8).reshape(-1, MOVES).astype(np.int64)
 
 
-def play_moves(tables: Records, moves: NDArray[np.int64]) -> NDArray[np.int64]:
+def play_moves(tables: Rows, moves: NDArray[np.int64]) -> NDArray[np.int64]:
     """Make each row of moves up to its first illegal card, and return how many were made."""
     made = np.empty(len(tables), np.int64)
     follow_moves(tables, np.ascontiguousarray(moves, np.int64), made)
@@ -82,7 +84,7 @@ def position(hand: Hand, moves: int | None = None) -> Game:
     tables, cards = dealt_tables([written]), written.cards[:moves]
     made = play_moves(tables, np.array([cards], np.int64))[0]
     if made < len(cards):
-        raise ValueError(_refusal(tables, written, cards[made]))
+        raise BadValue(_refusal(tables, written, cards[made]))
     return game_at(tables, written.rules)
 
 
@@ -94,7 +96,7 @@ def steps_of(hand: Hand) -> dict[int, dict[int, tuple[Card, ...]]]:
     return steps
 
 
-def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Records, dict[int, tuple[str, str]]]:
+def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Rows, dict[int, tuple[str, str]]]:
     """The tables after every move, and the kind and cause of the fault in each row that has one."""
     tables, moves = dealt_tables(hands), move_rows(hands)
     made = play_moves(tables, moves).tolist()
@@ -124,7 +126,7 @@ def _wrong_leader(table: np.void, hand: WrittenHand) -> str | None:
     return None
 
 
-def _refusal(tables: Records, hand: WrittenHand, card: int) -> str:
+def _refusal(tables: Rows, hand: WrittenHand, card: int) -> str:
     view = game_at(tables, hand.rules).view()
     where = "" if view.passing else f"Trick {len(view.plays) // SEATS + 1}: "
-    return where + objection(view, ALL_CARDS[card])
+    return where + why_illegal(view, ALL_CARDS[card])

@@ -8,21 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearts_env.common.errors import BadValue
+from hearts_env.common.files import FilePath
+from hearts_env.game.rules import Rules
 from hearts_env.records.compression import CUT_GZIP
-from hearts_env.records.files import (
-    CUT_MARK,
-    TOO_LONG,
-    UNDECODED,
-    FilePath,
-    Line,
-    is_unfinished,
-    read_lines,
-)
+from hearts_env.records.files import CUT_MARK, TOO_LONG, UNDECODED, Line, is_unfinished, read_lines
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
 from hearts_env.records.replaying import BATCH_SIZE, batches, judge_hands
 from hearts_env.records.written import WrittenHand
-from hearts_env.rules import Rules
 
 UNREADABLE, CUT = "unreadable", "cut"
 
@@ -91,7 +85,7 @@ def _lines_of_hands(path: FilePath) -> Iterator[Line]:
         first = list(itertools.islice(lines, BATCH_SIZE))
         texts = [line.text for line in first if line.ended or line.problem in (None, TOO_LONG)]
         if texts and (kind := _other_kind(texts)):
-            raise ValueError(
+            raise BadValue(
                 f"{path} is {kind}. What is wanted is one hand on each line: a record as a JSON "
                 "object (JSON Lines), or an OpenSpiel history as action numbers."
             )

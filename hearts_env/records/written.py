@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hearts_env.cards import SEAT_NAMES, parse_deal
 from hearts_env.engine.cards import HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, NOBODY
-from hearts_env.game import Hand
-from hearts_env.rules import Rules
+from hearts_env.game.cards import SEAT_NAMES, parse_deal
+from hearts_env.game.game import Hand
+from hearts_env.game.rules import Rules
 
 PICKS = SEATS * PASS_SIZE
 NO_TOTALS = (0,) * SEATS

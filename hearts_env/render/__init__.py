@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hearts_env.game import Game
-from hearts_env.printing import printable
+from hearts_env.common.printing import for_stdout
+from hearts_env.game.game import Game
 from hearts_env.render.text import render_text
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -17,5 +17,5 @@ def render_game(game: Game, mode: str) -> Any:
         return render_picture(game)
     if mode == "ansi":
         return render_text(game)
-    print(printable(render_text(game)), end="\n\n")
+    print(for_stdout(render_text(game)), end="\n\n")
     return None

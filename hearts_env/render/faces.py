@@ -5,7 +5,7 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
-from hearts_env.cards import RANK_LETTERS, Card
+from hearts_env.game.cards import RANK_LETTERS, Card
 
 CARD_WIDTH, CARD_HEIGHT = 64, 90
 SMOOTHING = 4  # shapes are drawn this many times too large, then shrunk

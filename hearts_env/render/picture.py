@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.cards import SEAT_NAMES, Card
+from hearts_env.common.errors import missing_extra
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import missing_extra
-from hearts_env.game import Game
+from hearts_env.game.cards import SEAT_NAMES, Card
+from hearts_env.game.game import Game
+from hearts_env.game.view import View
 from hearts_env.render.text import heading
-from hearts_env.view import View
 
 try:
     from PIL import Image, ImageDraw

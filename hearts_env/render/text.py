@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from hearts_env.cards import RANK_LETTERS, SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
 from hearts_env.engine.cards import SEATS
-from hearts_env.game import Game
-from hearts_env.view import View, Views
-from hearts_env.wording import Play
+from hearts_env.game.cards import RANK_LETTERS, SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
+from hearts_env.game.game import Game
+from hearts_env.game.view import View, Views
+from hearts_env.game.wording import Play
 
 HAND_WIDTH = 24  # thirteen ranks, four suit signs, and the gaps and dashes between them
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.belief.belief import Belief
+from hearts_env.common.errors import whole_number
 from hearts_env.engine.cards import CARDS
-from hearts_env.engine.chance import stream
-from hearts_env.errors import whole_number
+from hearts_env.engine.randomness import random_key
+from hearts_env.game.view import View, Views
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.search.belief import Belief
 from hearts_env.search.outcomes import edges, may_end_match, worths
 from hearts_env.search.playouts import Playouts, Trial, choices
-from hearts_env.view import View, Views
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
 # The search is after the network's rare large mistakes, which a few worlds are enough to show. The
@@ -81,7 +81,7 @@ class Master(BuiltIn):
         while done < self._worlds:
             half = FIRST_LAP * max(done // (2 * FIRST_LAP), 1)
             worlds = min(half, LONGEST_LAP, self._worlds - done)
-            yield worlds, abs(stream(self._seed, f"master {done}"))
+            yield worlds, abs(random_key(self._seed, f"master {done}"))
             done += worlds
 
 

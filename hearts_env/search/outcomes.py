@@ -7,7 +7,7 @@ from hearts_env.encoders.cards_v1 import USUAL_TARGET
 from hearts_env.encoders.position import LAST_HAND, LUCK, PACE
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.scoring import MOON_POINTS, win_shares
-from hearts_env.view import View, Views
+from hearts_env.game.view import View, Views
 
 WIN = 100.0  # about what makes a point worth a point as a match begins
 POINTS_IN_A_MATCH = 0.2  # their own small worth, which guides a seat whose match is won or lost

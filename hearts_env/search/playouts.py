@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.belief.belief import Belief
 from hearts_env.bots.counting import distinct_cards
+from hearts_env.compiler.decorators import helper, kernel
+from hearts_env.compiler.intrinsics import lowest
+from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import JACK_OF_DIAMONDS, PASS_SIZE, PENALTY_CARDS, SEATS, is_single
 from hearts_env.engine.dealing import start_hand
-from hearts_env.engine.intrinsics import lowest
-from hearts_env.engine.jit import helper, kernel
-from hearts_env.engine.state import TABLE, Records, SeatView
+from hearts_env.engine.state import TABLE, SeatView
+from hearts_env.game.games import Games
+from hearts_env.game.view import View, Views, masks_of
 from hearts_env.policies.protocol import BuiltIn, on_turn
-from hearts_env.search.belief import Belief
-from hearts_env.simulator.games import Games
-from hearts_env.view import View, Views, masks_of
 
 GAMES_AT_ONCE = 1024  # enough to hide Python's overhead, and few enough to stay in the CPU's cache
 _SEVERAL = -1
@@ -34,7 +35,7 @@ class Playouts:
     """Plays trials together, as many as make a batch, with `player` in every seat."""
 
     def __init__(self, player: BuiltIn, belief: Belief) -> None:
-        self._player, self._belief = _Hurried(player), belief
+        self._player, self._belief = _SkipsIdleChoices(player), belief
 
     def totals(self, trials: Sequence[Trial], threads: int = 1) -> Iterator[NDArray[np.int32]]:
         """For each trial, (cards, worlds, 4): every seat's total once the hand is over."""
@@ -69,7 +70,7 @@ class Playouts:
         return games
 
 
-class _Hurried(BuiltIn):
+class _SkipsIdleChoices(BuiltIn):
     """Asks its player only where the choice can matter."""
 
     def __init__(self, player: BuiltIn) -> None:
@@ -101,19 +102,19 @@ def _choices(view: SeatView) -> int:
 
 
 @kernel
-def _find_choices(views: Records, options: NDArray) -> None:
+def _find_choices(views: Rows, options: NDArray) -> None:
     for row in range(len(views)):
         options[row] = _choices(views[row])
 
 
 @kernel
-def _find_only_choices(views: Records, cards: NDArray) -> None:
+def _find_only_choices(views: Rows, cards: NDArray) -> None:
     for row in range(len(views)):
         options = _choices(views[row])
         cards[row] = lowest(options) if is_single(options) else _SEVERAL
 
 
 @kernel
-def _take_back_picks(tables: Records) -> None:
+def _take_back_picks(tables: Rows) -> None:
     for row in range(len(tables)):
         start_hand(tables[row])

@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.arena.judging import Judge, can_judge, choice
-from hearts_env.cards import Card
-from hearts_env.game import Game
+from hearts_env.arena.review.judge import Judge, can_judge, choice
+from hearts_env.common.errors import BadValue
+from hearts_env.game.cards import Card
+from hearts_env.game.game import Game
+from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy
-from hearts_env.view import View, Views
 from hearts_env.web.scenes import Json, names
 
 log = logging.getLogger(__name__)
 
 
-class PolicyFailed(ValueError):
+class PolicyFailed(BadValue):
     """Its message is safe to show to any seat. The cause may name cards, so it is only logged."""
 
 

@@ -6,10 +6,10 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from hearts_env.common.errors import BadValue, one_of, true_or_false
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import one_of, true_or_false
-from hearts_env.game import Hand
-from hearts_env.rules import PRESETS, Rules, describe_rules
+from hearts_env.game.game import Hand
+from hearts_env.game.rules import PRESETS, Rules, describe_rules
 from hearts_env.web.policies import SECRET, OfferedPolicies
 from hearts_env.web.scenes import Json
 
@@ -71,7 +71,7 @@ class PlayConfig:
     def read_setup(self, message: Json) -> Setup:
         opponents = message.get("opponents")
         if not isinstance(opponents, list) or len(opponents) != SEATS - 1:
-            raise ValueError("A table needs three opponents.")
+            raise BadValue("A table needs three opponents.")
         preset = one_of("rules preset", message.get("preset"), self._presets)
         rules = self._presets[preset]
         if short := true_or_false("short", message.get("short", False)):
@@ -81,7 +81,7 @@ class PlayConfig:
 
     def _read_opponent(self, fields: Any) -> Opponent:
         if not isinstance(fields, dict):
-            raise ValueError("An opponent has a name and a policy.")
+            raise BadValue("An opponent has a name and a policy.")
         return Opponent(
             read_name(fields.get("name")),
             self.offered.find(fields.get("policy"), SECRET),
@@ -92,5 +92,5 @@ class PlayConfig:
 def read_name(text: object) -> str:
     name = "".join(filter(str.isprintable, text)).strip() if isinstance(text, str) else ""
     if not 1 <= len(name) <= LONGEST_NAME:
-        raise ValueError(f"A name has 1 to {LONGEST_NAME} characters.")
+        raise BadValue(f"A name has 1 to {LONGEST_NAME} characters.")
     return name

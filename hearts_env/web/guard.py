@@ -35,8 +35,10 @@ class OriginGuard:
             await send(message)
 
         app = self.app
-        if objection := self._objection(Headers(scope=scope)):
-            app = PlainTextResponse(objection, 403) if scope["type"] == "http" else WebSocketClose()
+        if why_illegal := self._objection(Headers(scope=scope)):
+            app = (
+                PlainTextResponse(why_illegal, 403) if scope["type"] == "http" else WebSocketClose()
+            )
         await app(scope, receive, send_with_headers)
 
     def _objection(self, headers: Headers) -> str | None:

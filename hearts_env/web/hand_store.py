@@ -8,15 +8,15 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.arena.reviewing import Decision, Review
+from hearts_env.arena.review.review import Decision, Review
+from hearts_env.common.errors import BadValue, one_of, whole_number
+from hearts_env.common.names import find_version
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY, TABLE
-from hearts_env.errors import one_of, whole_number
-from hearts_env.game import Hand, finished_hand
-from hearts_env.names import find_version
+from hearts_env.game.game import Hand, finished_hand
+from hearts_env.game.rules import Rules
 from hearts_env.records.scanning import ValidHand
 from hearts_env.records.written import as_written
-from hearts_env.rules import Rules
 
 
 class HandStore:
@@ -48,7 +48,7 @@ class HandStore:
                 there = each.hand < len(self)
                 moves[each.hand] = bytes(as_written(self[each.hand]).cards) if there else b""
             if each.played not in moves[each.hand][each.move : each.move + 1]:
-                raise ValueError(
+                raise BadValue(
                     f"The review is of other hands: it does not fit hand {each.hand + 1:,} here."
                 )
             self.costs[each.hand] = self.costs.get(each.hand, 0) + each.cost
@@ -106,4 +106,4 @@ def _least(query: Mapping[str, str], name: str) -> float:
     try:
         return float(query.get(name, "-inf"))
     except ValueError:
-        raise ValueError(f"{name} must be a number, not {query[name]!r:.20}.") from None
+        raise BadValue(f"{name} must be a number, not {query[name]!r:.20}.") from None

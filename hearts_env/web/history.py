@@ -4,7 +4,7 @@ import io
 import secrets
 from collections.abc import Sequence
 
-from hearts_env.game import Hand, tables_of
+from hearts_env.game.game import Hand, tables_of
 from hearts_env.records.replaying import position
 from hearts_env.web.hand_store import HandStore
 from hearts_env.web.policies import OfferedPolicies

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Sequence
 
-from hearts_env.cards import Card
+from hearts_env.common.errors import BadValue
 from hearts_env.engine.cards import PASS_SIZE, SEATS
-from hearts_env.game import Game, Hand
+from hearts_env.game.cards import Card
+from hearts_env.game.game import Game, Hand
+from hearts_env.game.rules import Rules
 from hearts_env.records.replaying import position
-from hearts_env.rules import Rules
 from hearts_env.web import scenes
 from hearts_env.web.advice import at_turn
 from hearts_env.web.scenes import Json
@@ -44,9 +45,9 @@ class Match:
 
     def check_turn(self, seat: int, moment: object) -> None:
         if moment != self.moment:
-            raise ValueError("The table has moved on since then.")
+            raise BadValue("The table has moved on since then.")
         if seat not in self.awaited:
-            raise ValueError("It is not your turn.")
+            raise BadValue("It is not your turn.")
 
     def move(self, seat: int, moment: object, cards: Sequence[Card]) -> Hand | None:
         """Pass three cards or play one, or raise and change nothing. Returns a hand that it ends.
@@ -56,7 +57,7 @@ class Match:
         self.check_turn(seat, moment)
         passing = self.game.view().passing
         if len(cards) != (PASS_SIZE if passing else 1):
-            raise ValueError("Pass three cards." if passing else "Play one card.")
+            raise BadValue("Pass three cards." if passing else "Play one card.")
         if passing:
             self._pass(seat, cards)
             return None

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from hearts_env.arena.judging import DEFAULT_JUDGE
-from hearts_env.errors import one_of
-from hearts_env.names import find_version
+from hearts_env.arena.review.judge import DEFAULT_JUDGE
+from hearts_env.common.errors import one_of
+from hearts_env.common.names import find_version
 from hearts_env.policies import make_policy
 from hearts_env.policies.names import parse_policy
 from hearts_env.policies.registry import POLICIES, newest_versions, without_version

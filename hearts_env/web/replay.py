@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from hearts_env.arena.reviewing import Decision, Review
+from hearts_env.arena.review.review import Decision, Review
+from hearts_env.common.errors import whole_number
 from hearts_env.engine.cards import SEATS
-from hearts_env.errors import whole_number
-from hearts_env.game import Game
+from hearts_env.game.game import Game
+from hearts_env.game.rules import describe_rules
 from hearts_env.records.replaying import position, steps_of
-from hearts_env.rules import describe_rules
 from hearts_env.web import scenes
 from hearts_env.web.hand_store import HandStore
 from hearts_env.web.policies import OfferedPolicies

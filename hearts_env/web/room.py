@@ -7,10 +7,10 @@ import math
 import time
 from typing import Any
 
-from hearts_env.cards import Card
+from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.engine.cards import SEATS, seat_after
-from hearts_env.errors import one_of, whole_number
-from hearts_env.game import Game, Hand
+from hearts_env.game.cards import Card
+from hearts_env.game.game import Game, Hand
 from hearts_env.web.advice import PolicyFailed
 from hearts_env.web.config import PlayConfig, Setup, read_name
 from hearts_env.web.history import History
@@ -63,7 +63,7 @@ class Room:
         """Carry out a request, or raise `ValueError` and change nothing."""
         kind, seat = one_of("request", request.get("type"), REQUESTS), self.seats[number]
         if seat.connection is not connection:
-            raise ValueError("This window no longer has the seat.")
+            raise BadValue("This window no longer has the seat.")
         match kind:
             case "ping":
                 return connection.send({"type": "pong"})
@@ -71,21 +71,21 @@ class Room:
                 return self._ask_for_hint(number, connection, request)
             case "move":
                 if not isinstance(cards := request.get("cards"), list):
-                    raise ValueError("A move is a list of cards.")
+                    raise BadValue("A move is a list of cards.")
                 if seat.handed_over:
-                    raise ValueError("A bot is playing for you. Take your seat back first.")
+                    raise BadValue("A bot is playing for you. Take your seat back first.")
                 self._move(number, request.get("moment"), cards)
             case "rename":
                 seat.name, seat.chose_name = read_name(request.get("name")), True
             case "setup":
                 if number != HOST:
-                    raise ValueError("Only the host can do that.")
+                    raise BadValue("Only the host can do that.")
                 self._arrange(self.config.read_setup(request))
             case "start":
                 if self._in_play:
-                    raise ValueError("The match has already started.")
+                    raise BadValue("The match has already started.")
                 if number != HOST and self.seats[HOST].connection and not self.seats[HOST].is_bot:
-                    raise ValueError("Only the host can do that.")
+                    raise BadValue("Only the host can do that.")
                 self._start()
             case "hand_over":
                 self._hand_over(whole_number("seat", request.get("seat"), 0, SEATS - 1), number)
@@ -137,17 +137,17 @@ class Room:
     def _hand_over(self, number: int, asker: int) -> None:
         seat = self.seats[number]
         if not self._in_play:
-            raise ValueError("No match is being played.")
+            raise BadValue("No match is being played.")
         if seat.is_bot:
             return  # two people asked at once
         if number != asker and self._grace(number) != 0:
-            raise ValueError(f"{seat.name} is at the table, and still has time to move.")
+            raise BadValue(f"{seat.name} is at the table, and still has time to move.")
         seat.handed_over = True
         self._tell_others(asker, f"A bot now plays for {seat.name}.")
 
     def _running_match(self) -> Match:
         if self.match is None:
-            raise ValueError("The match has not started.")
+            raise BadValue("The match has not started.")
         return self.match
 
     def _move(self, number: int, moment: object, cards: list[Any]) -> None:

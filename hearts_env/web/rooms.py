@@ -7,6 +7,7 @@ import secrets
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from hearts_env.common.errors import BadValue
 from hearts_env.web.config import PlayConfig
 from hearts_env.web.history import History
 from hearts_env.web.room import Room
@@ -70,7 +71,7 @@ class Rooms:
             for number, seat in enumerate(room.seats):
                 if _opens(greeting.get("token"), seat.token):
                     return room, number
-        raise ValueError("That seat is no longer there. The server may have been restarted.")
+        raise BadValue("That seat is no longer there. The server may have been restarted.")
 
     def history(self, token: str) -> History | None:
         return next((r.history for r in self.rooms if _opens(token, r.history.token)), None)
@@ -79,7 +80,7 @@ class Rooms:
         if len(self.rooms) >= MOST_ROOMS:
             quietest = max(self.rooms, key=lambda room: room.idle_seconds)
             if quietest.idle_seconds < ABANDONED_AFTER:
-                raise ValueError(f"All {MOST_ROOMS} tables are in use. Try again later.")
+                raise BadValue(f"All {MOST_ROOMS} tables are in use. Try again later.")
             self.rooms.remove(quietest)
 
 
@@ -95,4 +96,4 @@ async def _read(socket: WebSocket) -> Json:
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(request := json.loads(frame.get("text") or ""), dict):
             return request
-    raise ValueError("A request is one JSON object.")
+    raise BadValue("A request is one JSON object.")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.cards import SUIT_LETTERS, SUIT_SYMBOLS, Card, cards_in
 from hearts_env.engine.cards import (
     HAND_SIZE,
     JACK_OF_DIAMONDS,
@@ -18,7 +17,8 @@ from hearts_env.engine.cards import (
 )
 from hearts_env.engine.scoring import win_share
 from hearts_env.engine.state import NOBODY
-from hearts_env.view import View, Views, broken_rule
+from hearts_env.game.cards import SUIT_LETTERS, SUIT_SYMBOLS, Card, cards_in
+from hearts_env.game.view import View, Views, broken_rule
 
 PHASES = ("passing", "playing", "over")
 

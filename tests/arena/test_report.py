@@ -15,14 +15,14 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 from hearts_env import evaluate, make_policy, read_records, report
-from hearts_env.agents.checkpoints import shipped_weights
-from hearts_env.agents.files import read_arrays, read_header, write_arrays
-from hearts_env.arena.reporting.cautions import excesses
-from hearts_env.arena.reporting.markup import latex
-from hearts_env.arena.reporting.protocol import DEALS, RUNGS, SEED, lengths, make_protocol
+from hearts_env.arena.report.cautions import excesses
+from hearts_env.arena.report.markup import latex
+from hearts_env.arena.report.protocol import DEALS, RUNGS, SEED, lengths, make_protocol
 from hearts_env.arena.statistics import over_seeds
 from hearts_env.cli import main
-from hearts_env.rules import Rules
+from hearts_env.game.rules import Rules
+from hearts_env.networks.checkpoints import shipped_weights
+from hearts_env.networks.files import read_arrays, read_header, write_arrays
 
 FILES = ["report.json", "report.md", "report.svg", "report.tex"]
 ODD = "<b>_a_|`$x$`&\\input{y}%#~^\n\x1b[31m[red]中"

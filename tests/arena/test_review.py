@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from hearts_env import Card, Game, Views, evaluate, make_policy, read_records, review, write_records
-from hearts_env.arena.judging import DEFAULT_JUDGE, Judge, can_judge
-from hearts_env.arena.review_files import read_review, review_as_json
+from hearts_env.arena.review.files import read_review, review_as_json
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge, can_judge
 from hearts_env.cli import main
 from hearts_env.policies.registry import POLICIES
 from tests.blunders import hands_with_blunders

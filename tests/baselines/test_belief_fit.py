@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from hearts_env.inference import clues, events, network, trust
+from hearts_env.belief import clues, events, network, trust
 from tools import fit_belief, fit_belief_network, fit_trust
 
 

@@ -64,7 +64,7 @@ def test_a_seed_that_was_never_evaluated_does_not_blank_the_line(trained, tmp_pa
 
 def test_each_seed_is_measured_on_deals_of_its_own(tiny, tmp_path, monkeypatch):
     seeds = []
-    measure = "hearts_baselines.training.run.against_ladder"
+    measure = "hearts_baselines.run.run.against_ladder"
     monkeypatch.setattr(measure, lambda policy, config, deals, seed: seeds.append(seed) or {})
     monkeypatch.setattr(Figure, "savefig", lambda *_: None)
     for seed in range(2):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_baselines.training import maths
-from hearts_baselines.training.soap import Soap
+from hearts_baselines.run import maths
+from hearts_baselines.run.soap import Soap
 
 
 def floats(rows):

@@ -11,8 +11,8 @@ from safetensors.torch import load_file
 
 from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.ppo import PPOConfig
-from hearts_baselines.training.logfile import read_log
-from hearts_baselines.training.opponents import Opponents
+from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.opponents import Opponents
 from hearts_env import Pool, Tables, make_policy
 from tests.baselines.networks import Plain
 from tests.baselines.trainers import TINY_FLAGS, assert_resumes_exactly, hearts, train

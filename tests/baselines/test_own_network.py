@@ -9,7 +9,7 @@ from torch import nn
 
 from hearts_baselines.files import CheckpointError
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.logfile import read_log
 from hearts_env import Game, evaluate, make_encoder, make_policy
 from tests.baselines.networks import Awkward, Plain
 from tests.baselines.trainers import (
@@ -124,7 +124,7 @@ def test_a_network_that_cannot_run_in_bf16_is_trained_in_fp32(tiny, tmp_path, mo
     def forward(self, observation, action_mask):
         return torch.zeros(action_mask.shape).lerp(self.layers(observation), 0.5)
 
-    monkeypatch.setattr("hearts_baselines.training.trial.has_fast_bf16", lambda device: True)
+    monkeypatch.setattr("hearts_baselines.run.trial.has_fast_bf16", lambda device: True)
     with pytest.raises(ValueError, match="does work with precision=fp32"):
         train(tiny(network=plain_with(forward=forward), precision="bf16"), tmp_path)
     assert train(tiny(network=plain_with(forward=forward)), tmp_path).exists()

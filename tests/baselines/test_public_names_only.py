@@ -31,7 +31,5 @@ def test_only_public_names_are_used(path):
 
 
 def test_a_private_name_would_be_noticed():
-    source = (
-        "from hearts_env import Tables, engine\nfrom hearts_env.errors import unknown\nv.packed"
-    )
+    source = "from hearts_env import Tables, engine\nfrom hearts_env.common.errors import unknown\nv.packed"
     assert list(private_uses(source)) == ["engine", "unknown", "packed"]

@@ -4,10 +4,10 @@ import torch
 
 from hearts_baselines.networks import make_network
 from hearts_baselines.ppo import PPOConfig
-from hearts_baselines.training.budget import Stopwatch
-from hearts_baselines.training.maths import lambda_returns, sample
-from hearts_baselines.training.rollouts import Rollout, TrainingTables, trial_decisions
-from hearts_baselines.training.trial import checked_model
+from hearts_baselines.run.budget import Stopwatch
+from hearts_baselines.run.maths import lambda_returns, sample
+from hearts_baselines.run.rollouts import Rollout, TrainingTables, trial_decisions
+from hearts_baselines.run.trial import checked_model
 from hearts_env import Tables, make_encoder, make_policy
 
 NETWORKS = [("cards", "cards"), ("mlp", "compact"), ("sequence", "tokens")]

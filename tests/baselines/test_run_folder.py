@@ -15,9 +15,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from hearts_baselines import dqn, ppo
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.training import state
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run import state
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import read_log
 from tests.baselines.trainers import before_update, contents, hearts, train
 
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from hearts_baselines.dqn import DQNConfig
 from hearts_baselines.ppo import PPOConfig
-from hearts_baselines.training.settings import settle
+from hearts_baselines.run.settings import settle
 from hearts_env import Tables, make_policy
 from tests.baselines.trainers import train
 

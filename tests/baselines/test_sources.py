@@ -10,8 +10,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.state import read_settings, read_spent
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.state import read_settings, read_spent
 from hearts_env import Pool, make_policy
 from tests.baselines.trainers import contents, hearts, train
 

@@ -9,7 +9,7 @@ import pytest
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.logfile import read_log
 from tests.baselines.trainers import TINY_FLAGS as TINY
 from tests.baselines.trainers import hearts
 

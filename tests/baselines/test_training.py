@@ -15,11 +15,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from hearts_baselines import ppo
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import read_log
-from hearts_baselines.training.run import Diverged
-from hearts_baselines.training.settings import settle
-from hearts_baselines.training.state import read_spent
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.run import Diverged
+from hearts_baselines.run.settings import settle
+from hearts_baselines.run.state import read_spent
 from hearts_env import Game, Tables, evaluate, make_policy
 from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
 
@@ -120,7 +120,7 @@ def test_a_bad_mix_is_refused(tiny, tmp_path, mix, reason):
 def test_an_actors_first_step_after_waiting_is_no_larger_than_the_learning_rate(
     warmup, rate, tiny, trained, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("hearts_baselines.training.optimizer.CRITIC_FIRST", 0.97)
+    monkeypatch.setattr("hearts_baselines.run.optimizer.CRITIC_FIRST", 0.97)
     settings = tiny(steps=40 * 128, minibatch=128, optimizer="adam", weight_decay=0)
     learned = load_file(
         train(

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.logfile import read_log
 from tests.baselines.trainers import TINY_FLAGS, before_update, hearts, train
 
 START = ["train", "--workers", 2, "--steps", 1536, "--deals", 0, *TINY_FLAGS, "--out"]

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from safetensors.torch import load_file
 
 from hearts_baselines import dqn, ppo
-from hearts_baselines.training.folder import Folder
-from hearts_baselines.training.logfile import read_log
-from hearts_baselines.training.run import Run
-from hearts_baselines.training.state import read_spent
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.run import Run
+from hearts_baselines.run.state import read_spent
 from hearts_env.cli import main
 
 TRAINERS = {"ppo": (ppo.PPOConfig, ppo.train), "dqn": (dqn.DQNConfig, dqn.train)}

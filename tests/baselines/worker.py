@@ -10,8 +10,8 @@ import torch.distributed
 from safetensors.torch import save_file
 
 from hearts_baselines import ppo
-from hearts_baselines.training import state
-from hearts_baselines.training.run import Run
+from hearts_baselines.run import state
+from hearts_baselines.run.run import Run
 from tests.baselines.networks import Awkward
 
 torch.distributed.init_process_group("gloo")

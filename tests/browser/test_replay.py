@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hearts_env import Game, make_policy, read_records, write_records
-from hearts_env.arena.judging import choice
+from hearts_env.arena.review.judge import choice
 from tests.browser.player import compared
 
 FILE = Path(__file__).parents[1] / "records" / "version1.jsonl"

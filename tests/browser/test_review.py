@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from hearts_env import evaluate, read_records, review, write_records
-from hearts_env.arena.review_files import read_review
+from hearts_env.arena.review.files import read_review
 from hearts_env.cli import main
 from hearts_env.records.record import recording
 from tests.blunders import hands_with_blunders

@@ -7,7 +7,7 @@ import pyspiel
 import pytest
 
 from hearts_env import Card, Game, Rules
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 
 FLAGS = (
     "pass_cards",

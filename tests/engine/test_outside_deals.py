@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hearts_env import Card, Game
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 from tests.reference import STEPS
 
 FOLDER = os.environ.get("HEARTS_OUTSIDE_DEALS")

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from hearts_env import Game, Rules
-from hearts_env.cards import format_deal
 from hearts_env.engine.state import RULE_FLAGS
-from hearts_env.rules import make_rules
+from hearts_env.game.cards import format_deal
+from hearts_env.game.rules import make_rules
 from tests.engine.test_openspiel_agreement import lopsided_hands
 from tests.helpers import PRESETS, play_randomly
 from tests.reference import NaiveHand, hands_of

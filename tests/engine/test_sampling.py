@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chisquare
 
 from hearts_env import Game
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 from tests.engine.test_openspiel_agreement import lopsided_hands
 from tests.helpers import PRESETS, deal_with, play, play_randomly, suit
 from tests.reference import DECK, STEPS, NaiveHand

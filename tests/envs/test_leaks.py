@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Game, Games, IllegalAction, Views, hearts_v0, make_policy
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 from tests.helpers import BOTS, ENCODERS, PRESETS, play_randomly
 
 

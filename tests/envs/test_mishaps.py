@@ -20,7 +20,7 @@ from hearts_env import (
 )
 from hearts_env.engine import moves
 from hearts_env.envs.gym import HeartsEnv
-from hearts_env.simulator import kernels, single
+from hearts_env.envs.simulator import kernels, single
 
 
 def batch_cards(env):

@@ -171,7 +171,7 @@ def play_collector(n, steps):
 def test_the_memory_check_allows_for_the_peak(work, module, monkeypatch):
     budgets = []
     monkeypatch.setattr(
-        f"hearts_env.simulator.{module}.check_memory", lambda _, b: budgets.append(b)
+        f"hearts_env.envs.simulator.{module}.check_memory", lambda _, b: budgets.append(b)
     )
     work(1, 53)
     assert peak_bytes(lambda: work(2000, 53)) <= 2000 * budgets[0]

@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 from hearts_baselines.policy import load_checkpoint
-from hearts_baselines.training.logfile import read_log
+from hearts_baselines.run.logfile import read_log
 from hearts_env import evaluate
 from tests.baselines.networks import Awkward
 from tests.baselines.trainers import TRAINERS, before_update, train

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from hearts_env import Card, Game, Tables, make_encoder
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 
 PART = make_encoder("compact").slices
 KEYWORDS = {"reward": "points", "dense": True}  # so that every seat is paid off its turn

@@ -12,7 +12,7 @@ def local_ray(tmp_path_factory):
     """A Ray of its own that talks to nothing outside this machine."""
     import ray
 
-    from hearts_env.engine.jit import CACHE_FOLDER
+    from hearts_env.compiler.decorators import CACHE_FOLDER
 
     # Even with reporting off, Ray asks the clouds' metadata servers where it is running, unless
     # the home folder has this file.

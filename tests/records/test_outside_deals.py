@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hearts_env import Card, read_records
-from hearts_env.cards import format_deal
+from hearts_env.game.cards import format_deal
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hearts_env import Game, Rules, evaluate, read_records, record_arrays, write_records
-from hearts_env.game import Hand
-from hearts_env.rules import PRESETS
-from hearts_env.view import Views
+from hearts_env.game.game import Hand
+from hearts_env.game.rules import PRESETS
+from hearts_env.game.view import Views
 
 ODD_RULES = Rules(("across", "hold"), 20, moon="subtract", can_lead_any_club=True)
 

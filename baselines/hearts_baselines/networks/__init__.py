@@ -20,7 +20,7 @@ from hearts_baselines.networks.built_in import (
     Sequence,
     vocabulary_of,
 )
-from hearts_env.plugins import one_of, whole_number
+from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
 
 # A name, "module:Class", a class or function that takes the observation space, or a module.
 NetworkSpec: TypeAlias = Any
@@ -43,7 +43,7 @@ class Shape:
     def __post_init__(self) -> None:
         one_of("network", self.network, [*NETWORKS, USERS_NETWORK])
         if whole_number("width", self.width, LANES, WIDEST) % LANES:
-            raise ValueError(f"width must be a multiple of {LANES}, not {self.width}.")
+            raise BadValue(f"width must be a multiple of {LANES}, not {self.width}.")
         whole_number("depth", self.depth, 1, DEEPEST)
         whole_number("The size of an observation", self.inputs, 1, LARGEST_INPUT)
         least = int(self.network == "sequence")
@@ -58,9 +58,9 @@ def shape_for(network: NetworkSpec, width: int, depth: int, encoder: Any) -> Sha
     """The shape of a network that reads `encoder`, or an error if it cannot."""
     name, space = network if is_built_in(network) else USERS_NETWORK, encoder.space
     if name == "cards" and getattr(encoder, "name", None) not in CARDS_ENCODERS:
-        raise ValueError("The cards network reads the cards encoder only; mlp reads any.")
+        raise BadValue("The cards network reads the cards encoder only; mlp reads any.")
     if name == "sequence" and (space.dtype.kind not in "iu" or space.low.min() < 0):
-        raise ValueError("The sequence network needs an encoder of integers from 0, like tokens.")
+        raise BadValue("The sequence network needs an encoder of integers from 0, like tokens.")
     vocabulary = vocabulary_of(space) if name == "sequence" else 0
     return Shape(name, width, depth, int(space.low.size), vocabulary)
 
@@ -74,12 +74,12 @@ def make_network(network: NetworkSpec, space: spaces.Box, width: int, depth: int
     try:
         module = network if isinstance(network, nn.Module) else network(space)
     except TypeError as error:
-        raise TypeError(
+        raise BadType(
             f"Cannot make the network: {error}. Expected a class with __init__(self, "
             "observation_space), or a function that takes that space."
         ) from error
     if not isinstance(module, nn.Module):
-        raise TypeError(f"The network must be a torch.nn.Module, not {module!r:.40}.")
+        raise BadType(f"The network must be a torch.nn.Module, not {module!r:.40}.")
     return module.float().eval()
 
 
@@ -89,4 +89,4 @@ def _import_network(name: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"Cannot load the network {name!r}: {error}.") from error
+        raise BadValue(f"Cannot load the network {name!r}: {error}.") from error

@@ -1,0 +1,117 @@
+"""Live progress on standard error, and the same figures in CSV and TensorBoard."""
+
+import contextlib
+import re
+import sys
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+
+from hearts_baselines.files import write_atomically
+from hearts_baselines.run.evaluation import LADDER
+from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import Row, as_csv, columns_of, read_log
+
+QUIET_SECONDS = 30  # the longest silence where there is no terminal to draw a bar in
+AS_WRITTEN = re.compile(rb"steps,.*\n[-+.,\de\s]*")
+
+
+class Metrics:
+    """Holds the log's rows. They reach the folder only once it is this run's: see `write`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.rows: list[Row] = []
+        self._folder = folder
+        self._figures: dict[str, list[float]] = defaultdict(list)
+        self._board: SummaryWriter | None = None
+        self._columns: list[str] = []
+        self._earlier_steps = 0
+        self._last_said = time.monotonic()
+        parts = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}"
+        self._bar = Progress(*parts, console=Console(stderr=True), transient=True)
+        self._task = self._bar.add_task("", total=1)
+
+    def carry_on_from(self, steps: int) -> None:
+        """Take up the folder's log, less whatever a killed run logged after its last save."""
+        log, self._earlier_steps = self._folder.log, steps
+        rows = read_log(log)
+        self.rows = [row for row in rows if row["steps"] <= steps]
+        if steps and not rows:
+            notice(f"{log} is missing or cannot be read, so the log starts again here.")
+        with self._tolerating():
+            # Only numbers are written again, so keep a log that holds anything else.
+            if log.is_file() and not AS_WRITTEN.fullmatch(data := log.read_bytes()):
+                write_atomically(kept := log.with_name(f"log-edited-at-{steps}.csv"), data)
+                notice(f"{log} has been edited. A copy of it as it was is in {kept}.")
+
+    def note(self, /, **figures: Tensor) -> None:
+        """Figures of one gradient step. The log takes their means over the update."""
+        for name, figure in figures.items():
+            self._figures[name].append(figure.item())
+
+    def take_means(self) -> Row:
+        figures, self._figures = self._figures, defaultdict(list)
+        return {name: fmean(values) for name, values in figures.items()}
+
+    def record(self, row: Row, progress: float) -> None:
+        self.rows.append(row)
+        if self._board:
+            self._chart(self._board, row)
+            if row.keys() - self._columns:
+                self.write()
+            else:
+                with self._tolerating(), self._folder.log.open("ab") as file:
+                    file.write(as_csv([row], self._columns, header=False))
+        self._show(row, progress)
+
+    def write(self) -> None:
+        """Write the log whole, and from now on add each row as it comes."""
+        self._columns = columns_of(self.rows)
+        with self._tolerating():
+            write_atomically(self._folder.log, as_csv(self.rows, self._columns, header=True))
+        if not self._board:
+            events = str(self._folder.events)
+            self._board = SummaryWriter(events, purge_step=self._earlier_steps + 1)
+            for row in self.rows:
+                if row["steps"] > self._earlier_steps:
+                    self._chart(self._board, row)
+
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+        if self._board:
+            self._board.close()
+
+    def _chart(self, board: SummaryWriter, row: Row) -> None:
+        for name in row.keys() - {"steps"}:
+            board.add_scalar(name, row[name], row["steps"])
+
+    def _show(self, row: Row, progress: float) -> None:
+        status = f"{row['steps']:,} steps, {row['steps'] / row['seconds']:,.0f} a second"
+        self._bar.update(self._task, completed=progress, description=status)
+        if has_bar := self._bar.console.is_terminal:
+            self._bar.start()
+        edges = [f"{name} {row[key]:+.2f}" for name in LADDER if (key := f"edge_{name}") in row]
+        if edges:
+            status += f"; edge over {', '.join(edges)}"
+        if edges or (not has_bar and time.monotonic() - self._last_said > QUIET_SECONDS):
+            self._last_said = time.monotonic()
+            notice(f"{progress:4.0%}  {status}")
+
+    @contextlib.contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:  # a spreadsheet may be holding the file open
+            warnings.warn(f"Cannot write {self._folder.log}: {error.strerror}.", stacklevel=1)
+
+
+def notice(message: str) -> None:
+    print(message, file=sys.stderr)

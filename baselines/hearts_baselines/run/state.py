@@ -1,0 +1,163 @@
+"""`state.safetensors`: all that a run needs to carry on as if it had never stopped."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hearts_baselines import files
+from hearts_baselines.config import ADJUSTABLE, BUDGETS, POLICY_SETTINGS, Config, number
+from hearts_baselines.run.budget import Spent
+from hearts_baselines.run.folder import Folder
+from hearts_env.common.errors import BadValue, whole_number
+from hearts_env.networks.files import escaped
+from hearts_env.policies.names import parse_policy, shipped_name
+
+KIND = "training state"
+DAMAGED = "its metadata is damaged"
+LATER_SETTINGS = {"then": [], "snapshots": Config.snapshots, "mix": None, "warmup": 0}
+# Early runs of the cards network say this, for the same inputs as the cards encoder gives.
+FIRST_CARDS_ENCODER = ("compact", "compact-v0", "<compact-v0>")
+
+
+def write_state(
+    path: Path,
+    settings: dict[str, Any],
+    spent: Spent,
+    sources: dict[str, str],
+    tensors: dict[str, Tensor],
+    played: NDArray[np.int8],
+) -> None:
+    """`played` is (workers, moves, tables): the cards since the tables were last dealt afresh."""
+    metadata = {"settings": settings, "spent": dataclasses.asdict(spent), "sources": sources}
+    files.write_tensors(path, KIND, tensors | {"played": torch.from_numpy(played)}, metadata)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A run's settings, as today's code would have written them."""
+    saved = LATER_SETTINGS | _with_full_names(_stored_settings(path))
+    if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
+        saved["encoder"] = "cards"
+    return saved
+
+
+def _stored_settings(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise FileNotFoundError(f"There is no run to resume: {path} is missing.")
+    saved = files.read_header(path, KIND)[0].get("settings")
+    if not isinstance(saved, dict):
+        raise files.CheckpointError(path, DAMAGED)
+    return saved
+
+
+def _with_full_names(settings: dict[str, Any]) -> dict[str, Any]:
+    return {n: _full_name(v) if n in POLICY_SETTINGS else v for n, v in settings.items()}
+
+
+def _full_name(stored: Any) -> Any:
+    """A bare name in a stored run means -v0, even in a pool or in an object's `<label>`."""
+    if isinstance(stored, list):
+        return [_full_name(each) for each in stored]
+    if not isinstance(stored, str):
+        return stored
+    if stored.startswith("<"):
+        shipped = shipped_name(stored[1:-1], stored=True)
+        return f"<{shipped}>" if shipped else stored
+    return str(parse_policy(stored, stored=True))
+
+
+def read_spent(path: Path) -> Spent:
+    metadata, _ = files.read_header(path, KIND)
+    try:
+        # Early states do not count their stages, and an update plays one at most.
+        spent = Spent(**{"stages": metadata["spent"]["updates"]} | metadata["spent"])
+        whole_number("updates", spent.updates, 0)
+        for name, value in dataclasses.asdict(spent).items():
+            number(name, value)
+    except (KeyError, TypeError, ValueError):
+        raise files.CheckpointError(path, DAMAGED) from None
+    return spent
+
+
+def check_resumable(folder: Folder, config: Config, settings: dict[str, Any]) -> None:
+    path = folder.state
+    saved, spent = read_settings(path), read_spent(path)
+    _check_unedited(folder, settings)
+    for name, value in _with_full_names(settings).items():  # one that the file lacks is newer
+        if name not in ADJUSTABLE and (was := saved.get(name, value)) != value:
+            raise BadValue(
+                f"Cannot resume {path.parent} with {name}={json.dumps(value)}: the run has "
+                f"{json.dumps(was)}. Only these may change: {', '.join(ADJUSTABLE)}."
+            )
+    if spent.share_of(config) == 1 and any(saved.get(name) != settings[name] for name in BUDGETS):
+        raise BadValue(
+            f"The budget is the run's total, and it has already taken {spent.steps:,} "
+            f"steps in {spent.seconds / 60:.3g} minutes. Give a larger one."
+        )
+
+
+def _check_unedited(folder: Folder, settings: dict[str, Any]) -> None:
+    """The state holds the settings, so an edit to `config.json` would be ignored and then lost."""
+    if not folder.config.exists():
+        return
+    remedy = "Undo the edit or delete that file, and give any new setting as a flag."
+    try:
+        shown = dict(json.loads(folder.config.read_bytes()))
+    except (TypeError, ValueError, RecursionError):
+        raise BadValue(f"Cannot resume: {folder.config} is not valid JSON. {remedy}") from None
+    stored = _stored_settings(folder.state)
+    for name in stored | shown:
+        if shown.get(name) not in (stored.get(name), settings.get(name, stored.get(name))):
+            raise BadValue(
+                f"Cannot resume: {folder.config} was edited to say {escaped(name)}="
+                f"{json.dumps(shown.get(name))}, where the run has {json.dumps(stored.get(name))}. "
+                f"{remedy}"
+            )
+
+
+def check_sources(path: Path, sources: dict[str, str]) -> None:
+    """Only those that both sides have count, since a `Pool` may gain and lose members."""
+    saved = files.read_header(path, KIND)[0].get("sources", {})
+    if not isinstance(saved, dict):
+        raise files.CheckpointError(path, DAMAGED)
+    if changed := [what for what, digest in sources.items() if saved.get(what, digest) != digest]:
+        raise BadValue(
+            f"Cannot resume {path.parent}, as this has changed since it was saved: "
+            f"{'; '.join(sorted(changed))}. Put it back, or begin a new run with --start-from "
+            f"{path.parent} and another --out."
+        )
+
+
+def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -> NDArray[np.int8]:
+    """Copy the saved values into `tensors`, and return the cards played."""
+    _, shapes = files.read_header(path, KIND)
+    if len(played := shapes.get("played", ())) != 3 or played[::2] != (workers, tables):
+        raise files.CheckpointError(path, "its record of the cards played is damaged")
+    if "optimizer.count" in shapes:
+        _restore_with_one_count(path, tensors)
+    elif spare := shapes.keys() - tensors.keys() - {"played"}:
+        raise files.CheckpointError(path, f"it holds {min(spare)}, which this network lacks")
+    else:
+        copy_saved(path, tensors)
+    return files.read_tensors(path, ["played"])["played"].numpy()
+
+
+def copy_saved(path: Path, tensors: dict[str, Tensor]) -> None:
+    files.check_shapes(path, files.read_header(path, KIND)[1], tensors)
+    for name, saved in files.read_tensors(path, list(tensors)).items():
+        tensors[name].copy_(saved)
+
+
+def _restore_with_one_count(path: Path, tensors: dict[str, Tensor]) -> None:
+    """The first release counted SOAP's steps once for all the parameters."""
+    count = torch.zeros((), dtype=torch.int64)
+    others = {name: tensor for name, tensor in tensors.items() if not name.endswith(".count")}
+    copy_saved(path, others | {"optimizer.count": count})
+    for name in tensors.keys() - others.keys():
+        has_learned = tensors[name.removesuffix("count") + "variance"].any()
+        tensors[name].copy_(count * has_learned.cpu())

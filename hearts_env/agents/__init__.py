@@ -1,1 +1,0 @@
-"""Trained play without PyTorch: checkpoints, the `cards` network, ONNX files, shipped weights."""

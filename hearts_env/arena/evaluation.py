@@ -1,0 +1,173 @@
+"""One policy, two policies paired, or many in a round robin."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from hearts_env.arena.duplicate import Duplicate, distinct_names, other_side
+from hearts_env.arena.ratings import place_of
+from hearts_env.arena.results import EDGE, Comparison, DealTally, Result, RoundRobin, summarise
+from hearts_env.arena.statistics import Tally
+from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
+from hearts_env.common.files import FilePath
+from hearts_env.engine.cards import SEATS
+from hearts_env.game.rules import RulesSpec, make_rules
+from hearts_env.policies import PolicySpec, make_policies
+from hearts_env.records.record import recording
+
+Progress = Callable[[int], object]  # told how many more deals have been played
+
+
+@checks_keywords
+def evaluate(
+    policy: PolicySpec,
+    against: PolicySpec | Sequence[PolicySpec] = "advanced",
+    deals: int = 2000,
+    seats: int = 1,
+    seed: int = 0,
+    *,
+    rules: RulesSpec = "standard",
+    episode: str = "hand",
+    threads: int = 1,
+    record: FilePath | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Measure a policy's edge: its opponents' mean points per hand minus its own.
+
+    Each deal is played with the policy in each seat (`seats=1`), or as North and South and then
+    as East and West (`seats=2`). `against` may list a policy for each other seat, clockwise.
+    Every hand played is added to the file `record`, if there is one.
+    """
+    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
+    tally = DealTally()
+    with recording(record) as keep:
+        for numbers in series.batches([player, *opponents]):
+            tally.add(series.play(player, opponents, numbers, keep))
+            if progress:
+                progress(len(numbers))
+    name, *against = distinct_names([player, *opponents])
+    return summarise(tally, series, name, against, [player, *opponents])
+
+
+@checks_keywords
+def compare(
+    first: PolicySpec,
+    second: PolicySpec,
+    against: PolicySpec | Sequence[PolicySpec] = "advanced",
+    deals: int = 2000,
+    seats: int = 1,
+    seed: int = 0,
+    *,
+    rules: RulesSpec = "standard",
+    episode: str = "hand",
+    threads: int = 1,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play two policies against the same opponents on the same deals, and pair the results."""
+    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    policies = make_policies([first, second, *_each_seat(against, seats)], seed)
+    players, opponents = policies[:2], policies[2:]
+    tallies, paired = [DealTally() for _ in players], Tally(2 * len(EDGE))
+    for numbers in series.batches(policies):
+        counts = [
+            dataclasses.replace(series, meeting=meeting).play(player, opponents, numbers)
+            for meeting, player in enumerate(players)
+        ]
+        for tally, rows in zip(tallies, counts, strict=True):
+            tally.add(rows)
+        paired.add(np.hstack([rows[:, EDGE] for rows in counts]))
+        if progress:
+            progress(len(numbers))
+    names = distinct_names(policies)
+    one, other = (
+        summarise(tally, series, name, names[2:], [player, *opponents])
+        for tally, name, player in zip(tallies, names, players, strict=False)
+    )
+    return Comparison(*paired.estimate((0, 1), minus=(2, 3)), one, other)
+
+
+@checks_keywords
+def round_robin(
+    policies: Sequence[PolicySpec] | Mapping[str, PolicySpec],
+    deals: int = 2000,
+    seats: int = 2,
+    seed: int = 0,
+    *,
+    rules: RulesSpec = "standard",
+    episode: str = "hand",
+    threads: int = 1,
+    progress: Progress | None = None,
+    only: Mapping[str, Mapping[str, int]] | None = None,
+) -> RoundRobin:
+    """Evaluate each policy against each of the others, all on the same deals.
+
+    A dict gives the policies their names. `only` is for slow ones: with `{"search": {"advanced":
+    200}}`, `search` meets `advanced` alone, on the first 200 deals.
+    """
+    if isinstance(policies, str) or len(policies) < 2:
+        raise BadValue("A round robin needs a list or a dict of at least two policies.")
+    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    if isinstance(policies, Mapping):
+        if not all(isinstance(name, str) for name in policies):
+            raise BadType("A round robin's dict goes from names, which are text, to policies.")
+        names, players = tuple(policies), make_policies(list(policies.values()), seed)
+    else:
+        players = make_policies(list(policies), seed)
+        names = tuple(distinct_names(players))
+    schedule, others = _schedule(names, series.deals, only or {}), SEATS - series.seats
+    mirrored = series.seats == 2  # then one meeting fills two cells
+    meetings = [(row, column) for row, column in schedule if row > column or not mirrored]
+    cells = {}
+    for meeting, (row, column) in enumerate(meetings):
+        replay = dataclasses.replace(series, meeting=meeting, deals=schedule[row, column])
+        ours, theirs = DealTally(), DealTally()
+        for numbers in replay.batches([players[row], players[column]]):
+            counts = replay.play(players[row], [players[column]] * others, numbers)
+            ours.add(counts)
+            if mirrored:
+                theirs.add(other_side(counts))
+            if progress:
+                progress(len(numbers) * len(schedule) // len(meetings))
+        both = players[row], players[column]
+        cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others, both)
+        if mirrored:
+            cells[column, row] = summarise(
+                theirs, replay, names[column], [names[row]] * others, both
+            )
+    places = range(len(names))
+    return RoundRobin(names, tuple(tuple(cells.get((i, j)) for j in places) for i in places))
+
+
+def _schedule(
+    names: Sequence[str], deals: int, only: Mapping[str, Mapping[str, int]]
+) -> dict[tuple[int, int], int]:
+    """The deals of each cell that is played."""
+    if not isinstance(only, Mapping) or not all(isinstance(m, Mapping) for m in only.values()):
+        raise BadType("only must be like {'search': {'advanced': 200}}.")
+    slow = {place_of("policy", name, names): only[name] for name in only}
+    quick = [place for place in range(len(names)) if place not in slow]
+    schedule = dict.fromkeys(itertools.permutations(quick, 2), deals)
+    for row, meetings in slow.items():
+        for name, its_deals in meetings.items():
+            column = place_of("opponent", name, names)
+            if column == row:
+                raise BadValue(f"{name} cannot meet itself.")
+            schedule[row, column] = schedule[column, row] = whole_number("deals", its_deals, 1)
+        if not any((row, column) in schedule for column in quick):
+            raise BadValue(f"To be rated, {names[row]} must meet a policy that plays in full.")
+    return schedule
+
+
+def _each_seat(against: PolicySpec | Sequence[PolicySpec], seats: int) -> list[PolicySpec]:
+    others = SEATS - seats
+    if not isinstance(against, list | tuple):
+        return [against] * others
+    if len(against) != others:
+        raise BadValue(
+            f"With seats={seats}, give one opponent or {others}, one for each other seat "
+            f"clockwise, not {len(against)}."
+        )
+    return list(against)

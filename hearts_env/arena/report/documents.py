@@ -1,0 +1,143 @@
+"""A report, and the forms in which it is read."""
+
+import dataclasses
+
+from hearts_env.arena.report.figure import Series, edge_chart
+from hearts_env.arena.report.markup import (
+    Rows,
+    code,
+    latex,
+    latex_name,
+    latex_tabular,
+    markdown_table,
+    one_line,
+)
+from hearts_env.arena.report.protocol import Protocol
+from hearts_env.arena.report.standings import Edge, Standing
+
+NOT_PLAYED = "–"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Report:
+    """How one method did. As text it is Markdown."""
+
+    name: str
+    edges: dict[str, Standing]  # by the opponent's name
+    warnings: tuple[str, ...]
+    policies: tuple[str, ...]
+    sha256: tuple[str | None, ...]  # of each policy's file, where it has one
+    protocol: Protocol
+    versions: dict[str, str]
+    command: str
+
+    def __str__(self) -> str:
+        files = zip(self.policies, self.sha256, strict=True)
+        parts = [
+            f"# Report on {code(self.name)}",
+            *(f"**Warning:** {warning}" for warning in self.warnings),
+            *map(markdown_table, tables(self)),
+            explanation(self),
+            "\n".join(
+                [
+                    f"- Protocol: {self.protocol}",
+                    f"- Versions: {versions(self)}",
+                    *(f"- File: {code(name)}, SHA-256 {sha}" for name, sha in files if sha),
+                    f"- Command: {code(self.command)}",
+                ]
+            ),
+        ]
+        return "\n\n".join(parts) + "\n"
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.2f}".replace("-", "−")
+
+
+def with_margin(value: float, high: float) -> str:
+    return f"{signed(value)} ± {high - value:.2f}"
+
+
+def _edge(each: Edge | Standing | None) -> str:
+    return with_margin(each.edge, each.ci95[1]) if each else NOT_PLAYED
+
+
+def _wins(each: Standing) -> str:
+    if each.win_rate is None or each.win_rate_ci95 is None:
+        return NOT_PLAYED
+    low, high = each.win_rate_ci95
+    return f"{each.win_rate:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def tables(report: Report) -> tuple[Rows, Rows]:
+    """Two, since all the columns together are wider than a page or a terminal."""
+    edges = [["Opponent", "Edge", "Passing hands", "Hold hands"]]
+    rates = [["Opponent", "Matches won", "Moons shot", "Conceded", "Q♠ taken"]]
+    for each in report.edges.values():
+        shares = each.moons_shot, each.moons_conceded, each.queens_taken
+        edges.append([each.opponent, *map(_edge, (each, each.passing, each.hold))])
+        rates.append([each.opponent, _wins(each), *(f"{share:.1%}" for share in shares)])
+    return edges, rates
+
+
+def explanation(report: Report) -> str:
+    return (
+        "The policy plays alone against three of each opponent. Its edge is their mean points a "
+        "hand minus its own, and an equal player wins 25% of matches. Moons and queens are shares "
+        f"of hands. {_cover(report)}"
+    )
+
+
+def _cover(report: Report) -> str:
+    seeds, fewest = len(report.policies), min(each.deals for each in report.edges.values())
+    cover = "The 95% intervals cover the deals, and not the spread between training runs."
+    if seeds > 1:
+        cover = f"Figures are means of {seeds} seeds, and the 95% intervals cover seeds and deals."
+    slow = f" An opponent with no matches played {fewest:,} deals."
+    return cover + slow * (fewest < report.protocol.deals)
+
+
+def _unquoted(warning: str) -> str:
+    """Without the backticks that keep a name from being read as Markdown."""
+    return warning.replace("`", "")
+
+
+def versions(report: Report) -> str:
+    return ", ".join(f"{name} {version}" for name, version in report.versions.items())
+
+
+def as_latex(report: Report) -> str:
+    caption = [
+        f"Report on {latex_name(report.name)}.",
+        latex(explanation(report)),
+        latex(f"Protocol {report.protocol}; hearts-env {report.versions['hearts-env']}."),
+        *(rf"\textbf{{Warning:}} {latex(_unquoted(warning))}" for warning in report.warnings),
+    ]
+    lines = [
+        f"% {one_line(report.command)}",
+        f"% {versions(report)}",
+        r"% It needs \usepackage{booktabs}.",
+        r"\begin{table}",
+        r"\centering\small",
+        r"\caption{" + "\n".join(caption) + "}",
+        *(f"\\par\\medskip\n{latex_tabular(rows)}" for rows in tables(report)),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_svg(report: Report) -> str:
+    standings = list(report.edges.values())
+    series: Series = {
+        "all hands": standings,
+        "passing hands": [each.passing for each in standings],
+        "hold hands": [each.hold for each in standings],
+    }
+    notes = [
+        *(f"Warning: {_unquoted(warning)}" for warning in report.warnings),
+        _cover(report),
+        f"Protocol {report.protocol}.",
+        versions(report),
+        report.command,
+    ]
+    return edge_chart(report.name, [each.opponent for each in standings], series, notes)

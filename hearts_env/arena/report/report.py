@@ -1,0 +1,201 @@
+"""`report`: plays the protocol, and gathers what the report says."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import platform
+import shlex
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hearts_env.arena.duplicate import Duplicate, distinct_names
+from hearts_env.arena.report import folder
+from hearts_env.arena.report.cautions import cautions
+from hearts_env.arena.report.documents import Report
+from hearts_env.arena.report.markup import code
+from hearts_env.arena.report.protocol import (
+    DEALS,
+    FEWEST,
+    RUNGS,
+    SEED,
+    Protocol,
+    lengths,
+    make_protocol,
+)
+from hearts_env.arena.report.standings import Counts, edges_of, standing
+from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
+from hearts_env.common.files import FilePath
+from hearts_env.common.names import ByName
+from hearts_env.engine.cards import SEATS
+from hearts_env.game.rules import Rules, RulesSpec, describe_rules, make_rules
+from hearts_env.policies import Policy, PolicySpec, make_policies, name_of
+from hearts_env.policies.names import parse_policy
+from hearts_env.policies.trained import TrainedPolicy, rule_warnings
+
+PACKAGES = ("hearts-env", "numpy", "numba")
+
+
+@checks_keywords
+def report(
+    policies: PolicySpec | Sequence[PolicySpec],
+    out: FilePath | None = None,
+    *,
+    name: str | None = None,
+    add: PolicySpec | Sequence[PolicySpec] = (),
+    deals: int = DEALS,
+    seed: int = SEED,
+    rules: RulesSpec | None = None,
+    threads: int = 1,
+    overwrite: bool = False,
+    progress: Callable[[float], object] | None = None,
+) -> Report:
+    """Measure a policy by a fixed protocol. Several policies count as seeds of one method.
+
+    The folder `out` gets the report as JSON, Markdown, LaTeX and a figure. `add` names more
+    opponents, such as `search`. The rules are those that the policies were trained under, unless
+    others are given. `progress` is told each further percentage of the work that is done.
+    """
+    specs, added = _listed(policies), _listed(add)
+    if not specs:
+        raise BadValue("A report needs at least one policy.")
+    if not isinstance(name, str | None):
+        raise BadType(f"name must be text, not {name!r:.60}.")
+    deals, seed = whole_number("deals", deals, FEWEST), whole_number("seed", seed, 0)
+    players, opponents = make_policies(specs, seed), _opponents(added, seed)
+    names = tuple(distinct_names(players))
+    trained = trained_rules(players)
+    protocol = make_protocol(deals, seed, trained if rules is None else make_rules(rules))
+    hashes = tuple(map(_sha256, specs))
+    title = name or names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+    if out is not None:
+        subject = folder.Subject(title, names, hashes, protocol.rules)
+        folder.check_folder(Path(out), subject, overwrite)
+
+    counts = _play(players, opponents, protocol, threads, progress)
+    edges = {rung: edges_of(counts[rung, "hand"]) for rung in RUNGS}
+    given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
+    defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
+    misleading = tuple(cautions(edges, protocol, threads))
+    everyone = [*players, *opponents.values()]
+    finished = Report(
+        name=title,
+        edges=ByName(
+            (each, standing(each, counts[each, "hand"], counts.get((each, "match"))))
+            for each in opponents
+        ),
+        warnings=(*misleading, *rule_warnings(everyone, protocol.rules, code)),
+        policies=names,
+        sha256=hashes,
+        protocol=protocol,
+        versions={each: version(each) for each in PACKAGES} | {"python": platform.python_version()},
+        command=_command(specs, added, {k: v for k, v in given.items() if v != defaults[k]}),
+    )
+    if out is not None:
+        folder.save(finished, Path(out), overwrite, all(map(_is_identified, specs)))
+    for warning in misleading:  # the networks have given their own warnings
+        warnings.warn(warning, stacklevel=3)
+    return finished
+
+
+def trained_rules(policies: Sequence[Policy]) -> Rules:
+    """`standard`, unless they are networks that were trained under others."""
+    networks = [each for each in policies if isinstance(each, TrainedPolicy)]
+    trained = {(each.rules, *each.setting.other_rules): each.name for each in networks}
+    if len(trained) > 1:
+        listed = "; ".join(
+            f"{name} under {' and '.join(str(describe_rules(each)) for each in mix)}"
+            for mix, name in trained.items()
+        )
+        raise BadValue(
+            f"These were trained under different rules, so they are not seeds of one method: "
+            f"{listed}. Report on each apart."
+        )
+    return networks[0].rules if networks else Rules()
+
+
+def _listed(specs: Any) -> list[PolicySpec]:
+    return list(specs) if isinstance(specs, list | tuple | Iterator) else [specs]
+
+
+def _opponents(added: Sequence[PolicySpec], seed: int) -> dict[str, Policy]:
+    opponents: dict[str, Policy] = {}
+    for policy in make_policies([*RUNGS, *added], seed):
+        if policy.name in opponents:
+            raise BadValue(f"The report already has an opponent named {policy.name}.")
+        opponents[policy.name] = policy
+    return opponents
+
+
+def _play(
+    players: Sequence[Policy],
+    opponents: dict[str, Policy],
+    protocol: Protocol,
+    threads: int,
+    progress: Callable[[float], object] | None,
+) -> dict[tuple[str, str], Counts]:
+    """By opponent and episode."""
+    plans = {
+        (name, episode): Duplicate(
+            length, protocol.seats, protocol.seed, protocol.rules, episode, threads
+        )
+        for name in opponents
+        for episode, length in lengths(protocol, name).items()
+    }
+    counts, meetings = {}, len(plans) * len(players)
+    for place, ((name, episode), series) in enumerate(plans.items()):
+        others, rows = [opponents[name]] * (SEATS - series.seats), []
+        for meeting, player in enumerate(players, start=place * len(players)):
+            replay = dataclasses.replace(series, meeting=meeting)
+            for numbers in series.batches([player, *others]):
+                rows.append(replay.play(player, others, numbers))
+                if progress:
+                    progress(100 * len(numbers) / series.deals / meetings)
+        counts[name, episode] = np.concatenate(rows).reshape(len(players), series.deals, -1)
+    return counts
+
+
+def _typed(spec: PolicySpec) -> str | None:
+    """A policy as the command line would take it, if it can."""
+    if isinstance(spec, os.PathLike):
+        return os.fspath(spec)
+    return str(parse_policy(spec)) if isinstance(spec, str) else None
+
+
+def _sha256(spec: PolicySpec) -> str | None:
+    if isinstance(spec, str) and (name := parse_policy(spec)).kind == "file":
+        spec = Path(name.target)
+    if not isinstance(spec, os.PathLike):
+        return None
+    return hashlib.sha256(Path(spec).read_bytes()).hexdigest()
+
+
+def _is_identified(spec: PolicySpec) -> bool:
+    """Whether its name and hash say how it plays, as those of a user's code do not."""
+    if not isinstance(spec, str):
+        return isinstance(spec, os.PathLike)
+    name = parse_policy(spec)
+    return not name.imports_code and not (name.kind == "pool" and name.files)
+
+
+def _command(specs: list[PolicySpec], added: list[PolicySpec], settings: dict[str, Any]) -> str:
+    """What gives the same report again. It is a call where a policy is a Python object."""
+    if all(map(_typed, specs + added)):
+        words = ["hearts", "report", *(str(_typed(spec)) for spec in specs)]
+        for flag, value in [*(("add", _typed(each)) for each in added), *settings.items()]:
+            words += [f"--{flag}", value if isinstance(value, str) else json.dumps(value)]
+        return shlex.join(words)
+
+    arguments = [_as_python(specs), *([f"add={_as_python(added)}"] if added else [])]
+    arguments += [f"{keyword}={value!r}" for keyword, value in settings.items()]
+    return f"report({', '.join(arguments)})"
+
+
+def _as_python(specs: list[PolicySpec]) -> str:
+    shown = (repr(text) if (text := _typed(spec)) else name_of(spec) for spec in specs)
+    return f"[{', '.join(shown)}]"

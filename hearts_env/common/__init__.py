@@ -1,0 +1,1 @@
+"""What every layer needs: errors, versioned names, files, threads and printing."""

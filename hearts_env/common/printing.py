@@ -1,0 +1,22 @@
+"""Printing where the encoding, such as ASCII or Windows-1252, lacks some of the characters."""
+
+import codecs
+import sys
+from typing import Any
+
+STAND_INS = "hearts_env.stand_ins"  # a value for any codec's `errors`
+_IN_ASCII = str.maketrans(dict(zip("♣♦♥♠×–−…", "CDHSx--.", strict=True)) | {"±": "+-"})
+
+
+def _stand_ins(error: Any) -> tuple[str, int]:
+    lacking = error.object[error.start : error.end].translate(_IN_ASCII)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error(STAND_INS, _stand_ins)
+
+
+def for_stdout(text: str) -> str:
+    """`text` as standard output can take it."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, STAND_INS).decode(encoding)

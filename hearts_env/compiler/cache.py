@@ -1,0 +1,101 @@
+"""Keeping compiled kernels on disk."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+import pickle
+import re
+import sys
+import uuid
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+_PACKAGE = Path(__file__).parent.parent
+_IMPORT = re.compile(rb"^from hearts_env\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_config: Any = numba.config  # its settings are made at run time
+
+
+def _writable_cache_folder() -> Path | None:
+    root = _config.CACHE_DIR or platformdirs.user_cache_dir("hearts-env", appauthor=False)
+    checks = "-checked" if _config.BOUNDSCHECK else ""
+    folder = Path(root, f"numba-{numba.__version__}-{sys.implementation.cache_tag}{checks}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+CACHE_FOLDER = _writable_cache_folder()
+
+
+@functools.cache
+def _inputs(source: Path) -> tuple[bytes, list[Path]]:
+    """A file's hash, and the package's files that it imports or names as data."""
+    text, named = source.read_bytes(), []
+    if source.suffix == ".py":
+        for module, names in _IMPORT.findall(text):
+            path = _PACKAGE.joinpath(*module.decode().split("."))
+            named += [path.with_suffix(".py"), path / "__init__.py"]
+            named += [path / f"{name}.py" for name in re.findall(r"\w+", names.decode())]
+        named += [source.with_name(name.decode()) for name in re.findall(rb"[\w-]+\.npy", text)]
+    return hashlib.sha256(text).digest(), [path for path in named if path.is_file()]
+
+
+def fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of the function's file and of all that it imports. Numba's own misses those."""
+    waiting = [Path(inspect.getfile(function))]
+    hashes: dict[Path, bytes] = {}
+    while waiting:
+        if (source := waiting.pop()) not in hashes:
+            hashes[source], imported = _inputs(source)
+            waiting += imported
+    return hashlib.sha256(b"".join(sorted(hashes.values()))).hexdigest()
+
+
+class KernelCache(NullCache):
+    """One file for each kernel and signature, so that no index or lock is needed.
+
+    A file is renamed into place once it is whole. It is compressed for the sake of zlib's
+    checksum, since damaged machine code would load without complaint.
+    """
+
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self._name = function.__name__
+        self._sources = fingerprint(function)  # now, since they may change once imported
+        self._folder = folder
+
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        context.refresh()
+        try:
+            saved = pickle.loads(zlib.decompress(self._file(signature, context).read_bytes()))
+        except (OSError, zlib.error):
+            return None
+        return CompileResult._rebuild(context, *saved)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses that hold only in this process
+            return
+        file = self._file(signature, compiled.target_context)
+        partial = file.with_suffix(f".{uuid.uuid4().hex}")
+        with contextlib.suppress(OSError):  # a full disk only costs the next process a compile
+            try:
+                partial.write_bytes(zlib.compress(dumps(compiled._reduce())))
+                partial.replace(file)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _file(self, signature: Any, context: Any) -> Path:
+        key = f"{self._sources} {signature} {context.codegen().magic_tuple()}".encode()
+        digest = hashlib.sha256(key).hexdigest()[:16]
+        return self._folder / f"{self._name}-{digest}.kernel"

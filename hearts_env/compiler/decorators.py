@@ -1,0 +1,65 @@
+"""How the package compiles: `kernel` for code that Python calls, helpers for the rest.
+
+None may allocate an array, which lets Numba leave out reference counting altogether.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from hearts_env.compiler.cache import CACHE_FOLDER, KernelCache
+from hearts_env.compiler.notice import announcing_a_wait
+from hearts_env.compiler.pipeline import compile_options, without_gc
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_config: Any = numba.config  # its settings are made at run time
+
+if _config.DISABLE_JIT:
+    raise ImportError("hearts-env cannot run without compiling. Unset NUMBA_DISABLE_JIT.")
+
+
+_WITH_GIL = compile_options(no_cpython_wrapper=False)
+_WITHOUT_GIL = compile_options(no_cpython_wrapper=False, release_gil=True)
+CALLED = compile_options()
+INLINED = compile_options(forceinline=True)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL, and cache on disk where that is possible."""
+    return _cached(function, _WITHOUT_GIL)
+
+
+def small_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, since it is done sooner than the GIL can be released."""
+    return _cached(function, _WITH_GIL)
+
+
+def _cached(function: Function, options: Any) -> Function:
+    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher._compiler.compile = announcing_a_wait(without_gc()(dispatcher._compiler.compile))
+    if CACHE_FOLDER is not None:
+        dispatcher._cache = KernelCache(function, CACHE_FOLDER)
+    return cast(Function, dispatcher)
+
+
+def specialised(function: Function, *arguments: Any) -> Function:
+    """A kernel compiled for the types of `arguments`, which it then never checks again.
+
+    Checking costs more than stepping one table. Any other type would corrupt memory, so this is
+    only for arrays that the package made itself. The result cannot be pickled.
+    """
+    dispatcher: Any = function
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
+def helper(function: Function) -> Function:
+    """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
+    return register_jitable(**INLINED)(function)
+
+
+def large_helper(function: Function) -> Function:
+    """A helper that is called, not copied into its callers, which would slow their compiling."""
+    return register_jitable(**CALLED)(function)

@@ -1,0 +1,45 @@
+"""Choosing a function by the type of an argument, so that only the one in use is compiled.
+
+Passing the function itself would defeat the cache.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from hearts_env.compiler.cache import fingerprint
+from hearts_env.compiler.decorators import INLINED
+from hearts_env.compiler.intrinsics import overlay
+from hearts_env.compiler.memory import Rows
+
+Writer = Callable[[Any, Any], None]  # fills its second argument, a record, from its first
+
+_WRITERS: dict[Any, Writer] = {}
+
+
+def layout_for(write: Writer, record: np.dtype[Any]) -> Rows:
+    """An empty array whose type stands for `write`, which fills a `record`."""
+    # An empty field keeps equal records apart, and changes the cache's key with the source.
+    marker = f"{write.__name__} {fingerprint(write)[:16]}"
+    marked = np.dtype([*record.descr, (marker, np.int8, (0,))])
+    _WRITERS[numba.from_dtype(marked)] = write
+    return np.empty(0, marked)
+
+
+def write_row(source: Any, layout: Rows, row: NDArray) -> None:
+    """Fill a contiguous `row` by the function that `layout` stands for. For compiled code only."""
+    raise TypeError("write_row can only be called from a kernel")
+
+
+@overload(write_row, jit_options=INLINED, strict=False)
+def _write_row(source: Any, layout: Any, row: Any) -> Any:
+    write = _WRITERS[layout.dtype]
+
+    def write_with_layout(source: Any, layout: Rows, row: NDArray) -> None:
+        write(source, overlay(row, layout))
+
+    return write_with_layout

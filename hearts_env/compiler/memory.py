@@ -1,0 +1,36 @@
+"""The arrays that kernels are handed: copying them, aligning them and owning them."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows: TypeAlias = NDArray[Any]  # a structured array, such as tables or views
+CACHE_LINE = 64  # bytes
+
+
+def clone(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy byte for byte, which for records is many times faster than NumPy's field by field."""
+    return np.ndarray(array.shape, array.dtype, bytearray(array.ravel().view(np.uint8).data))
+
+
+def empty_aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Starts on a cache line, since a vector that lies across two takes twice as long to load."""
+    size = math.prod(shape)
+    spare = np.empty(size + CACHE_LINE, np.float32)
+    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size].reshape(shape)
+
+
+def aligned(array: NDArray[Any]) -> NDArray[np.float32]:
+    copy = empty_aligned(array.shape)
+    copy[:] = array
+    return copy
+
+
+class OwnsArrays:
+    """Copies its arrays as it is unpickled: pickle may lend it shared or read-only memory."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = clone(value) if isinstance(value, np.ndarray) else value

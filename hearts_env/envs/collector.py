@@ -1,0 +1,114 @@
+"""Each seat's own transitions, for self-play in any framework."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hearts_env.common.errors import whole_number
+from hearts_env.common.machine import check_memory
+from hearts_env.compiler.memory import OwnsArrays
+from hearts_env.encoders import make_encoder
+from hearts_env.engine.cards import CARDS, SEATS
+from hearts_env.envs.settings import FixedKeywords, Keyword
+from hearts_env.envs.simulator.simulator import BYTES_A_TABLE
+from hearts_env.envs.simulator.steps import Step
+from hearts_env.envs.tables import Tables
+
+NO_DECISION = -1
+# The peak is when every hand ends at once, and each seat's transition has two observations.
+STEPS_HELD = 6 * SEATS
+BYTES_BESIDES = 256  # what goes with each observation
+
+
+class Transitions(NamedTuple):
+    """One row for each seat that has come to its next turn or to the end of its episode."""
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    action: NDArray[np.int64]
+    reward: NDArray[np.float32]  # all that the seat earned up to `next_observation`
+    next_observation: NDArray[Any]  # the same seat's; where `done`, its view of the finished game
+    next_action_mask: NDArray[np.int8]  # zeros where `done`
+    done: NDArray[np.bool_]  # the episode ended, for whatever reason
+    truncated: NDArray[np.bool_]
+    table: NDArray[np.int64]
+    seat: NDArray[np.int64]
+    index: NDArray[np.int64]  # type: ignore[assignment]  # steps since reset * n + table
+    next_index: NDArray[np.int64]  # the `index` of the seat's next decision; -1 where `done`
+
+
+class Collector(OwnsArrays, FixedKeywords):
+    """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
+
+    seed = Keyword()
+
+    def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
+        keywords["encoder"] = make_encoder(keywords.get("encoder", "compact"))
+        space = keywords["encoder"].space
+        size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + BYTES_BESIDES)
+        check_memory(whole_number("The number of tables", n, 1), size)
+        self.tables = Tables(n, seed, threads, **keywords)
+        given = ("seed", "episode", "reward", "dense", "threads", "skip_forced")
+        self._fix_keywords(self.tables.simulator, **{k: getattr(self.tables, k) for k in given})
+        # Each seat's latest decision, waiting for its outcome.
+        self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)
+        self._mask = np.zeros((n, SEATS, CARDS), np.int8)
+        self._action = np.zeros((n, SEATS), np.int64)
+        self._reward = np.zeros((n, SEATS), np.float32)
+        self._index = np.full((n, SEATS), NO_DECISION, np.int64)
+        self._rows = np.arange(n, dtype=np.int64)
+        self._seat = np.zeros(n, np.int64)
+        self._steps = 0
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
+        """Begin new episodes. Decisions that still await their outcome are dropped."""
+        step = self.tables.reset(seed, options)
+        self._index[:], self._reward[:], self._steps = NO_DECISION, 0, 0
+        self._remember(step)
+        return step
+
+    def step(self, actions: ArrayLike) -> tuple[Step, Transitions]:
+        """Play one card at each table. Returns the next step and the transitions now complete."""
+        simulator = self.tables.simulator.dealt()
+        cards = simulator.legal_cards(actions)
+        step, last_seen = simulator.step_and_look_back(cards)
+        self._action[self._rows, self._seat] = cards
+        self._reward += step.rewards
+        self._steps += 1
+        transitions = self._complete(step, last_seen)
+        self._remember(step)
+        return step, transitions
+
+    def _remember(self, step: Step) -> None:
+        self._seat = step.seat.copy()
+        movers = self._rows, self._seat
+        self._observation[movers], self._mask[movers] = step.observation, step.action_mask
+        self._index[movers] = self._steps * len(self._rows) + self._rows
+
+    def _complete(self, step: Step, last_seen: NDArray[Any]) -> Transitions:
+        due = step.done[:, None] | (step.seat[:, None] == np.arange(SEATS))
+        places = table, seat = np.nonzero(due & (self._index != NO_DECISION))
+        done = step.done[table]
+        next_observation, next_mask = step.observation[table], step.action_mask[table]
+        if done.any():
+            ended = self._index[step.done][:, self.tables.simulator.lineup.callers_seats]
+            next_observation[done], next_mask[done] = last_seen[ended.ravel() != NO_DECISION], 0
+        transitions = Transitions(
+            observation=self._observation[places],
+            action_mask=self._mask[places],
+            action=self._action[places],
+            reward=self._reward[places],
+            next_observation=next_observation,
+            next_action_mask=next_mask,
+            done=done,
+            truncated=step.truncated[table],
+            table=table,
+            seat=seat,
+            index=self._index[places],
+            next_index=np.where(done, NO_DECISION, self._steps * len(self._rows) + table),
+        )
+        self._index[places], self._reward[places] = NO_DECISION, 0
+        self._reward[step.done] = 0  # opponents' seats, which nobody collects
+        return transitions

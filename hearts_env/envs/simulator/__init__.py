@@ -1,0 +1,1 @@
+"""The one class that steps tables and their opponents, and its kernels."""

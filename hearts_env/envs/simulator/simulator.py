@@ -1,0 +1,261 @@
+"""Tables and their opponents: the one path by which every environment and the arena move."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearts_env.common.errors import BadValue, IllegalAction, one_of, true_or_false, whole_number
+from hearts_env.common.machine import MOST_THREADS, check_memory, in_shards
+from hearts_env.compiler.decorators import specialised
+from hearts_env.compiler.memory import OwnsArrays, Rows
+from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
+from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW
+from hearts_env.envs.simulator import resets
+from hearts_env.envs.simulator.kernels import (
+    Outcome,
+    advance_tables,
+    report_tables,
+    show_tables,
+    step_tables,
+    tally_players,
+)
+from hearts_env.envs.simulator.lineup import Lineup
+from hearts_env.envs.simulator.steps import Step, StepFormat
+from hearts_env.game.cards import action_array
+from hearts_env.game.game import Game
+from hearts_env.game.rules import Rules, RulesSpec, blank_tables, make_rules
+from hearts_env.game.view import Views, views_at, why_illegal
+from hearts_env.policies import Policy
+from hearts_env.policies.pool import MARGIN_UNIT
+from hearts_env.policies.protocol import ask, may_remember
+
+# Each table, its last episode's end, a copy to roll back to, and a view for a user's code.
+BYTES_A_TABLE = 3 * TABLE.itemsize + VIEW.itemsize
+
+
+class Simulator(OwnsArrays):
+    """Compiled bots move inside the kernel, and other opponents are asked between its calls.
+
+    `advance` only moves. With an `encoder`, `reset` and `step` also say what the caller sees.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        opponents: Mapping[int, Policy],
+        rules: RulesSpec,
+        episode: str,
+        *,
+        encoder: EncoderSpec | None = None,
+        reward: str = "relative",
+        dense: bool = False,
+        threads: int = 1,
+        skip_forced: bool = False,
+        pause_between_hands: bool = False,
+        steps_held: int = 2,  # the memory that the caller needs, in steps
+    ) -> None:
+        self.rules = make_rules(rules)
+        self.threads = whole_number("threads", threads, 1, MOST_THREADS)
+        if encoder is not None:
+            self.encoder = make_encoder(encoder)
+            self.layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
+            if self.layout is None:  # a user's encoder that does not fit should fail at once
+                self.encoder(Views.of([Game(rules, episode, seed=0).view()]))
+            self._format = StepFormat(n, self.encoder.space)
+            check_memory(n, BYTES_A_TABLE + steps_held * self._format.row_bytes)
+        self.tables = blank_tables(n, self.rules, episode)
+        self.tables["reward"] = REWARDS.index(one_of("reward", reward, REWARDS))
+        self.tables["dense"] = true_or_false("dense", dense)
+        self.tables["skip_forced"] = true_or_false("skip_forced", skip_forced)
+        self.tables["pause_between_hands"] = pause_between_hands
+        if dense and reward == "win":
+            raise BadValue("dense=True pays points trick by trick, so reward='win' cannot use it.")
+        self.lineup = Lineup(opponents, self.tables)
+        # Each table as its last episode ended, which is kept only for those who need it.
+        self._finished = np.zeros(n if self.lineup.pools and encoder is not None else 0, TABLE)
+        self.key_salt = 0  # changes the keys that users' policies see, and nothing else
+        self.started = False
+        self._guarded = False
+        self._step_tables: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step_tables": None, "_guarded": False}
+
+    @classmethod
+    def over(
+        cls, tables: Rows, opponents: Mapping[int, Policy], rules: Rules, threads: int = 1
+    ) -> Self:
+        """A simulator that advances these very tables, from wherever they stand."""
+        simulator = cls(0, opponents, rules, "hand", threads=threads)
+        simulator.tables = tables
+        return simulator
+
+    def dealt(self, error: type[Exception] = RuntimeError) -> Self:
+        """This simulator, or `error` if it has never been reset."""
+        if not self.started:
+            raise error("The cards have not been dealt yet: call reset() first.")
+        return self
+
+    def advance(self, actions: NDArray[np.int64]) -> None:
+        """Apply legal cards or commands, then play the opponents until the caller is needed."""
+        work = partial(advance_tables, self.lineup.bots, self.lineup.sampling_weights)
+        awaited = np.empty(len(self.tables), np.int64)
+        while True:
+            in_shards(work, (self.tables, actions, awaited), self.threads)
+            if self.lineup.all_compiled or not awaited.any():
+                return
+            actions = self._ask_players(awaited)
+
+    def reset(
+        self,
+        seed: resets.Seeds,
+        options: resets.Options,
+        rows: NDArray[np.int64] | None = None,
+        redeal: bool = False,
+    ) -> Step:
+        """Begin new episodes, at some rows or at all. What they earn waits for the first step.
+
+        One that ends before the caller's turn is reported and dealt again, or else refused.
+        """
+        self.lineup.follow_pools(self.tables)
+        with self.all_or_nothing():
+            actions = np.full(len(self.tables), WAIT, np.int64)
+            command = resets.prepare(self.tables, self.rules, seed, options, rows)
+            actions[slice(None) if rows is None else rows] = command
+            self.advance(actions)
+            step = self._format.zeros()
+            step.scores[:] = self.tables["scores"] + self.tables["result"]
+            if (ended := (actions != WAIT) & (self.tables["legal"] == 0)).any():
+                if not redeal:
+                    raise BadValue(f"Table {ended.argmax()}: {resets.NO_TURN}")
+                self._report(np.where(ended, actions, WAIT), redeal, step[3:])
+            self._show(step)
+        self.started = True
+        return step
+
+    def step(self, actions: NDArray[np.int64], redeal: bool, out: Step | None = None) -> Step:
+        """Apply legal cards or commands. Without `redeal`, a finished table stays as it is."""
+        lineup = self.lineup
+        step = self._format.empty() if out is None else self._format.checked(out)
+        if lineup.pools:
+            lineup.follow_pools(self.tables)
+        if lineup.all_compiled and self.layout is not None:
+            if self.threads == 1:
+                self._step_shard(redeal, self.tables, self._finished, actions, step)
+            else:
+                arrays = self.tables, self._finished, actions, *step
+                in_shards(
+                    lambda *a: self._step_shard(redeal, a[0], a[1], a[2], a[3:]),
+                    arrays,
+                    self.threads,
+                )
+            if lineup.pools:
+                self.count_results(self._finished, step.done)
+            return step
+        outcome = tuple(map(np.empty_like, step[3:]))  # so that a failure leaves `out` as it was
+        with self.all_or_nothing():  # the same step, with pauses for Python
+            self.advance(actions)
+            self._report(actions, redeal, outcome)
+            self._show(step)
+        for array, values in zip(step[3:], outcome, strict=True):
+            array[:] = values
+        return step
+
+    def step_and_look_back(self, actions: NDArray[np.int64]) -> tuple[Step, NDArray[Any]]:
+        """A step that deals again, and the caller's last observations of the episodes that ended.
+
+        These have a row for each of the caller's seats at each finished table, in that order.
+        """
+        if not len(self._finished):
+            self._finished = np.zeros(len(self.tables), TABLE)
+        with contextlib.nullcontext() if self.layout is not None else self.all_or_nothing():
+            step = self.step(actions, redeal=True)
+            if not len(rows := np.flatnonzero(step.done)):
+                return step, step.observation[:0]
+            seats = self.lineup.callers_seats
+            ended = np.repeat(rows, len(seats)), np.tile(seats, len(rows))
+            return step, self.encoder(views_at(self._finished, self.rules, *ended))
+
+    def count_results(self, tables: Rows, done: NDArray[np.bool_]) -> None:
+        """Tell the pools of the episodes that ended, once nothing can undo them."""
+        if self.lineup.pools:
+            tally_players(tables, done, MARGIN_UNIT, self.lineup.tallies)
+            if not self._guarded:
+                self.lineup.publish_tallies()
+
+    def legal_cards(self, actions: Any) -> NDArray[np.int64]:
+        """A caller's actions as an array, or `IllegalAction` unless each is legal at its table."""
+        cards = action_array(actions, len(self.tables))
+        if (row := first_illegal(self.tables, cards)) >= 0:
+            raise IllegalAction(f"Table {row}: {self.why_illegal(row, int(cards[row]))}")
+        return cards
+
+    def why_illegal(self, row: int, action: Any) -> str:
+        """Why `action` is refused at a table."""
+        return why_illegal(self.views([row])[0], action)
+
+    def views(self, rows: Any = None, seats: Any = None) -> Views:
+        """The views at some tables or at all, by default of the seats to move."""
+        rows = np.arange(len(self.tables)) if rows is None else rows
+        seats = self.tables["turn"][rows] if seats is None else seats
+        return views_at(self.tables, self.rules, rows, seats)
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Undo the block if it fails, as a user's policy or encoder may make it."""
+        if self._guarded:
+            yield
+            return
+        attributes, tables = vars(self).copy(), self.tables.tobytes()
+        self._guarded = True
+        try:
+            yield
+        except BaseException:
+            self.tables.view(np.uint8)[:] = np.frombuffer(tables, np.uint8)
+            self.__dict__ = attributes
+            self.lineup.tallies[:] = 0
+            raise
+        self._guarded = False
+        self.lineup.publish_tallies()
+
+    def _step_shard(
+        self, redeal: bool, tables: Any, finished: Any, actions: Any, step: Any
+    ) -> None:
+        bots, sampling_weights, layout = self.lineup.bots, self.lineup.sampling_weights, self.layout
+        arguments = bots, sampling_weights, layout, redeal, tables, finished, actions, tuple(step)
+        self._step_tables = self._step_tables or specialised(step_tables, *arguments)
+        self._step_tables(*arguments)
+
+    def _ask_players(self, awaited: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Ask each player that kernels cannot run, once, for all the cards that it owes."""
+        actions = np.full(len(awaited), WAIT, np.int64)
+        for place in np.flatnonzero(np.bincount(awaited)).tolist():
+            if member := self.lineup.players.get(place):
+                views = self.views(rows := np.flatnonzero(awaited == place))
+                if self.key_salt and may_remember(member.policy):
+                    views.packed["key"] ^= self.key_salt
+                actions[rows] = ask(member.policy, views, self.threads)
+        return actions
+
+    def _report(self, actions: NDArray[np.int64], redeal: bool, outcome: Outcome) -> None:
+        report_tables(self.tables, self._finished, actions, outcome)
+        _, _, done, _ = outcome
+        if done.any():
+            self.count_results(self._finished, done)
+            if redeal:
+                self.advance(np.where(done, NEW_EPISODE, WAIT).astype(np.int64))
+
+    def _show(self, step: Step) -> None:
+        if self.layout is not None:
+            in_shards(partial(show_tables, self.layout), (self.tables, *step[:3]), self.threads)
+            return
+        seats = np.where(self.tables["ending"] == RUNNING, self.tables["turn"], 0)
+        views = self.views(seats=seats)
+        masks = views.action_mask  # before a user's encoder can touch the views
+        step.observation[:] = self.encoder(views)
+        step.action_mask[:], step.seat[:] = masks, seats

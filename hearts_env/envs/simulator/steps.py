@@ -1,0 +1,61 @@
+"""What a step returns, and the arrays that hold it."""
+
+from itertools import starmap
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from hearts_env.common.errors import BadType, BadValue
+from hearts_env.engine.cards import CARDS, SEATS
+
+
+class Step(NamedTuple):
+    """The first three are for the seat to move. Where `done`, the rest are the old episode's."""
+
+    observation: NDArray[Any]  # (n, *space.shape)
+    action_mask: NDArray[np.int8]  # (n, 52)
+    seat: NDArray[np.int64]  # (n,)
+    rewards: NDArray[np.float32]  # (n, 4), earned by each seat since the last step
+    scores: NDArray[np.int32]  # (n, 4), totals of the episode's finished hands
+    done: NDArray[np.bool_]  # (n,), the episode ended, for whatever reason
+    truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
+
+
+# The shape and type of one table's row in each of a step's arrays after the observation.
+_LATER_COLUMNS = (
+    ((CARDS,), np.int8),
+    ((), np.int64),
+    ((SEATS,), np.float32),
+    ((SEATS,), np.int32),
+    ((), np.bool_),
+    ((), np.bool_),
+)
+
+
+class StepFormat:
+    """The shapes and types of a step for `n` tables. Kernels trust them."""
+
+    def __init__(self, n: int, space: spaces.Box) -> None:
+        columns: list[Any] = [(space.shape, space.dtype), *_LATER_COLUMNS]
+        self._arrays = [((n, *shape), np.dtype(dtype)) for shape, dtype in columns]
+        self.row_bytes = sum(np.empty(*column).nbytes for column in columns)
+
+    def empty(self) -> Step:
+        return Step._make(starmap(np.empty, self._arrays))
+
+    def zeros(self) -> Step:
+        return Step._make(starmap(np.zeros, self._arrays))
+
+    def checked(self, out: Any) -> Step:
+        if not isinstance(out, Step):
+            raise BadType("out must be a Step that these tables returned earlier.")
+        arrays: tuple[Any, ...] = out
+        for name, array, (shape, dtype) in zip(Step._fields, arrays, self._arrays, strict=True):
+            usable = isinstance(array, np.ndarray) and array.flags.carray
+            if not usable or (array.shape, array.dtype) != (shape, dtype):
+                raise BadValue(
+                    f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}."
+                )
+        return out

@@ -1,0 +1,1 @@
+"""Cards, rules, games and views, one at a time and in batches."""

@@ -1,0 +1,1 @@
+"""Trained networks: checkpoints, the compiled forward pass, ONNX files and PyTorch modules."""
