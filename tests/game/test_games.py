@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 
 from hearts_env import Game, Games, IllegalAction, Pool, Tables, View, Views, make_policy
 from tests.engine.test_sampling import all_deals, endgame, holdings
-from tests.engine.test_typed_positions import RULES
+from tests.game.test_typed_positions import RULES
 from tests.helpers import play_randomly, random_actions
 
 
