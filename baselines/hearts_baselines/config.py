@@ -4,23 +4,30 @@ import dataclasses
 import math
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from hearts_env import Pool, Rules, Tables
 from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
+from hearts_env.common.files import FilePath
+from hearts_env.common.machine import MOST_THREADS
+from hearts_env.encoders import EncoderSpec
+from hearts_env.game.rules import RulesSpec, make_rules
+from hearts_env.policies import PolicySpec
 from hearts_env.policies.names import parse_policy
 from hearts_env.policies.registry import all_names
 
-PolicySpec: TypeAlias = Any  # whatever `make_policy` takes, or one of the next two names
-SELF, LEAGUE = "self", "league"
+if TYPE_CHECKING:  # it loads PyTorch, which `hearts --help` must not
+    from hearts_env.networks.actors import NetworkSpec
+
+SELF, LEAGUE = "self", "league"  # opponents that only a run can have
 OPTIMIZERS = ("soap", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 
 BUDGETS = ("minutes", "steps")
 POLICY_SETTINGS = ("against", "then", "start_from")
 
-# A setting that may be None, until `open_run` chooses it. `run.config` has no such gaps.
-Chosen: TypeAlias = Any
+# The default of a setting that `open_run` chooses, so that `run.config` has a value for it.
+AUTO: Any = None
 
 # What a resumed run may change.
 ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_deals")
@@ -29,7 +36,6 @@ ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
 LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads", "workers"), 1)
 LEAST |= {"seed": 0, "evaluations": 0, "warmup": 0}
-MOST_THREADS = 1024
 
 MOVES = 64  # in a hand: 12 cards passed and 52 played
 SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
@@ -37,7 +43,7 @@ SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config:
-    # What a setting that is left as None becomes. A start also decides the network and its shape.
+    # What a setting that is left as AUTO becomes. A start also decides the network and its shape.
     DEFAULTS: ClassVar[dict[str, Any]] = {
         "network": "cards",
         "width": 128,
@@ -54,17 +60,21 @@ class Config:
     seed: int = 0
 
     against: PolicySpec = SELF
-    rules: Any = "standard"
+    then: Sequence[PolicySpec] = ()  # later opponents, each for an equal share of the budget
+    snapshots: int = 4  # how many of the learner's past selves a league keeps
+    # Other games, each with its share of the tables: {"omnibus": 0.2, "standard:match": 0.3}.
+    mix: Mapping[str, float] | None = None
+    rules: RulesSpec = "standard"
     episode: str = "hand"
-    encoder: Chosen = None  # by default the start's, or the usual one for the network and the mix
+    encoder: EncoderSpec = AUTO  # the start's, or the usual one for the network and the mix
     reward: str = "relative"
     dense: bool | None = None  # None: wherever the reward allows it
     win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
 
-    network: Chosen = None  # a name, "module:Class", or your own class or module
-    width: Chosen = None
-    depth: Chosen = None
-    start_from: str | os.PathLike[str] | None = None  # a run's folder, a checkpoint or an expert
+    network: "NetworkSpec" = AUTO  # a name, "module:Class", or your own class or module
+    width: int = AUTO
+    depth: int = AUTO
+    start_from: FilePath | None = None  # a run's folder, a checkpoint or an expert
 
     tables: int = 1024  # for each worker
     horizon: int = 32  # steps at each table between updates
@@ -72,7 +82,8 @@ class Config:
     minibatch: int = 2048
     epochs: int = 1
     optimizer: str = "soap"
-    learning_rate: Chosen = None  # falls in a straight line to 0
+    learning_rate: float = AUTO  # falls in a straight line to 0
+    warmup: int = AUTO  # the gradient steps over which the actor's rate rises from 0
     weight_decay: float = 0.01
     trace: float = 0.65  # λ, for each time round the table
 
@@ -80,21 +91,14 @@ class Config:
     curve_deals: int = 500
     device: str = "cpu"
     precision: str = "auto"
+    workers: int = 1  # processes on this machine, each with its own tables
     threads: int = 1  # networks this small gain little from more, and stall if a core is busy
-
-    # Each trainer declares these as its last fields, since a signature grows only at its end.
-    then = cast(Sequence[PolicySpec], ())  # later opponents, each for an equal share of the budget
-    snapshots = 4  # how many of the learner's past selves a league keeps
-    workers = 1  # processes on this machine, each with its own tables
-    # Other games, each with its share of the tables: {"omnibus": 0.2, "standard:match": 0.3}.
-    mix = cast(Mapping[str, float] | None, None)
-    warmup = cast(Chosen, None)  # the gradient steps over which the actor's rate rises from 0
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             raise BadValue("Give the run a budget: --minutes, --steps or both.")
-        if self.minutes is not None and number("minutes", self.minutes) == 0:
-            raise BadValue("minutes must be more than 0.")
+        if self.minutes is not None:
+            positive("minutes", self.minutes)
         for name, least in LEAST.items():
             if getattr(self, name) is not None or name not in ("steps", *self.DEFAULTS):
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
@@ -140,8 +144,9 @@ class Config:
         return [(tables - sum(count for count, _ in others), self.game), *others]
 
     @property
-    def other_rules(self) -> tuple[Rules, ...]:
-        return tuple(dict.fromkeys(game["rules"] for _, game in self.games(self.tables)))[1:]
+    def all_rules(self) -> tuple[Rules, ...]:
+        """The run's own, and then the others of its mix."""
+        return tuple(dict.fromkeys(game["rules"] for _, game in self.games(self.tables)))
 
     @property
     def longest_episode(self) -> str:
@@ -164,14 +169,15 @@ class Config:
         """Plain values only. A policy, an encoder or a network given as an object gets a label."""
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         plain["dense"] = bool(self.game["dense"])
-        plain["rules"] = dataclasses.asdict(self.rules) | {"pass_cycle": [*self.rules.pass_cycle]}
+        rules = make_rules(self.rules)
+        plain["rules"] = dataclasses.asdict(rules) | {"pass_cycle": [*rules.pass_cycle]}
         plain["mix"] = dict(self.mix) if self.mix else None
         plain["against"], *plain["then"] = map(_policy_label, self.stages)
         plain["start_from"] = _policy_label(self.start_from)
         return plain | {name: _label(plain[name]) for name in ("encoder", "network")}
 
 
-def names_code(setting: str, value: Any) -> bool:
+def names_code(setting: str, value: object) -> bool:
     """Whether a stored setting is an object's label, or would import a module if it were used."""
     for text in map(str, value if isinstance(value, list) else [value]):
         if text.startswith("<"):
@@ -181,17 +187,17 @@ def names_code(setting: str, value: Any) -> bool:
     return False
 
 
-def _policy_label(spec: PolicySpec) -> str | None:
+def _policy_label(spec: object) -> str | None:
     return str(parse_policy(spec)) if isinstance(spec, str) else _label(spec)
 
 
-def _label(thing: Any) -> str | None:
+def _label(thing: object) -> str | None:
     if isinstance(thing, str | None):
         return thing
     if isinstance(thing, os.PathLike):
         return os.fspath(thing)
     name = getattr(thing, "name", None) or getattr(thing, "__name__", None)
-    # A pool's name lists its members, which may change between one leg of a run and the next.
+    # A pool's name lists its members, which may change before the run is resumed.
     named = isinstance(name, str) and not isinstance(thing, Pool)
     return f"<{name if named else type(thing).__name__}>"
 
@@ -201,3 +207,13 @@ def number(name: str, value: object, most: float = math.inf) -> float:
         return value
     span = "of at least 0" if most == math.inf else f"from 0 to {most}"
     raise BadValue(f"{name} must be a number {span}, not {value!r}.")
+
+
+def positive(name: str, value: object, most: float = math.inf) -> None:
+    if number(name, value, most) == 0:
+        raise BadValue(f"{name} must be more than 0.")
+
+
+def check_type(config: object, expected: type[Config]) -> None:
+    if not isinstance(config, expected):
+        raise BadType(f"This trainer needs a {expected.__name__}, not a {type(config).__name__}.")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hearts_baselines.run.evaluation import LADDER
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import Row, opponents_in, read_log
+from hearts_baselines.run.logfile import Row, opponents_in, read_rows
 from hearts_env.common.errors import BadValue
 
 # Runs that differ in these alone are seeds of one setting.
@@ -25,12 +25,13 @@ Log = list[Row]
 
 def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
     """A line for each setting among the folders `runs`."""
-    lines, root = [], os.path.commonpath([run.resolve().parent for run in runs])
+    lines = []
+    root = os.path.commonpath([run.resolve().parent for run in runs])
     for seeds in _by_setting(runs):
-        logs = [read_log(Folder(run).log) for run in seeds]
+        logs = [read_rows(Folder(run)) for run in seeds]
         for run, log in zip(seeds, logs, strict=True):
             if not opponents_in(log):
-                raise BadValue(f"{Folder(run).log} is missing, or has no evaluations to draw.")
+                raise BadValue(f"{run} has no log, or no evaluations to draw.")
         name = seeds[0].resolve().relative_to(root).as_posix()
         band = f"{name} and {len(seeds) - 1} more: mean and range over seeds"
         lines.append((band if len(seeds) > 1 else f"{name}: 95% interval", logs))
@@ -48,8 +49,9 @@ def _by_setting(runs: Sequence[Path]) -> list[list[Path]]:
             config = dict(json.loads(Folder(run).config.read_bytes()))
         except (OSError, TypeError, ValueError):
             config = {"folder": run}  # a line of its own
-        seed, setting = config.get("seed"), {k: v for k, v in config.items() if k not in INCIDENTAL}
-        # One seed twice is no second opinion: the runs differ in what their settings do not show.
+        seed = config.get("seed")
+        setting = {k: v for k, v in config.items() if k not in INCIDENTAL}
+        # Runs with the same seed too get a line each: they differ in more than their settings.
         for other, seeds in groups:
             if other == setting and seed not in seeds:
                 seeds[seed] = run

@@ -5,10 +5,9 @@ With `trace=1` the targets are plain returns as far as the horizon, which is Dee
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from hearts_baselines.config import Chosen, Config, PolicySpec, number
+from hearts_baselines.config import AUTO, Config, check_type, number
 from hearts_baselines.run.maths import (
     anneal,
     dueling_values,
@@ -17,7 +16,6 @@ from hearts_baselines.run.maths import (
     sample,
 )
 from hearts_baselines.run.run import open_run
-from hearts_env.common.errors import BadType
 
 # The actor's scores are in points, and rewards in 26ths. This keeps both near unit size.
 REWARD_PER_SCORE = 1 / 26
@@ -31,13 +29,8 @@ class DQNConfig(Config):
         "epsilon_end": 0.01,
     }
 
-    epsilon_start: Chosen = None
-    epsilon_end: Chosen = None
-    then: Sequence[PolicySpec] = Config.then
-    snapshots: int = Config.snapshots
-    workers: int = Config.workers
-    mix: Mapping[str, float] | None = Config.mix
-    warmup: Chosen = Config.warmup
+    epsilon_start: float = AUTO
+    epsilon_end: float = AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,13 +43,13 @@ def train(
     config: DQNConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
-    if not isinstance(config, DQNConfig):
-        raise BadType(f"dqn.train needs a DQNConfig, not a {type(config).__name__}.")
+    check_type(config, DQNConfig)
     with open_run("dqn", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
-            rng, assess = run.seed_update(), model.for_acting()
+            rng = run.seed_update()
+            assess = model.for_acting()
 
             # Collect: play `horizon` cards at every table, most of them the best by their scores.
             epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)

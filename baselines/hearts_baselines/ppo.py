@@ -2,19 +2,17 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from torch import Tensor
 
-from hearts_baselines.config import Chosen, Config, PolicySpec, number
+from hearts_baselines.config import AUTO, Config, check_type, number, positive
 from hearts_baselines.run.maths import anneal, clipped_objective, entropy, lambda_returns, sample
 from hearts_baselines.run.rollouts import Steps
 from hearts_baselines.run.run import open_run
-from hearts_env.common.errors import BadType, BadValue
 
 TINY = 1e-6
-VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # of a step's claim to be kept, beside the policy's 1
+VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # in `_gradient_sizes`, where the policy's term weighs 1
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -26,36 +24,30 @@ class PPOConfig(Config):
     }
 
     clip: float = 0.2
-    entropy_start: Chosen = None
-    entropy_end: Chosen = None
+    entropy_start: float = AUTO
+    entropy_end: float = AUTO
     value_weight: float = 0.5
     keep: float = 1.0  # the share of steps to learn from; those that teach most are likeliest
-    then: Sequence[PolicySpec] = Config.then
-    snapshots: int = Config.snapshots
-    workers: int = Config.workers
-    mix: Mapping[str, float] | None = Config.mix
-    warmup: Chosen = Config.warmup
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("clip", "entropy_start", "entropy_end", "value_weight"):
             if getattr(self, name) is not None or name not in self.DEFAULTS:
                 number(name, getattr(self, name))
-        if number("keep", self.keep, most=1) == 0:
-            raise BadValue("keep must be more than 0.")
+        positive("keep", self.keep, most=1)
 
 
 def train(
     config: PPOConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
-    if not isinstance(config, PPOConfig):
-        raise BadType(f"ppo.train needs a PPOConfig, not a {type(config).__name__}.")
+    check_type(config, PPOConfig)
     with open_run("ppo", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         while (progress := run.progress) < 1:
-            rng, assess = run.seed_update(), model.for_acting()
+            rng = run.seed_update()
+            assess = model.for_acting()
 
             # Collect: play `horizon` cards at every table, each drawn from the policy.
             for move in range(config.horizon):
@@ -101,7 +93,7 @@ def train(
 
 
 def _gradient_sizes(steps: Steps) -> Tensor:
-    """Roughly. A card that was all but certain, or did as expected, teaches the actor little."""
+    """An estimate for each step. A card that was near certain, or did as expected, gives little."""
     errors = (steps.returns - steps.values).square()
     policy, value = errors[:, 0] * (1 - steps.probability).square(), errors.mean(1)
     policy, value = (part / (part.mean() + TINY**2) for part in (policy, value))

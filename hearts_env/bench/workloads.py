@@ -5,14 +5,21 @@ is timed everywhere and choosing a card nowhere: a loop takes the first legal ca
 replays actions that were drawn beforehand.
 """
 
+import atexit
+import contextlib
+import io
 import itertools
 import random
+import shutil
+import tempfile
 from collections.abc import Callable
-from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
 
 from hearts_env import hearts_v0
 from hearts_env.arena.evaluation import evaluate
@@ -29,23 +36,17 @@ from hearts_env.policies import PolicySpec, Pool, make_policy
 Work = Callable[[], int]
 TimedWork = Callable[[], tuple[int, float]]  # it also says how many of its seconds count
 
-PLUG_INS = "hearts_env.workloads"
 TABLES = 1024
 WORLDS = 256  # sampled for each position
 REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
-A_HAND = 16  # one seat's steps, the pass included
+STEPS_A_HAND = 16  # one seat's steps, the pass included
 
 
-def plugged_in(name: str) -> TimedWork:
-    """One from the package of trainers, which this one never imports by name."""
-    for entry in entry_points(group=PLUG_INS, name=name):
-        return entry.load()()
-    raise ImportError(name=name)
-
-
-def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) -> Work:
+def _replay(reset: Callable[[], NDArray], step: Callable[[NDArray], NDArray], steps: int) -> Work:
     """Replays random play. `reset` and `step` return the masks."""
-    generator, masks, script, decisions = np.random.default_rng(0), reset(), [], 0
+    generator = np.random.default_rng(0)
+    masks = reset()
+    script, decisions = [], 0
     for _ in range(steps):
         decisions += int(masks.any(axis=1).sum())  # a vector env's reset steps do not count
         script.append((generator.random(masks.shape, np.float32) * masks + masks).argmax(axis=1))
@@ -81,7 +82,7 @@ def pool_of_levels() -> Work:
 
 
 def one_checkpoint() -> Work:
-    return against(shipped_weights("expert-v0"), A_HAND)
+    return against(shipped_weights("expert-v0"), STEPS_A_HAND)
 
 
 def eight_checkpoints() -> Work:
@@ -89,7 +90,7 @@ def eight_checkpoints() -> Work:
     pool = Pool({shipped_weights("expert-v0"): 1})
     for number in range(1, 8):
         pool.add(shipped_weights("expert-v0"), name=str(number))
-    return against(pool, A_HAND)
+    return against(pool, STEPS_A_HAND)
 
 
 def fill_arrays() -> Work:
@@ -112,7 +113,7 @@ def vector_env() -> Work:
     )
 
 
-def _aec_loop(env: Any) -> Work:
+def _aec_loop(env: AECEnv) -> Work:
     env.reset(seed=0)
 
     def work() -> int:
@@ -158,12 +159,12 @@ def games_step() -> Work:
     start = _fresh_games("left")
     games = start
 
-    def restart() -> Any:
+    def restart() -> NDArray:
         nonlocal games
         games = start[:]
         return games.views().action_mask
 
-    def step(cards: Any) -> Any:
+    def step(cards: NDArray) -> NDArray:
         games.play(cards)
         (views := games.views()).encode("compact")
         return views.action_mask
@@ -206,6 +207,27 @@ def sampled_playouts() -> Work:
         games = views.sample(WORLDS, next(seeds))
         games.playout("random")
         return len(games)
+
+    return work
+
+
+def training() -> TimedWork:
+    """Each call takes a default run one update further, and gives its steps and its seconds."""
+    from hearts_baselines import ppo
+    from hearts_baselines.run.budget import Spent
+    from hearts_baselines.run.folder import Folder
+    from hearts_baselines.run.state import read_spent
+
+    folder = Folder(Path(tempfile.mkdtemp()))
+    atexit.register(shutil.rmtree, folder.path, ignore_errors=True)
+
+    def work() -> tuple[int, float]:
+        before = read_spent(folder.state) if folder.holds_run() else Spent()
+        config = ppo.PPOConfig(steps=before.steps + 1, evaluations=0)
+        with contextlib.redirect_stderr(io.StringIO()):  # the run's own progress
+            ppo.train(config, folder.path, resume=folder.holds_run())
+        after = read_spent(folder.state)
+        return after.steps - before.steps, after.seconds - before.seconds
 
     return work
 

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 import warnings
-from importlib.metadata import entry_points
 from typing import Any
 
 import click
@@ -12,36 +11,28 @@ import click
 from hearts_env.cli.advise import advise_command
 from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
-from hearts_env.cli.console import notice
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
 from hearts_env.cli.exploit import exploit_command
 from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
 from hearts_env.cli.report import report_command
 from hearts_env.cli.review import review_command
+from hearts_env.cli.train import train_command
 from hearts_env.cli.web import play_command, replay_command
+from hearts_env.common.notices import notice
 from hearts_env.common.printing import STAND_INS
 
-PLUG_INS = "hearts_env.commands"
 INTERRUPTED = 130
 
 
 class _Hearts(click.Group):
-    """Adds the plugged-in commands, and turns a failure into one message."""
+    """Turns a failure into one message."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors=STAND_INS)
         return super().main(*args, **kwargs)
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*self.commands, *entry_points(group=PLUG_INS).names})
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in self.commands:
-            return self.commands[cmd_name]
-        return next((entry.load() for entry in entry_points(group=PLUG_INS, name=cmd_name)), None)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -69,6 +60,7 @@ def main(show_traceback: bool) -> None:
 
 
 for command in (
+    train_command,
     eval_command,
     compare_command,
     round_robin_command,

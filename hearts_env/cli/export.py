@@ -1,13 +1,14 @@
 """`hearts export`."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from hearts_env.cli.console import notice
-from hearts_env.common.errors import BadValue, one_of
+from hearts_env.common.errors import BadValue, missing_extra, one_of
+from hearts_env.common.notices import notice
 from hearts_env.networks.checkpoints import shipped_weights
-from hearts_env.policies.loading import check_is_file, load_with_pytorch
+from hearts_env.policies.loading import check_is_file
 from hearts_env.policies.names import parse_policy
 
 
@@ -26,5 +27,9 @@ def export_command(checkpoint: str, out: Path, **given: str | None) -> None:
         one_of("export option", option, given)
     check_is_file(path)
     keywords = name.options | {option: value for option, value in given.items() if value}
-    load_with_pytorch("hearts export", path, **keywords).export(out)
+    if not find_spec("torch"):
+        raise missing_extra("hearts export", "train")
+    from hearts_env.policies.pytorch import load_checkpoint
+
+    load_checkpoint(path, keywords.get("encoder"), keywords.get("network")).export(out)
     notice(f"Saved {out}.")

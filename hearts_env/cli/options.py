@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 import json
-from typing import Any
+from pathlib import Path
 
 import click
 
@@ -9,8 +9,12 @@ from hearts_env.game.rules import PRESETS, Rules, make_rules
 from hearts_env.policies.names import FILE_OPTIONS
 from hearts_env.policies.registry import POLICIES
 
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
-def parse_rules(_context: click.Context, _option: click.Parameter, text: Any) -> Rules | None:
+
+def parse_rules(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> Rules | None:
     """A preset's name, or a JSON object of the fields that differ from `standard`."""
     if text is None:
         return None
@@ -61,3 +65,8 @@ record_option = click.option(
     "--record", type=click.Path(dir_okay=False), help="Add every hand played to this file."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+minutes_option = click.option("--minutes", type=float, help="Time budget, not counting compiling.")
+steps_option = click.option("--steps", type=int, help="Budget in decisions, for a repeatable run.")
+workers_option = click.option("--workers", type=int, help="Processes to train in: one a core.")
+resume_option = click.option("--resume", is_flag=True, help="Carry on the run in --out.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the run in --out.")

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from hearts_env.common.errors import one_of
 from hearts_env.common.names import with_version
-from hearts_env.encoders import ENCODERS, BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.encoders import ENCODERS, BuiltInEncoder, Encoder, EncoderSpec, make_encoder
 from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.engine.state import EPISODES
 from hearts_env.game.rules import Rules
-from hearts_env.networks.files import CheckpointError, Shapes, escaped, read_header
+from hearts_env.networks.files import POLICY, CheckpointError, Shapes, escaped, read_header
 
-KIND = "policy"
 USERS_OWN = "custom"  # stands in a file for the name of a user's encoder or network
 CARDS_NETWORK = "cards"
 # The cards network's first files name this encoder, from which the same inputs were worked out.
@@ -24,7 +23,7 @@ FIRST_CARDS_ENCODER = "compact-v0"
 class TrainingSetup(NamedTuple):
     """What a network reads, and the game that it was trained for."""
 
-    encoder: Any
+    encoder: Encoder
     rules: Rules
     episode: str
     other_rules: tuple[Rules, ...] = ()  # those that were mixed into its training
@@ -47,7 +46,7 @@ def shipped_weights(name: str) -> Path:
     return Path(__file__).with_name("weights") / f"{with_version(name)}.safetensors"
 
 
-def encoder_name(encoder: Any) -> str:
+def encoder_name(encoder: Encoder) -> str:
     return encoder.name if isinstance(encoder, BuiltInEncoder) else USERS_OWN
 
 
@@ -55,23 +54,19 @@ def open_checkpoint(path: Path, encoder: EncoderSpec | None = None) -> Checkpoin
     """Read and check a checkpoint's header. Its tensors are left on disk."""
     if path.suffix.lower() == ".onnx":
         raise CheckpointError(path, "an ONNX file can only be played, so give its checkpoint")
-    metadata, shapes = read_header(path, KIND)
+    metadata, shapes = read_header(path, POLICY)
     with reading_metadata(path):
         network, saved = metadata["shape"]["network"], metadata["encoder"]
-    if network == CARDS_NETWORK:
-        if saved not in (*LAYOUTS, FIRST_CARDS_ENCODER):
-            read_setting(path, metadata, encoder)
-            raise CheckpointError(path, "the cards network reads the cards encoder only")
-        metadata["encoder"] = saved if saved in LAYOUTS else "cards-v0"
-        metadata["shape"]["inputs"] = ENCODERS[metadata["encoder"]].size
-        if encoder is not None and encoder_name(make_encoder(encoder)) == FIRST_CARDS_ENCODER:
-            encoder = None
-    return Checkpoint(path, read_setting(path, metadata, encoder), network, metadata, shapes)
+    if network == CARDS_NETWORK and saved == FIRST_CARDS_ENCODER:
+        metadata["encoder"] = "cards-v0"
+        metadata["shape"]["inputs"] = ENCODERS["cards-v0"].size
+    setup = read_setup(path, metadata, encoder)
+    if network == CARDS_NETWORK and encoder_name(setup.encoder) not in LAYOUTS:
+        raise CheckpointError(path, "the cards network reads the cards encoder only")
+    return Checkpoint(path, setup, network, metadata, shapes)
 
 
-def read_setting(
-    path: Path, metadata: dict[str, Any], encoder: EncoderSpec | None
-) -> TrainingSetup:
+def read_setup(path: Path, metadata: dict[str, Any], encoder: EncoderSpec | None) -> TrainingSetup:
     """`encoder` is the one that the user gave. A name from the file is never imported."""
     with reading_metadata(path):
         saved = one_of("encoder", metadata["encoder"], [*ENCODERS, USERS_OWN])

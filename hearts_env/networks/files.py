@@ -13,8 +13,9 @@ from safetensors.numpy import save
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import write_atomically
 
-# Version 2 is for a policy whose network is a user's. All else is still written as version 1.
-NEWEST_VERSION = 2
+# The kinds of file. A policy is written as version 2 only if its network is a user's.
+POLICY, TRAINING_STATE = "policy", "training state"
+NEWEST_VERSION = {POLICY: 2, TRAINING_STATE: 2}
 # One key, because safetensors writes several in no fixed order.
 METADATA_KEY = "hearts_env"
 
@@ -40,17 +41,17 @@ def parse_header(path: Path, text: str, kind: str) -> dict[str, Any]:
     try:
         metadata = json.loads(text)
         version, its_kind = metadata["format_version"], metadata["kind"]
-        newer = version > NEWEST_VERSION
+        newer = version > NEWEST_VERSION[kind]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise CheckpointError(path, "its metadata is damaged") from None
+    if its_kind != kind:
+        raise CheckpointError(path, f"it holds a {escaped(its_kind)}, not a {kind}")
     if newer:
         raise CheckpointError(
             path,
             f"it has format version {version}, and this hearts-env reads up to "
-            f"{NEWEST_VERSION}; upgrade hearts-env",
+            f"{NEWEST_VERSION[kind]}; upgrade hearts-env",
         )
-    if its_kind != kind:
-        raise CheckpointError(path, f"it holds a {escaped(its_kind)}, not a {kind}")
     return metadata
 
 

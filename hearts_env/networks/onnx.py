@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.networks.checkpoints import KIND, read_setting
-from hearts_env.networks.files import METADATA_KEY, CheckpointError, escaped, parse_header
+from hearts_env.networks.checkpoints import read_setup
+from hearts_env.networks.files import METADATA_KEY, POLICY, CheckpointError, escaped, parse_header
 
 INPUTS, OUTPUT = ("observation", "action_mask"), "scores"
 LARGEST_FILE = 2**31 - 1  # that a protocol buffer can be
@@ -29,9 +30,10 @@ class OnnxModel:
             if not path.is_file() or path.stat().st_size > LARGEST_FILE:
                 raise CheckpointError(path, "it is not a file of under 2 GiB, as an ONNX file is")
             data = path.read_bytes()
-        self.setting = read_setting(path, _read_header(path, data), encoder)
-        self._path, self._data, self._session = path, data, _start(runtime, path, data)
-        space = self.setting.encoder.space
+        self.setup = read_setup(path, _read_header(path, data), encoder)
+        self._path, self._data = path, data
+        self._session = _start(runtime, path, data)
+        space = self.setup.encoder.space
         # Networks are trained in single precision, whatever an encoder's own is.
         self._dtype = np.float32 if space.dtype.kind == "f" else space.dtype
         wanted = dict(zip(INPUTS, ([*space.shape], [CARDS]), strict=True))
@@ -46,10 +48,10 @@ class OnnxModel:
             raise BadValue(f"ONNX Runtime cannot run {self._path}: {escaped(error)}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxModel, (self._path, self.setting.encoder, self._data)
+        return OnnxModel, (self._path, self.setup.encoder, self._data)
 
 
-def import_runtime() -> Any:
+def import_runtime() -> ModuleType:
     """ONNX Runtime, told first not to report its use to Microsoft, as it does by default."""
     disabled = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") != "0"
     try:
@@ -81,7 +83,7 @@ def _read_header(path: Path, data: bytes) -> dict[str, Any]:
             path,
             "it has no hearts-env metadata: it is cut short, or `hearts export` did not write it",
         )
-    return parse_header(path, text, KIND)
+    return parse_header(path, text, POLICY)
 
 
 def parts_of(message: Any) -> Iterator[Any]:
@@ -93,7 +95,7 @@ def parts_of(message: Any) -> Iterator[Any]:
                 yield from parts_of(inner)
 
 
-def _start(onnxruntime: Any, path: Path, data: bytes) -> Any:
+def _start(onnxruntime: ModuleType, path: Path, data: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # more would round differently, and would not survive a fork
     options.log_severity_level = 4  # its errors are raised too

@@ -1,17 +1,14 @@
 """From a file of trained weights to the policy that can play it."""
 
 import os
-from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.networks.checkpoints import CARDS_NETWORK, open_checkpoint
 from hearts_env.networks.forward import read_layers
 from hearts_env.networks.onnx import OnnxModel
 from hearts_env.policies.trained import CardsPolicy, OnnxPolicy, TrainedPolicy
-
-PLUG_INS = "hearts_env.policies"
 
 
 def load_trained(
@@ -31,9 +28,11 @@ def load_trained(
     elif (saved := open_checkpoint(path, encoder)).network == CARDS_NETWORK and network is None:
         policy = CardsPolicy(read_layers(saved), saved.setting, name, temperature, seed)
     else:
-        policy = load_with_pytorch(
-            "This checkpoint's network", path, encoder, network, temperature=temperature, seed=seed
-        )
+        if not find_spec("torch"):
+            raise missing_extra("This checkpoint's network", "train")
+        from hearts_env.policies.pytorch import load_checkpoint
+
+        policy = load_checkpoint(path, encoder, network, temperature=temperature, seed=seed)
         policy.name = name
     policy.path = path.resolve()
     return policy
@@ -44,12 +43,3 @@ def check_is_file(path: Path) -> None:
         raise FileNotFoundError(f"There is no checkpoint at {path}.")
     if os.path.isdir(path):
         raise BadValue(f"{path} is a folder. Name a file, such as {path / 'policy.safetensors'}.")
-
-
-def load_with_pytorch(feature: str, *arguments: Any, **keywords: Any) -> Any:
-    """Call `hearts_baselines.policy.load_checkpoint`, which plugs in."""
-    try:
-        load = entry_points(group=PLUG_INS)["checkpoint"].load()
-    except (KeyError, ModuleNotFoundError) as error:
-        raise missing_extra(feature, "train") from error
-    return load(*arguments, **keywords)

@@ -25,15 +25,15 @@ VIEWS_AT_ONCE = 256  # so that their encodings are still in the CPU's cache when
 
 
 class TrainedPolicy(ScoringPolicy):
-    """Plays a network in the `setting` that it was trained in. A subclass implements `run`."""
+    """Plays a network in the `setup` that it was trained in. A subclass implements `run`."""
 
     path: Path | None = None  # the file that it was loaded from
 
     def __init__(
-        self, setting: TrainingSetup, name: str, temperature: float = 0, seed: int | None = 0
+        self, setup: TrainingSetup, name: str, temperature: float = 0, seed: int | None = 0
     ) -> None:
         super().__init__(name, temperature, seed)
-        self.encoder, self.rules, self.episode, self._other_rules = setting
+        self.encoder, self.rules, self.episode, self._other_rules = setup
         self._rules_met = {self.rules, *self._other_rules}
 
     @property
@@ -92,8 +92,15 @@ class TrainedPolicy(ScoringPolicy):
 class CardsPolicy(TrainedPolicy):
     """Plays the `cards` network by its compiled forward pass."""
 
-    def __init__(self, layers: CardLayers, *args: Any, **keywords: Any) -> None:
-        super().__init__(*args, **keywords)
+    def __init__(
+        self,
+        layers: CardLayers,
+        setup: TrainingSetup,
+        name: str,
+        temperature: float,
+        seed: int | None,
+    ) -> None:
+        super().__init__(setup, name, temperature, seed)
         self._layers = layers
 
     def scores(self, views: Views) -> NDArray[Any]:
@@ -122,8 +129,8 @@ class CardsPolicy(TrainedPolicy):
 class OnnxPolicy(TrainedPolicy):
     """Plays a file that `hearts export` wrote, through ONNX Runtime."""
 
-    def __init__(self, model: OnnxModel, *args: Any, **keywords: Any) -> None:
-        super().__init__(model.setting, *args, **keywords)
+    def __init__(self, model: OnnxModel, name: str, temperature: float = 0, seed: int = 0) -> None:
+        super().__init__(model.setup, name, temperature, seed)
         self._model = model
 
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:

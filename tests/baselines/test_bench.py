@@ -1,4 +1,4 @@
-from hearts_baselines.bench import training
+from hearts_env.bench.workloads import training
 
 
 def test_each_call_times_one_more_update_of_a_default_run():

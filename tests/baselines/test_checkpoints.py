@@ -10,9 +10,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from hearts_baselines import ppo
-from hearts_baselines.files import CheckpointError
 from hearts_baselines.policy import load_checkpoint
 from hearts_env import Game, Tables, evaluate, make_policy
+from hearts_env.networks.files import CheckpointError
 from tools import blend
 
 DATA = Path(__file__).with_name("data")

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -43,7 +45,7 @@ def test_seeds_of_one_setting_become_a_mean_and_a_band(tmp_path, monkeypatch):
 def test_each_version_of_an_opponent_has_a_panel_of_its_own(tmp_path, monkeypatch):
     figures = []
     monkeypatch.setattr(Figure, "savefig", lambda figure, _: figures.append(figure))
-    (tmp_path / "log.csv").write_text("steps,Edge Expert,edge_expert-v1\n1,-3,\n2,,-5\n")
+    (tmp_path / "log.csv").write_text("steps,edge_expert,edge_expert-v1\n1,-3,\n2,,-5\n")
     curves.draw_curves(tmp_path / "curves.png", [tmp_path])
     drawn = {panel.get_title(): panel.lines[0].get_xydata().tolist() for panel in figures[0].axes}
     assert drawn == {"against expert-v0": [[1, -3]], "against expert-v1": [[2, -5]]}
@@ -60,6 +62,13 @@ def test_the_command_draws_a_run_or_says_that_it_has_no_log(edges, status, tmp_p
 def test_a_seed_that_was_never_evaluated_does_not_blank_the_line(trained, tmp_path):
     with pytest.raises(ValueError, match="no evaluations to draw"):
         curves.draw_curves(tmp_path / "curves.png", [trained.parent])
+
+
+def test_a_run_is_drawn_from_its_state(tmp_path):
+    state = Path(__file__).with_name("data") / "state-version-2.safetensors"
+    shutil.copy(state, tmp_path / "state.safetensors")
+    curves.draw_curves(tmp_path / "curves.png", [tmp_path])
+    assert (tmp_path / "curves.png").exists()
 
 
 def test_each_seed_is_measured_on_deals_of_its_own(tiny, tmp_path, monkeypatch):

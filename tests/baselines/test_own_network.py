@@ -7,10 +7,10 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
-from hearts_baselines.files import CheckpointError
 from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.run.logfile import read_log
 from hearts_env import Game, evaluate, make_encoder, make_policy
+from hearts_env.networks.files import CheckpointError
 from tests.baselines.networks import Awkward, Plain
 from tests.baselines.trainers import (
     TINY_FLAGS,

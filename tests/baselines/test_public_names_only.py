@@ -7,7 +7,7 @@ import pytest
 
 from tests.programs import ROOT
 
-PUBLIC_MODULES = ("hearts_env", "hearts_env.plugins", "hearts_env.integrations.networks")
+PUBLIC_MODULES = ("hearts_env", "hearts_env.integrations.networks")
 PACKAGE = ROOT / "baselines/hearts_baselines"
 TRAINERS = (PACKAGE / "ppo.py", PACKAGE / "dqn.py")
 EXAMPLES = [path for path in ROOT.glob("examples/*.py") if "hearts_baselines" in path.read_text()]
@@ -31,5 +31,5 @@ def test_only_public_names_are_used(path):
 
 
 def test_a_private_name_would_be_noticed():
-    source = "from hearts_env import Tables, engine\nfrom hearts_env.common.errors import unknown\nv.packed"
-    assert list(private_uses(source)) == ["engine", "unknown", "packed"]
+    source = "from hearts_env import Tables, engine\nfrom hearts_env.cli import main\nv.packed"
+    assert list(private_uses(source)) == ["engine", "main", "packed"]

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from hearts_baselines.networks import make_network
 from hearts_baselines.ppo import PPOConfig
 from hearts_baselines.run.budget import Stopwatch
 from hearts_baselines.run.maths import lambda_returns, sample
 from hearts_baselines.run.rollouts import Rollout, TrainingTables, trial_decisions
 from hearts_baselines.run.trial import checked_model
 from hearts_env import Tables, make_encoder, make_policy
+from hearts_env.networks.actors import make_network
 
 NETWORKS = [("cards", "cards"), ("mlp", "compact"), ("sequence", "tokens")]
 CPU = torch.device("cpu")

@@ -6,9 +6,9 @@ import fcntl
 import itertools
 import json
 import os
-import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -17,8 +17,10 @@ from hearts_baselines import dqn, ppo
 from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.run import state
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.logfile import read_log, read_rows
 from tests.baselines.trainers import before_update, contents, hearts, train
+
+DATA = Path(__file__).with_name("data")
 
 
 @pytest.fixture
@@ -112,7 +114,7 @@ def test_ctrl_c_saves_the_new_run_in_place_of_the_earlier_one(tiny, run, monkeyp
 
 
 def test_the_state_is_read_only_under_the_lock(tiny, run, monkeypatch):
-    read_header, was_locked = state.files.read_header, []
+    read_header, was_locked = state.read_header, []
 
     def checking(*arguments):
         was_locked.append(True)
@@ -120,7 +122,7 @@ def test_the_state_is_read_only_under_the_lock(tiny, run, monkeypatch):
             was_locked[-1] = False
         return read_header(*arguments)
 
-    monkeypatch.setattr(state.files, "read_header", checking)
+    monkeypatch.setattr(state, "read_header", checking)
     train(tiny(steps=384), run.path, resume=True)
     assert hearts("train", "--resume", "--steps=512", "--deals=0", "--out", run.path).exit_code == 0
     assert set(was_locked) == {True}
@@ -137,57 +139,59 @@ def test_a_run_needs_no_lock_where_the_file_system_has_none(code, tiny, run, mon
     assert steps_logged(run) == [128, 256, 384]
 
 
-def as_excel(text):
-    rows = text.replace("\n128,", "\n1.28E+02,").replace(",", ";").replace(".", ",")
-    return rows.replace("\n", "\r\n").rstrip().encode("utf-8-sig")
-
-
-READABLE = {
-    "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n") + ",,,\n").encode(),
-    "excel": as_excel,
-    "unicode text": lambda text: text.replace(",", "\t").encode("utf-16"),
-    "notes": lambda text: f"Größe der steps\n{text}mean,1.5\n".encode("cp1252"),
-    "sorted": lambda text: "".join([text.splitlines(True)[i] for i in (0, 2, 1)]).encode(),
-    "moved": lambda text: re.sub(r"(?m)^(.*?),(.*)", r"\2,\1", text).title().encode(),
-    "cut": lambda text: (text + "38").encode(),
-    "zeros after a crash": lambda text: text.encode() + bytes(4096),
-}
-
-
-@pytest.mark.parametrize("change", READABLE.values(), ids=READABLE)
-def test_a_log_that_was_saved_again_carries_on(change, tiny, run):
+@pytest.mark.parametrize("log", [b"", bytes(range(256)) * 9, b"steps;kl\n128;0,5", None])
+def test_the_log_is_written_again_from_the_state(log, tiny, run):
     rows = read_log(run.log)
-    run.log.write_bytes(change(run.log.read_text()))
+    run.log.unlink()
+    if log is not None:
+        run.log.write_bytes(log)
     train(tiny(steps=384), run.path, resume=True)
     assert steps_logged(run) == [128, 256, 384]
     assert read_log(run.log)[:2] == rows
 
 
-@pytest.mark.filterwarnings("ignore:Cannot write")
-@pytest.mark.parametrize("steps", [256, 384])
-@pytest.mark.parametrize(
-    "log", [b"", bytes(range(256)) * 9, b'steps,"' + b"1" * 200_000, None, ...]
-)
-def test_a_lost_log_never_stops_a_good_checkpoint(log, steps, run):
+def test_a_log_that_cannot_be_written_never_stops_a_run(tiny, run):
     run.log.unlink()
-    if log is ...:
-        run.log.mkdir()
-    elif log is not None:
-        run.log.write_bytes(log)
-    resumed = hearts("train", "--resume", "--steps", steps, "--deals=0", "--out", run.path)
-    assert resumed.exit_code == 0, resumed.output
-    assert state.read_spent(run.state).steps == steps
-    if log and log is not ...:
-        assert (run.path / "log-edited-at-256.csv").read_bytes() == log
+    run.log.mkdir()
+    with pytest.warns(UserWarning, match="Cannot write"):
+        train(tiny(steps=384), run.path, resume=True)
+    assert [row["steps"] for row in read_rows(run)] == [128, 256, 384]
+
+
+def test_a_version_2_run_resumes_with_its_log(tmp_path):
+    run = Folder(tmp_path)
+    shutil.copy(DATA / "state-version-2.safetensors", run.state)
+    flags = "--resume", "--steps=384", "--deals=0", "--set=evaluations=0"
+    assert hearts("train", *flags, "--out", tmp_path).exit_code == 0
+    assert steps_logged(run) == [128, 256, 384]
+    assert read_log(run.log)[0]["edge_expert-v1"] < 0
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    shutil.copy(DATA / "state-version-1.safetensors", Folder(tmp_path).state)
+    return Folder(tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["", "38", "384,9,\n", ",,\n", "\0" * 4096], ids=range(5))
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+def test_a_version_1_run_carries_on_its_log(ending, encoding, newline, tiny, version_1):
+    text = "steps,kl,edge_expert\n128,0.5,-3\n256,0.25,\n" + ending
+    version_1.log.write_text(text, encoding, newline=newline)
+    train(tiny(steps=384), version_1.path, resume=True)
+    first, second, third = read_rows(version_1)
+    assert first == {"steps": 128, "kl": 0.5, "edge_expert-v0": -3}
+    assert (second, third["steps"]) == ({"steps": 256, "kl": 0.25}, 384)
 
 
 @pytest.mark.parametrize(
-    "row",
-    ['"1,200,000","1,234.5",0.008', '1.2E+06,"1234,5","8,00E-03"', '1.200.000,"1.234,5","0,008"'],
+    "log", [bytes(range(256)) * 9, b'steps,"' + b"1" * 200_000, b"steps;kl\n128;0,5"], ids=range(3)
 )
-def test_numbers_are_read_as_a_spreadsheet_shows_them(row, tmp_path):
-    (log := tmp_path / "log.csv").write_text(f"steps,seconds,learning_rate,kl\n{row},1e308")
-    assert read_log(log) == [{"steps": 1_200_000, "seconds": 1234.5, "learning_rate": 0.008}]
+def test_a_version_1_log_that_cannot_be_read_is_set_aside(log, tiny, version_1):
+    version_1.log.write_bytes(log)
+    train(tiny(steps=384), version_1.path, resume=True)
+    assert steps_logged(version_1) == [384]
+    assert (version_1.path / "log-until-256.csv").read_bytes() == log
 
 
 def test_a_log_spoilt_during_a_run_is_written_again(tiny, run, monkeypatch):

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from hearts_baselines.dqn import DQNConfig
 from hearts_baselines.ppo import PPOConfig
-from hearts_baselines.run.settings import settle
+from hearts_baselines.run.settings import with_defaults
 from hearts_env import Tables, make_policy
 from tests.baselines.trainers import train
 
@@ -16,13 +16,15 @@ OMNIBUS = {"omnibus": 0.5}
 
 
 def test_a_start_decides_the_network_and_makes_the_defaults_gentle():
-    fresh, further = (settle(PPOConfig(steps=1, start_from=start)) for start in (None, "expert"))
+    fresh, further = (
+        with_defaults(PPOConfig(steps=1, start_from=start)) for start in (None, "expert")
+    )
     assert (fresh.encoder, fresh.width, fresh.depth) == ("cards", 128, 1)
     assert (fresh.learning_rate, fresh.warmup, fresh.entropy_start) == (0.008, 0, 0.06)
     assert (further.encoder, further.width, further.depth) == ("cards-v1", 192, 2)
     assert (further.learning_rate, further.warmup, further.entropy_start) == (0.0005, 1000, 0.01)
     assert further.as_json()["start_from"] == "expert-v1"
-    given = settle(DQNConfig(steps=1, start_from="expert", learning_rate=0.008, warmup=0))
+    given = with_defaults(DQNConfig(steps=1, start_from="expert", learning_rate=0.008, warmup=0))
     assert (given.learning_rate, given.warmup, given.epsilon_start) == (0.008, 0, 0.03)
 
 
@@ -41,9 +43,9 @@ def test_a_short_run_leaves_a_trained_start_its_play(method, tmp_path):
 
 @pytest.mark.parametrize("settings", [{}, {"network": "mlp"}, {"start_from": "expert-v0"}])
 def test_the_default_encoder_shows_the_rules_of_a_mix(settings):
-    assert settle(PPOConfig(steps=1, mix=OMNIBUS, **settings)).encoder == "cards-v1"
+    assert with_defaults(PPOConfig(steps=1, mix=OMNIBUS, **settings)).encoder == "cards-v1"
     same_rules = {"standard:match": 0.2, "loadstar": 0.2}
-    assert settle(PPOConfig(steps=1, mix=same_rules, **settings)).encoder != "cards-v1"
+    assert with_defaults(PPOConfig(steps=1, mix=same_rules, **settings)).encoder != "cards-v1"
 
 
 class ShowsJack:

@@ -149,7 +149,9 @@ def as_an_earlier_release(run, **settings):
         metadata = json.loads(file.metadata()["hearts_env"])
     del metadata["sources"], metadata["spent"]["stages"], metadata["settings"]["warmup"]
     metadata["settings"] |= settings
-    save_file(load_file(run.state), run.state, {"hearts_env": json.dumps(metadata)})
+    metadata["format_version"] = 1
+    tensors = {name: each for name, each in load_file(run.state).items() if name != "log"}
+    save_file(tensors, run.state, {"hearts_env": json.dumps(metadata)})
     run.config.write_text(json.dumps(metadata["settings"]))
 
 

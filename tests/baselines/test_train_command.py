@@ -27,6 +27,17 @@ def test_train_then_resume_then_evaluate(tmp_path):
     assert json.loads(measured.stdout)["deals"] == 4
 
 
+def test_bad_rules_are_refused_as_in_any_command(tmp_path):
+    result = hearts("train", "--steps=1", "--rules=omnibuss", "--out", tmp_path / "run")
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "Did you mean 'omnibus'" in result.stderr
+
+
+def test_the_command_line_loads_no_pytorch():
+    program = "import sys, hearts_env.cli; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_the_closing_table_says_who_was_trained_under_other_rules(tmp_path):
     rules = '--rules={"moon": "off", "must_break_hearts": false}'
     closing = hearts("train", "--steps=1", rules, "--deals=2", "--out", tmp_path, *TINY).stdout
@@ -58,9 +69,9 @@ def test_a_run_takes_the_network_of_the_checkpoint_that_it_starts_from(tmp_path)
         ("--steps 1 --against pool:past=0", "cannot be empty"),
         ("--steps 1 --against league --set snapshots=0", "snapshots must be a whole number"),
         ("--steps 1 --network mpl", "Did you mean 'mlp'"),
-        ("--steps 1 --network nowhere:Net", "Cannot load the network"),
+        ("--steps 1 --network nowhere:Net", "Cannot load 'nowhere:Net'"),
         ("--steps 1 --network builtins:str", "must be a torch.nn.Module"),
-        ("--steps 1 --rules omnibuss", "Did you mean 'omnibus'"),
+        ("--steps 1 --set rules=omnibuss", "Did you mean 'omnibus'"),
         ("--steps 1 --set widht=64", "Did you mean 'width'"),
         ("--steps 1 --set width", "NAME=VALUE"),
         ("--steps 1 --set width=20", "multiple of 16"),

@@ -18,7 +18,7 @@ from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import read_log
 from hearts_baselines.run.run import Diverged
-from hearts_baselines.run.settings import settle
+from hearts_baselines.run.settings import with_defaults
 from hearts_baselines.run.state import read_spent
 from hearts_env import Game, Tables, evaluate, make_policy
 from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
@@ -157,7 +157,9 @@ def test_a_round_is_long_enough_for_a_match_to_pay(tiny, tmp_path, monkeypatch):
 
 def test_configs_take_numpy_integers_and_follow_replace(tiny, trained, tmp_path):
     assert train(tiny(seed=np.int64(0)), tmp_path).read_bytes() == trained.read_bytes()
-    changed = settle(dataclasses.replace(ppo.PPOConfig(steps=1), reward="win", network="sequence"))
+    changed = with_defaults(
+        dataclasses.replace(ppo.PPOConfig(steps=1), reward="win", network="sequence")
+    )
     assert (changed.as_json()["dense"], changed.as_json()["encoder"]) == (False, "tokens")
 
 

@@ -12,10 +12,13 @@ import pytest
 import torch
 from torch import nn
 
-from hearts_baselines.files import CheckpointError, read_header
-from hearts_baselines.networks import shape_for
-from hearts_baselines.policy import NetworkPolicy, load_checkpoint
+from hearts_baselines.policy import load_checkpoint
 from hearts_env import Game, Rules, Tables, make_encoder, make_policy
+from hearts_env.networks.actors import shape_for
+from hearts_env.networks.checkpoints import TrainingSetup
+from hearts_env.networks.export import export_failure
+from hearts_env.networks.files import CheckpointError, read_header
+from hearts_env.policies.pytorch import NetworkPolicy
 from tests.baselines.networks import Awkward, Plain
 from tests.baselines.trainers import hearts
 from tests.helpers import random_actions
@@ -53,7 +56,7 @@ def saved(network, path, encoder="tokens"):
     torch.manual_seed(0)
     encoder = make_encoder(encoder)
     shape, actor = shape_for(network, 16, 1, encoder), network(encoder.space).eval()
-    policy = NetworkPolicy(actor, shape, encoder, Rules(), "hand")
+    policy = NetworkPolicy(actor, shape, TrainingSetup(encoder, Rules(), "hand"))
     policy.choose(Game(seed=0).view())
     policy.save(path, {})
     return policy
@@ -182,6 +185,15 @@ def test_a_file_that_would_play_otherwise_is_not_written(tmp_path):
     with pytest.raises(ValueError, match="chooses other cards"):
         load_checkpoint(STORED, network=variant(forward=forward)).export(out)
     assert out.read_text() == "earlier"
+
+
+def test_a_failed_export_names_a_pytorch_that_is_older_than_the_tested_one(monkeypatch):
+    assert "the network" in str(export_failure("It failed.", "Mend the network."))
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1+cpu"))
+    message = str(export_failure("It failed.", "Mend the network."))
+    assert "tested with PyTorch 2.13" in message
+    assert "This is 2.9.1" in message
+    assert "the network" not in message
 
 
 def test_an_onnx_file_plays_without_pytorch():

@@ -55,6 +55,9 @@ def assert_resumes_exactly(settings, folder, monkeypatch, method="ppo", stop=5):
 
     train(settings, broken.path, method, resume=True)
     assert broken.policy.read_bytes() == unbroken.policy.read_bytes()
-    torch.testing.assert_close(load_file(broken.state), load_file(unbroken.state), rtol=0, atol=0)
+    states = [load_file(run.state) for run in (broken, unbroken)]
+    for state in states:
+        del state["log"]  # which holds timings
+    torch.testing.assert_close(*states, rtol=0, atol=0)
     errors = [[row["value_error"] for row in read_log(run.log)] for run in (broken, unbroken)]
     assert errors[0] == errors[1]

@@ -30,7 +30,8 @@ class Spent:
         """
         by_steps = self.steps / (config.steps or math.inf)
         by_time = self.seconds / 60 / (config.minutes or math.inf)
-        share, stages = min(max(by_steps, by_time), 1), len(config.stages)
+        share = min(max(by_steps, by_time), 1)
+        stages = len(config.stages)
         return (self.stages + 0.5) / stages if int(share * stages) > self.stages else share
 
 

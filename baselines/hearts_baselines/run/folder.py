@@ -24,7 +24,7 @@ class Folder:
         self.events = path / "tensorboard"
 
     def holds_run(self) -> bool:
-        return any(map(Path.exists, (self.state, self.policy, self.config, *self._records())))
+        return any(map(Path.exists, (self.state, self.policy, self.config, *self._logs())))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -45,7 +45,7 @@ class Folder:
                 )
             _HELD.add(holder)
             try:
-                self._settle()
+                self._finish_replacing()
                 yield
             finally:
                 _HELD.remove(holder)
@@ -57,27 +57,27 @@ class Folder:
         Until that state is whole, the earlier run is untouched. From then on the new run is the
         folder's, and if this process is killed, the next to lock the folder finishes the move.
         """
-        new = self._new()
+        new = self._staging()
         new.path.mkdir()
         try:
             yield new
         finally:
-            self._settle()
+            self._finish_replacing()
 
-    def _settle(self) -> None:
-        new = self._new()
+    def _finish_replacing(self) -> None:
+        new = self._staging()
         if new.state.exists():
-            for file in filter(Path.is_file, self._records()):
+            for file in filter(Path.is_file, self._logs()):
                 file.unlink()
             for file in filter(Path.exists, (new.config, new.policy, new.state)):
                 file.replace(self.path / file.name)
         if new.path.exists():
             shutil.rmtree(new.path)
 
-    def _new(self) -> "Folder":
+    def _staging(self) -> "Folder":
         return Folder(self.path / ".first-save")
 
-    def _records(self) -> list[Path]:
+    def _logs(self) -> list[Path]:
         return [self.log, self.curve, *self.events.glob("events.out.tfevents.*")]
 
 

@@ -1,84 +1,73 @@
-"""`log.csv`. People edit it and spreadsheets save it again, so reading it never fails."""
+"""A run's log, with a row for each update. The state holds it, and `log.csv` is a copy to read."""
 
 import csv
 import io
 import re
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from hearts_baselines.run.budget import PARTS
 from hearts_baselines.run.evaluation import LADDER, LEVELS
+from hearts_baselines.run.folder import Folder
+from hearts_env.common.errors import BadValue
+from hearts_env.common.names import with_version
+from hearts_env.networks.files import TRAINING_STATE, read_arrays, read_header
 
 COLUMNS = (
     *("steps", "seconds", "cpu_seconds", "stage", "learning_rate", "value_error", "entropy", "kl"),
     *(f"{figure}_{name}" for name in LADDER for figure in ("edge", "margin")),
     *(f"seconds_{part}" for part in PARTS),
 )
-# Any version of a level may have columns. One with no version is an early log's, and means -v0.
 EVALUATION = re.compile(rf"(edge|margin)_({'|'.join(LEVELS)})(-v\d+)?")
-# A line with a cell that says "steps", as far as its first delimiter.
-HEADER = re.compile(r'(?im)^(?=(?:.*[,;\t])?[" ]*steps[" ]*(?:[,;\t]|$)).*?([,;\t])')
-DECIMAL_COMMA = re.compile(r"\s*(-?0,\d|\d,\d+[eE]-)")  # as any learning rate would show
-LARGEST = 1e15  # anything larger is damage, and could not be drawn
+LOG_TENSOR = "log"  # in a state, the bytes of the CSV text
 
 Row = dict[str, float]
 
 
+def read_rows(folder: Folder) -> list[Row]:
+    """From the state. One of format 1 has no log, and then they come from `log.csv`."""
+    if folder.state.exists() and LOG_TENSOR in read_header(folder.state, TRAINING_STATE)[1]:
+        saved = read_arrays(folder.state, [LOG_TENSOR], finite=False)[LOG_TENSOR]
+        return _parse(saved.tobytes(), folder.state)
+    return read_log(folder.log)
+
+
 def read_log(path: Path) -> list[Row]:
-    """The numbers in each row that has a step count, in the order of the steps."""
+    return _parse(path.read_bytes(), path) if path.is_file() else []
+
+
+def _parse(data: bytes, path: Path) -> list[Row]:
     try:
-        text = str(from_bytes(path.read_bytes()).best() or "").lstrip("\ufeff")
-        text = "\n".join(text.splitlines())
-        if not (header := HEADER.search(text)):
-            return []
-        names, *lines = csv.reader(text[header.start() :].split("\n"), delimiter=header[1])
-    except (OSError, csv.Error):
-        return []
-    names = [own_column(name) or name for name in names]
-    mark = "," if any(DECIMAL_COMMA.match(cell) for line in lines for cell in line) else "."
-    rows = []
-    for line in lines:
-        cells = zip(names, (_number(cell, mark) for cell in line), strict=False)
-        rows.append({name: value for name, value in cells if value is not None})
-    whole = (row for row in rows if row.get("steps", 0) > 0 and len(row) > 1)  # not a cut line
-    return sorted(whole, key=lambda row: row["steps"])
+        lines = csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline=""))
+        whole = (line for line in lines if None not in line.values())  # a kill may cut the last
+        rows = [
+            {_column(name): float(cell) for name, cell in line.items() if cell} for line in whole
+        ]
+        return sorted(filter(None, rows), key=lambda row: row["steps"])
+    except (csv.Error, KeyError, TypeError, ValueError):
+        raise BadValue(f"The log in {path} is not comma-separated numbers by steps.") from None
 
 
-def own_column(name: str) -> str | None:
-    """The column of ours that `name` spells, in any case and with spaces for underscores."""
-    plain = "_".join(name.lower().split())
-    if found := EVALUATION.fullmatch(plain):
-        return plain if found[3] else f"{plain}-v0"
-    return plain if plain in COLUMNS else None
+def _column(name: str) -> str:
+    """An opponent's bare name in a stored log means its -v0."""
+    return with_version(name) if EVALUATION.fullmatch(name) else name
 
 
 def opponents_in(rows: list[Row]) -> list[str]:
     """The full names of those that the log has edges against, from the weakest."""
-    columns = filter(None, map(EVALUATION.fullmatch, {name for row in rows for name in row}))
-    opponents = {
-        (LEVELS.index(c[2]), c[0].removeprefix("edge_")) for c in columns if c[1] == "edge"
-    }
-    return [name for _, name in sorted(opponents)]
-
-
-def _number(cell: str, decimal_mark: str) -> float | None:
-    ungrouped = re.sub(rf"(?<=\d)[^\w{decimal_mark}+-](?=\d{{3}}(?!\d))", "", cell)
-    try:
-        value = float(ungrouped.replace(decimal_mark, ".").replace("−", "-"))
-    except ValueError:
-        return None
-    return value if abs(value) < LARGEST else None
+    columns = sorted({name for row in rows for name in row if EVALUATION.fullmatch(name)})
+    edges = (name for level in LEVELS for name in columns if name.startswith(f"edge_{level}"))
+    return [name.removeprefix("edge_") for name in edges]
 
 
 def columns_of(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
 
 
-def as_csv(rows: list[Row], columns: list[str], header: bool) -> bytes:
+def as_csv(rows: list[Row], columns: list[str] | None = None) -> bytes:
+    """A whole file, or else more lines for one that has these `columns`."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    if header:
+    writer = csv.DictWriter(text, columns or columns_of(rows), lineterminator="\n")
+    if not columns:
         writer.writeheader()
     for row in rows:
         writer.writerow(
@@ -90,7 +79,8 @@ def as_csv(rows: list[Row], columns: list[str], header: bool) -> bytes:
 def describe_time(rows: list[Row]) -> str:
     """One line on where the time went."""
     seconds = {part: sum(row.get(f"seconds_{part}", 0) for row in rows) for part in PARTS}
-    total, last = sum(seconds.values()) or 1, rows[-1]
+    total = sum(seconds.values()) or 1
+    last = rows[-1]
     shares = ", ".join(f"{part} {spent / total:.0%}" for part, spent in seconds.items())
     return (
         f"{last['steps']:,.0f} steps in {last.get('seconds', 0):,.0f} s "

@@ -1,8 +1,6 @@
 """Live progress on standard error, and the same figures in CSV and TensorBoard."""
 
 import contextlib
-import re
-import sys
 import time
 import warnings
 from collections import defaultdict
@@ -14,13 +12,14 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from hearts_baselines.files import write_atomically
 from hearts_baselines.run.evaluation import LADDER
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import Row, as_csv, columns_of, read_log
+from hearts_baselines.run.logfile import Row, as_csv, columns_of, read_rows
+from hearts_env.common.errors import BadValue
+from hearts_env.common.files import write_atomically
+from hearts_env.common.notices import notice
 
 QUIET_SECONDS = 30  # the longest silence where there is no terminal to draw a bar in
-AS_WRITTEN = re.compile(rb"steps,.*\n[-+.,\de\s]*")
 
 
 class Metrics:
@@ -39,17 +38,16 @@ class Metrics:
         self._task = self._bar.add_task("", total=1)
 
     def carry_on_from(self, steps: int) -> None:
-        """Take up the folder's log, less whatever a killed run logged after its last save."""
-        log, self._earlier_steps = self._folder.log, steps
-        rows = read_log(log)
-        self.rows = [row for row in rows if row["steps"] <= steps]
-        if steps and not rows:
-            notice(f"{log} is missing or cannot be read, so the log starts again here.")
-        with self._tolerating():
-            # Only numbers are written again, so keep a log that holds anything else.
-            if log.is_file() and not AS_WRITTEN.fullmatch(data := log.read_bytes()):
-                write_atomically(kept := log.with_name(f"log-edited-at-{steps}.csv"), data)
-                notice(f"{log} has been edited. A copy of it as it was is in {kept}.")
+        """Take up a stored run's log, less whatever it logged after its last save."""
+        self._earlier_steps = steps
+        log = self._folder.log
+        try:
+            self.rows = [row for row in read_rows(self._folder) if row["steps"] <= steps]
+        except (BadValue, OSError) as error:
+            kept = log.with_stem(f"log-until-{steps}")
+            notice(f"{error} The log starts again, and the old one becomes {kept}.")
+            with self._warning_on_failure():
+                log.replace(kept)
 
     def note(self, /, **figures: Tensor) -> None:
         """Figures of one gradient step. The log takes their means over the update."""
@@ -67,15 +65,15 @@ class Metrics:
             if row.keys() - self._columns:
                 self.write()
             else:
-                with self._tolerating(), self._folder.log.open("ab") as file:
-                    file.write(as_csv([row], self._columns, header=False))
+                with self._warning_on_failure(), self._folder.log.open("ab") as file:
+                    file.write(as_csv([row], self._columns))
         self._show(row, progress)
 
     def write(self) -> None:
         """Write the log whole, and from now on add each row as it comes."""
         self._columns = columns_of(self.rows)
-        with self._tolerating():
-            write_atomically(self._folder.log, as_csv(self.rows, self._columns, header=True))
+        with self._warning_on_failure():
+            write_atomically(self._folder.log, as_csv(self.rows))
         if not self._board:
             events = str(self._folder.events)
             self._board = SummaryWriter(events, purge_step=self._earlier_steps + 1)
@@ -106,12 +104,8 @@ class Metrics:
             notice(f"{progress:4.0%}  {status}")
 
     @contextlib.contextmanager
-    def _tolerating(self) -> Iterator[None]:
+    def _warning_on_failure(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:  # a spreadsheet may be holding the file open
             warnings.warn(f"Cannot write {self._folder.log}: {error.strerror}.", stacklevel=1)
-
-
-def notice(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -10,10 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hearts_baselines.networks.built_in import CARDS
-from hearts_baselines.networks.critic import Critic
+from hearts_baselines.run.critic import Critic
 from hearts_baselines.run.maths import Floats, by_seat, mask_scores
-from hearts_baselines.run.rollouts import Decisions
+from hearts_baselines.run.rollouts import ModelInputs
+from hearts_env.engine.cards import CARDS
 
 RunActor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
@@ -37,7 +37,7 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.actor, self.device, self.bf16 = actor.to(device), device, bf16
 
-    def for_acting(self) -> Callable[[Decisions], tuple[Tensor, Floats]]:
+    def for_acting(self) -> Callable[[ModelInputs], tuple[Tensor, Floats]]:
         """`assess` until the weights next change, by the actor's own fast way if it has one."""
         actor: Any = self.actor
         is_plain = self.device.type == "cpu" and not self.bf16 and torch.get_num_threads() == 1
@@ -46,7 +46,7 @@ class ActorCritic(nn.Module):
 
     @torch.no_grad()
     def assess(
-        self, decisions: Decisions, run_actor: RunActor | None = None
+        self, decisions: ModelInputs, run_actor: RunActor | None = None
     ) -> tuple[Tensor, Floats]:
         """(n, 52) masked scores, and (n, 4) values for North, East, South and West."""
         with self.autocast():
@@ -56,7 +56,7 @@ class ActorCritic(nn.Module):
         return scores.cpu(), by_seat(values.cpu().numpy(), decisions.seat)
 
     def forward(
-        self, decisions: Decisions, action: Tensor
+        self, decisions: ModelInputs, action: Tensor
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """To learn from: masked scores, values from the mover round, and auxiliary losses."""
         as_played = self.assess(decisions)[0] if self.trains_differently else None
@@ -69,7 +69,7 @@ class ActorCritic(nn.Module):
             scores = as_played.to(scores) + (scores - scores.detach())
         return scores, values, auxiliary
 
-    def auxiliary_losses(self, decisions: Decisions, action: Tensor) -> dict[str, Tensor]:
+    def auxiliary_losses(self, decisions: ModelInputs, action: Tensor) -> dict[str, Tensor]:
         actor: Any = self.actor
         if not hasattr(actor, "auxiliary_loss"):
             return {}
@@ -77,7 +77,7 @@ class ActorCritic(nn.Module):
         hidden_hands = (others >> torch.arange(CARDS, device=self.device) & 1).float()
         return actor.auxiliary_loss(AuxiliaryBatch(*self.inputs(decisions), action, hidden_hands))
 
-    def inputs(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
+    def inputs(self, decisions: ModelInputs) -> tuple[Tensor, Tensor]:
         """All that the actor's `forward` is ever given."""
         return self._tensor(decisions.observation), self._tensor(decisions.action_mask).bool()
 
@@ -103,7 +103,7 @@ class ActorCritic(nn.Module):
             self.actor.eval()
 
     def _scores_and_values(
-        self, decisions: Decisions, run_actor: RunActor | None = None
+        self, decisions: ModelInputs, run_actor: RunActor | None = None
     ) -> tuple[Tensor, Tensor]:
         observation, mask = self.inputs(decisions)
         scores, shared = (run_actor or self.run_actor)(observation, mask)

@@ -6,10 +6,11 @@ from typing import Any
 
 from torch import Tensor
 
-from hearts_baselines.config import LEAGUE, SELF, Config, PolicySpec, number
-from hearts_baselines.policy import NetworkPolicy
+from hearts_baselines.config import LEAGUE, SELF, Config, number
 from hearts_env import Policy, Pool, make_policy
+from hearts_env.policies import PolicySpec
 from hearts_env.policies.names import parse_policy, pool_text
+from hearts_env.policies.pytorch import NetworkPolicy
 
 OTHER_PAIR, OTHER_THREE = (1, 3), (1, 2, 3)
 PAST = "past"  # in a pool's name, the learner's own snapshots
@@ -37,7 +38,8 @@ class Opponents:
 
     def seats(self, stage: int) -> dict[int, Policy]:
         """The opponents for tables that are about to be dealt afresh."""
-        policy, in_league = self._policies[stage], self._config.stages[stage] == LEAGUE
+        policy = self._policies[stage]
+        in_league = self._config.stages[stage] == LEAGUE
         if weight := self._past_weights[stage]:
             each = weight if in_league else weight / len(self._snapshots)
             policy = self._with_snapshots(policy, each)

@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hearts_baselines.config import Config
-from hearts_baselines.networks.critic import SEATS
 from hearts_baselines.run.budget import Stopwatch
 from hearts_baselines.run.maths import Floats, draw_by_size, from_seat, win_shares
 from hearts_env import Policy, Tables
 from hearts_env.common.machine import check_memory
+from hearts_env.engine.cards import SEATS
 
-BYTES_BESIDES = 200  # what an update holds for each step, besides its `Decisions`
+BYTES_BESIDES = 200  # what an update holds for each step, besides its `ModelInputs`
 TRIAL_MOVES = 37  # enough to reach the play of a hand, and unlike any of a network's sizes
 
 
-class Decisions(NamedTuple):
+class ModelInputs(NamedTuple):
     """Moments at which a seat must choose. A network's `forward` sees the first two fields only."""
 
     observation: NDArray[Any]
@@ -73,11 +73,11 @@ class TrainingTables:
         """(moves, tables)."""
         return np.array(self._played, np.int8).reshape(-1, self._n)
 
-    def decisions(self) -> Decisions:
+    def decisions(self) -> ModelInputs:
         """The one now due at each table."""
         tables = [group.tables for group in self._groups]
         no_hands = np.empty((self._n, 0), np.int64)
-        return Decisions(
+        return ModelInputs(
             self._observation,
             self._latest("action_mask"),
             self._latest("seat"),
@@ -113,20 +113,20 @@ def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def trial_decisions(config: Config, encoder: Any) -> Decisions:
+def trial_decisions(config: Config, encoder: Any) -> ModelInputs:
     """A small batch from both the pass and the play, to try a network on."""
     table, seen = TrainingTables(1, config, encoder, Stopwatch()), []
     table.deal({}, seed=0)
     for _ in range(TRIAL_MOVES):
         seen.append(table.decisions())
         table.play(seen[-1].action_mask.argmax(1))
-    return Decisions._make(map(np.concatenate, zip(*seen, strict=True)))
+    return ModelInputs._make(map(np.concatenate, zip(*seen, strict=True)))
 
 
 class Steps(NamedTuple):
     """One row a decision. Values and returns are for the mover, left, across and right."""
 
-    decisions: Decisions
+    decisions: ModelInputs
     action: Tensor  # (n,)
     probability: Tensor  # (n,), with which the action was drawn
     values: Tensor  # (n, 4)
@@ -139,7 +139,7 @@ class Steps(NamedTuple):
     def take(self, rows: NDArray[np.int64]) -> "Steps":
         index = torch.from_numpy(rows).to(self.action.device)
         return Steps(
-            Decisions._make(field.take(rows, axis=0) for field in self.decisions),
+            ModelInputs._make(field.take(rows, axis=0) for field in self.decisions),
             *(tensor.index_select(0, index) for tensor in self[1:]),
         )
 
@@ -158,7 +158,7 @@ class Steps(NamedTuple):
 class Rollout:
     """Arrays of (horizon, tables, ...) that every update fills again. Seats count from North."""
 
-    def __init__(self, config: Config, example: Decisions, device: torch.device) -> None:
+    def __init__(self, config: Config, example: ModelInputs, device: torch.device) -> None:
         step_bytes = sum(field[:1].nbytes for field in example) + BYTES_BESIDES
         check_memory(config.tables * config.workers, math.ceil(config.horizon * step_bytes * 1.5))
         shape, self._device = (config.horizon, config.tables), device
@@ -172,7 +172,12 @@ class Rollout:
         self.rewards, self.done = np.empty_like(self.values), np.empty(shape, np.bool_)
 
     def store(
-        self, move: int, decisions: Decisions, cards: NDArray[Any], chances: Floats, values: Floats
+        self,
+        move: int,
+        decisions: ModelInputs,
+        cards: NDArray[Any],
+        chances: Floats,
+        values: Floats,
     ) -> None:
         for stored, field in zip(self._decisions, decisions, strict=True):
             stored[move] = field  # which copies nothing if it is already there
@@ -180,11 +185,11 @@ class Rollout:
         self._chances[move] = chances[np.arange(len(cards)), cards]
 
     def steps(self, returns: Floats) -> Steps:
-        seat = Decisions._make(self._decisions).seat
+        seat = ModelInputs._make(self._decisions).seat
         values, returns = from_seat(self.values, seat), from_seat(returns, seat)
         columns = self._cards, self._chances, values, returns, np.ones_like(self._chances)
         return Steps(
-            Decisions._make(
+            ModelInputs._make(
                 field.reshape(seat.size, *field.shape[2:]) for field in self._decisions
             ),
             *(torch.from_numpy(column).flatten(0, 1).to(self._device) for column in columns),

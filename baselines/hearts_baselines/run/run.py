@@ -1,13 +1,12 @@
-"""What a training loop is handed, and the chores that it calls for between updates."""
+"""What a training loop is handed, with the logging and saving between its updates."""
 
 import contextlib
 import dataclasses
 import functools
 import hashlib
 import json
-import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +16,28 @@ from numpy.typing import NDArray
 
 from hearts_baselines.config import Config
 from hearts_baselines.curves import draw_run
-from hearts_baselines.files import write_atomically
-from hearts_baselines.networks import make_network, shape_for
-from hearts_baselines.policy import NetworkPolicy
 from hearts_baselines.run import sources, state
 from hearts_baselines.run.budget import Spent, Stopwatch
 from hearts_baselines.run.evaluation import against_ladder
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.launch import other_workers
 from hearts_baselines.run.logfile import Row
-from hearts_baselines.run.metrics import Metrics, notice
+from hearts_baselines.run.metrics import Metrics
 from hearts_baselines.run.opponents import Opponents
 from hearts_baselines.run.optimizer import Optimizer
 from hearts_baselines.run.process import deferring_interrupts, tuned_for_training
 from hearts_baselines.run.rollouts import Rollout, TrainingTables, trial_decisions
-from hearts_baselines.run.settings import check_new_run, settle
+from hearts_baselines.run.settings import check_new_run, with_defaults
 from hearts_baselines.run.start import copy_first_weights, start_files
 from hearts_baselines.run.trial import checked_model
 from hearts_baselines.run.workers import WorkerLost, Workers, check_devices, is_first, world_size
 from hearts_env import IllegalAction, make_encoder
 from hearts_env.common.errors import BadValue
+from hearts_env.common.files import FilePath, write_atomically
+from hearts_env.common.notices import notice
+from hearts_env.networks.actors import make_network, shape_for
+from hearts_env.networks.checkpoints import TrainingSetup
+from hearts_env.policies.pytorch import NetworkPolicy
 
 SAVE_SECONDS = 60
 
@@ -50,7 +51,7 @@ def open_run(
     method: str,
     train: Callable[..., Path],
     config: Config,
-    out: str | os.PathLike[str],
+    out: FilePath,
     resume: bool,
     overwrite: bool,
 ) -> Iterator["Run"]:
@@ -63,7 +64,7 @@ def open_run(
         size = _count_workers(config)
         if is_first():
             stack.enter_context(folder.locked())
-        stack.enter_context(_advising(folder))
+        stack.enter_context(_suggesting_resume(folder))
         if config.workers > world_size():
             _check_folder(folder, resume, overwrite)  # before the wait for them to start
             check_devices(config.device, config.workers)
@@ -72,7 +73,7 @@ def open_run(
         workers = stack.enter_context(contextlib.closing(Workers(config.device)))
         workers.wait()
         _check_folder(folder, resume, overwrite)
-        config = settle(config, folder.state if resume else None)
+        config = with_defaults(config, folder.state if resume else None)
         settings = {"method": method, **config.as_json(), "workers": size}
         if resume:
             state.check_resumable(folder, config, settings)
@@ -81,7 +82,7 @@ def open_run(
         stack.enter_context(tuned_for_training(config.threads))
         run = Run(config, settings, folder, workers, resume)
         workers.wait()  # no file changes until every worker has made its checks
-        if workers.leads:
+        if workers.is_first:
             folder.path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(folder.locked())
             _check_folder(folder, resume, overwrite)  # another run may have made it meanwhile
@@ -104,7 +105,7 @@ def _count_workers(config: Config) -> int:
 
 
 @contextlib.contextmanager
-def _advising(folder: Folder) -> Iterator[None]:
+def _suggesting_resume(folder: Folder) -> Iterator[None]:
     try:
         yield
     except WorkerLost as error:
@@ -135,22 +136,26 @@ class Run:
         resume: bool,
     ) -> None:
         self.config: Any = config  # of the trainer's own class
-        self._settings, self._workers = settings, workers
-        self.folder, self.owns_folder = folder, resume
-        self.spent, self.metrics, self._watch = Spent(), Metrics(folder), Stopwatch()
+        self.folder = folder
+        self.owns_folder = resume  # a new run owns it from its first save
+        self.spent = Spent()
+        self.metrics = Metrics(folder)
+        self._settings = settings
+        self._workers = workers
+        self._watch = Stopwatch()
 
-        with workers.first_goes_first():
+        with workers.first_then_others():
             self._build(resume)
-            if workers.leads:
+            if workers.is_first:
                 self._check_sources(resume)
-        workers.align(self.model.state_dict().values())
+        workers.broadcast(self.model.state_dict().values())
         if resume:
             self._restore()  # side by side, since a round against a slow opponent takes long
-        with workers.first_goes_first():
+        with workers.first_then_others():
             if not resume:
                 self._opponents.add_snapshot()
                 self._deal()
-            if config.evaluations and workers.leads:
+            if config.evaluations and workers.is_first:
                 self._evaluate(deals=2)  # compiles the kernels before the clock starts
 
     def _build(self, resume: bool) -> None:
@@ -166,8 +171,8 @@ class Run:
         example = trial if with_hands else trial._replace(hands=trial.hands[:, :0])
         self.rollout = Rollout(config, example, workers.device)
         self.tables = TrainingTables(config.tables, config, encoder, self._watch, with_hands)
-        setting = encoder, config.rules, config.longest_episode
-        self._policy = NetworkPolicy(actor, shape, *setting, other_rules=config.other_rules)
+        setup = TrainingSetup(encoder, config.rules, config.longest_episode, config.all_rules[1:])
+        self._policy = NetworkPolicy(actor, shape, setup)
         self._opponents = Opponents(config, self._policy)
         if not resume:
             copy_first_weights(self.model, shape, config)
@@ -178,7 +183,11 @@ class Run:
         sources.check_not_replaced(self.folder, start, players.values())
         self._sources = sources.fingerprints(self.config, self._policy, players)
         if resume:
-            state.check_sources(self.folder.state, self._sources)
+            saved = state.check_sources(self.folder.state, self._sources)
+            if sources.START in saved:  # the run no longer needs it, but `hearts exploit` does
+                self._sources[sources.START] = saved[sources.START]
+        elif start:
+            self._sources |= sources.start_fingerprint(start[0])
 
     @property
     def progress(self) -> float:
@@ -186,12 +195,13 @@ class Run:
         return self.spent.share_of(self.config)
 
     def start(self, interrupted: threading.Event) -> None:
-        self._interrupted, self._saved_at = interrupted, self.spent.seconds
-        if self.owns_folder and self._workers.leads:
+        self._interrupted = interrupted
+        self._saved_at = self.spent.seconds
+        if self.owns_folder and self._workers.is_first:
             self.metrics.carry_on_from(self.spent.steps)
-            # The budget may be new. No kill may leave the two files at odds, as an edit does.
+            # The budget may be new. After a kill, the old config.json would look like an edit.
             self.folder.config.unlink(missing_ok=True)
-        # An earlier run is not given up for a network that has learned nothing yet.
+        # Save at once, unless that would replace an earlier run with an untrained network.
         if self._workers.gather(self.owns_folder or not self.folder.holds_run())[0]:
             self._save()
         self._watch.read()  # setting up is not counted
@@ -209,19 +219,21 @@ class Run:
         seconds, cpu_seconds = self._watch.read()
         self.spent.stages = max(self.spent.stages, stage + 1)
         stop = self._count(sum(seconds.values()), cpu_seconds)
-        self._workers.align(self.model.buffers())  # batch norm's follow each worker's own tables
+        self._workers.broadcast(
+            self.model.buffers()
+        )  # batch norm's follow each worker's own tables
         if self.spent.updates % self.config.round_length == 0:
             self._check_network()
             self._start_round()
         elif self._stage() != stage:
             self._deal()
         row = self.metrics.take_means() | seconds | {"stage": stage + 1}
-        if self._workers.leads:
+        if self._workers.is_first:
             self._log(row, began)
         if stop or self.progress == 1 or self.spent.seconds - self._saved_at > SAVE_SECONDS:
             self._save()
         if stop:
-            if self._workers.leads:
+            if self._workers.is_first:
                 notice(f"Saved {self.folder.policy}. Carry on with --resume.")
             raise KeyboardInterrupt
 
@@ -248,11 +260,13 @@ class Run:
 
     def _start_round(self) -> None:
         """Fresh tables bound what a resumed run must replay, and let the snapshots change."""
-        self._workers.align(self.model.state_dict().values())  # unlike machines round differently
+        self._workers.broadcast(
+            self.model.state_dict().values()
+        )  # unlike machines round differently
         self._opponents.add_snapshot()
         self._deal()
 
-    def _deal(self, played: Any = ()) -> None:
+    def _deal(self, played: Iterable[NDArray[np.int8]] = ()) -> None:
         stage = self._stage()
         purpose = f"worker {self._workers.rank} round {self._round()}" + "+" * stage
         self.tables.deal(self._opponents.seats(stage), self._seed(purpose), played)
@@ -289,7 +303,7 @@ class Run:
     def _save(self) -> None:
         self._check_network()
         played = np.stack(self._workers.gather(self.tables.played))
-        if self._workers.leads:
+        if self._workers.is_first:
             settings = f"{json.dumps(self._settings, indent=2)}\n".encode()
             if self.owns_folder:
                 self._write_network(self.folder, played)
@@ -301,14 +315,21 @@ class Run:
             self.metrics.write()
             if self.config.evaluations and self.spent.updates:
                 draw_run(self.folder.curve, self.metrics.rows)
-        self.owns_folder, self._saved_at = True, self.spent.seconds
+        self.owns_folder = True
+        self._saved_at = self.spent.seconds
         self._workers.wait()  # no worker may go on to read the files before they are written
 
     def _write_network(self, folder: Folder, played: NDArray[np.int8]) -> None:
         # No timings here, so that equal runs give equal files.
         self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
         state.write_state(
-            folder.state, self._settings, self.spent, self._sources, self._tensors(), played
+            folder.state,
+            self._settings,
+            self.spent,
+            self._sources,
+            self.metrics.rows,
+            self._tensors(),
+            played,
         )
 
     def _restore(self) -> None:

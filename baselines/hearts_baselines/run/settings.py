@@ -1,4 +1,4 @@
-"""Choosing the settings that a config leaves as `None`, and checking a new run's."""
+"""Choosing the settings that a config leaves as `AUTO`, and checking a new run's."""
 
 import dataclasses
 import itertools
@@ -14,15 +14,16 @@ from hearts_baselines.run.start import load_start
 from hearts_baselines.run.state import read_settings
 from hearts_env import Game, Rules, Views, make_encoder
 from hearts_env.common.errors import BadValue
+from hearts_env.common.names import bare
 from hearts_env.networks.checkpoints import encoder_name
 from hearts_env.policies.names import parse_policy
 
 AnyConfig = TypeVar("AnyConfig", bound=Config)
 
-SHOWS_RULES = "cards-v1"
+RULES_ENCODER = "cards-v1"  # the one that shows which rules are in force
 
 
-def settle(config: AnyConfig, resuming: Path | None = None) -> AnyConfig:
+def with_defaults(config: AnyConfig, resuming: Path | None = None) -> AnyConfig:
     """Fill each gap from the state that is resumed, or else from the start, and then by default."""
     config = _with_options_of_start(config)
     if resuming:
@@ -58,9 +59,9 @@ def _with_options_of_start(config: AnyConfig) -> AnyConfig:
 
 def _network_of_start(config: Config) -> dict[str, Any]:
     start = load_start(config)
-    encoder = encoder_name(start.encoder).removesuffix("-v0")
+    encoder = bare(encoder_name(start.encoder))
     if start.shape.network == "cards" and len(_rules_to_tell_apart(config)) > 1:
-        encoder = SHOWS_RULES
+        encoder = RULES_ENCODER
     shape = {name: getattr(start.shape, name) for name in ("network", "width", "depth")}
     return shape | {"encoder": encoder}
 
@@ -69,15 +70,16 @@ def _usual_encoder(config: Config) -> str:
     if config.network == "sequence":
         return "tokens"
     if len(_rules_to_tell_apart(config)) > 1:
-        return SHOWS_RULES
+        return RULES_ENCODER
     return "cards" if config.network == "cards" else "compact"
 
 
 def _rules_to_tell_apart(config: Config) -> list[Rules]:
     """The run's games, as far as they differ in how a hand is played and scored."""
     of_a_match = {name: getattr(Rules(), name) for name in ("pass_cycle", "target", "max_hands")}
-    games = (config.rules, *config.other_rules)
-    return list(dict.fromkeys(dataclasses.replace(rules, **of_a_match) for rules in games))
+    return list(
+        dict.fromkeys(dataclasses.replace(rules, **of_a_match) for rules in config.all_rules)
+    )
 
 
 def _check_rules_are_shown(config: Config) -> None:
@@ -90,13 +92,14 @@ def _check_rules_are_shown(config: Config) -> None:
             hidden = [name for name, value in vars(one).items() if value != getattr(other, name)]
             raise BadValue(
                 f"The games of the mix differ in {', '.join(hidden)}, which the encoder does not "
-                f"show, so the network could not tell them apart. {SHOWS_RULES} shows how the "
+                f"show, so the network could not tell them apart. {RULES_ENCODER} shows how the "
                 "presets differ."
             )
 
 
 def _check_stages(config: Config, workers: int) -> None:
-    stages, update = len(config.stages), config.tables * config.horizon * workers
+    stages = len(config.stages)
+    update = config.tables * config.horizon * workers
     if config.steps is None or config.steps >= stages * update:
         return
     begins = range(0, config.steps, update)

@@ -1,4 +1,4 @@
-"""The files and the code that a run rests on. It never replaces them, nor resumes on others."""
+"""The files and the code that a run depends on, which must not change before it is resumed."""
 
 import ast
 import hashlib
@@ -12,15 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from hearts_baselines.config import Config
-from hearts_baselines.networks import USERS_NETWORK
-from hearts_baselines.policy import NetworkPolicy
 from hearts_baselines.run.folder import Folder
 from hearts_env import Policy
 from hearts_env.common.names import import_attribute, names_attribute
+from hearts_env.networks.checkpoints import USERS_OWN
+from hearts_env.policies.pytorch import NetworkPolicy
 from hearts_env.policies.trained import TrainedPolicy
 
 INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 OURS = ("hearts_env", "hearts_baselines")
+START = "the checkpoint that it started from"
 
 
 def check_not_replaced(folder: Folder, start: list[Path], opponents: Iterable[Policy]) -> None:
@@ -40,9 +41,7 @@ def fingerprints(
     if isinstance(network, str) and names_attribute(network):
         network = import_attribute(network)  # it may be a function that builds the module
     layers = " ".join(type(layer).__name__ for layer in learner.actor.modules())
-    found = (
-        {"the network's list of layers": layers} if learner.shape.network == USERS_NETWORK else {}
-    )
+    found = {"the network's list of layers": layers} if learner.shape.network == USERS_OWN else {}
     found |= _code("the network", [network, *learner.actor.modules()])
     found |= _code("the encoder", _wrapped(learner.encoder))
     digests = {what: _digest(text.encode()) for what, text in found.items()}
@@ -55,6 +54,10 @@ def fingerprints(
     return digests
 
 
+def start_fingerprint(checkpoint: Path) -> dict[str, str]:
+    return {START: _digest(checkpoint.read_bytes())}
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -63,7 +66,7 @@ def _file_of(policy: Policy) -> Path | None:
     return policy.path if isinstance(policy, TrainedPolicy) else None
 
 
-def _wrapped(thing: Any) -> list[Any]:
+def _wrapped(thing: object) -> list[object]:
     """`thing` and what it holds, since a user's policy or encoder sits in a wrapper of ours."""
     is_wrapper = type(thing).__module__.partition(".")[0] in OURS
     return [thing, *vars(thing).values()] if is_wrapper else [thing]
@@ -94,7 +97,7 @@ def _code(role: str, things: list[Any]) -> dict[str, str]:
     return {f"the code of {role} ({name})": str(sorted(texts)) for name, texts in found.items()}
 
 
-def _is_users(thing: Any) -> bool:
+def _is_users(thing: object) -> bool:
     package = str(thing.__module__).partition(".")[0]
     file = getattr(sys.modules.get(thing.__module__), "__file__", None) or ""
     return not (package in (*OURS, *sys.builtin_module_names) or file.startswith(INSTALLED))
@@ -107,7 +110,7 @@ def _parsed(thing: Any) -> ast.AST | None:
         return None
 
 
-def _globals_used(thing: Any, tree: ast.AST) -> Iterator[tuple[str, Any]]:
+def _globals_used(thing: object, tree: ast.AST) -> Iterator[tuple[str, object]]:
     scope = getattr(thing, "__globals__", {})
     for node in ast.walk(tree):
         match node:

@@ -1,24 +1,25 @@
 """`start_from`: a new run that takes up a trained network."""
 
 import dataclasses
-import os
 from pathlib import Path
 
 from torch.nn import functional
 
 from hearts_baselines.config import Config
-from hearts_baselines.networks import USERS_NETWORK, Shape, is_built_in
-from hearts_baselines.policy import NetworkPolicy, load_checkpoint
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.model import ActorCritic
 from hearts_baselines.run.state import copy_saved
 from hearts_env import make_policy
 from hearts_env.common.errors import BadValue
+from hearts_env.common.files import FilePath
+from hearts_env.networks.actors import Shape, is_built_in
+from hearts_env.networks.checkpoints import USERS_OWN
 from hearts_env.policies.names import parse_policy
+from hearts_env.policies.pytorch import NetworkPolicy, load_checkpoint
 from hearts_env.policies.trained import TrainedPolicy
 
 
-def start_files(source: str | os.PathLike[str] | None) -> list[Path]:
+def start_files(source: FilePath | None) -> list[Path]:
     """The checkpoint that `source` names, and then the state if it names a run's folder."""
     if source is None:
         return []
@@ -34,11 +35,11 @@ def start_files(source: str | os.PathLike[str] | None) -> list[Path]:
 
 
 def load_start(config: Config) -> NetworkPolicy:
-    encoder, network = config.encoder, config.network
-    if encoder == "cards-v1" and network in (None, "cards"):
-        encoder = None  # the checkpoint may read either version
-    checkpoint = start_files(config.start_from)[0]
-    return load_checkpoint(checkpoint, encoder, None if is_built_in(network) else network)
+    network = None if is_built_in(config.network) else config.network
+    # A run on cards-v1 may start from a checkpoint that reads either version.
+    is_upgrade = config.encoder == "cards-v1" and config.network in (None, "cards")
+    encoder = None if is_upgrade else config.encoder
+    return load_checkpoint(start_files(config.start_from)[0], encoder, network)
 
 
 def copy_first_weights(model: ActorCritic, shape: Shape, config: Config) -> None:
@@ -46,13 +47,13 @@ def copy_first_weights(model: ActorCritic, shape: Shape, config: Config) -> None
     if config.start_from is None:
         return
     start = load_start(config)
-    weights, later_encoder = start.actor.state_dict(), _has_later_encoder(shape, start.shape)
-    if later_encoder:  # its new columns come last in each layer, and start with no weight
+    weights = start.actor.state_dict()
+    if _has_later_encoder(shape, start.shape):  # its new columns come last, and start at 0
         for name, ours in model.actor.state_dict().items():
             weights[name] = functional.pad(
                 weights[name], (0, ours.shape[-1] - weights[name].shape[-1])
             )
-    elif start.shape != shape and shape.network != USERS_NETWORK:
+    elif start.shape != shape and shape.network != USERS_OWN:
         raise BadValue(
             f"To start from {config.start_from}, the run needs its network={start.shape.network}, "
             f"width={start.shape.width} and depth={start.shape.depth}."

@@ -10,18 +10,26 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hearts_baselines import files
 from hearts_baselines.config import ADJUSTABLE, BUDGETS, POLICY_SETTINGS, Config, number
 from hearts_baselines.run.budget import Spent
 from hearts_baselines.run.folder import Folder
+from hearts_baselines.run.logfile import LOG_TENSOR, Row, as_csv
 from hearts_env.common.errors import BadValue, whole_number
-from hearts_env.networks.files import escaped
+from hearts_env.networks.files import (
+    NEWEST_VERSION,
+    TRAINING_STATE,
+    CheckpointError,
+    escaped,
+    read_arrays,
+    read_header,
+)
+from hearts_env.networks.tensors import read_tensors, write_tensors
 from hearts_env.policies.names import parse_policy, shipped_name
 
-KIND = "training state"
 DAMAGED = "its metadata is damaged"
-LATER_SETTINGS = {"then": [], "snapshots": Config.snapshots, "mix": None, "warmup": 0}
-# Early runs of the cards network say this, for the same inputs as the cards encoder gives.
+# What format 1 may lack, with the values that its runs had.
+LATER_SETTINGS = {"then": [], "snapshots": 4, "mix": None, "warmup": 0}
+# Format 1 says this of the cards network, for the same inputs as the cards encoder gives.
 FIRST_CARDS_ENCODER = ("compact", "compact-v0", "<compact-v0>")
 
 
@@ -30,28 +38,35 @@ def write_state(
     settings: dict[str, Any],
     spent: Spent,
     sources: dict[str, str],
+    log: list[Row],
     tensors: dict[str, Tensor],
     played: NDArray[np.int8],
 ) -> None:
     """`played` is (workers, moves, tables): the cards since the tables were last dealt afresh."""
     metadata = {"settings": settings, "spent": dataclasses.asdict(spent), "sources": sources}
-    files.write_tensors(path, KIND, tensors | {"played": torch.from_numpy(played)}, metadata)
+    version = {"format_version": NEWEST_VERSION[TRAINING_STATE]}
+    text = torch.frombuffer(bytearray(as_csv(log)), dtype=torch.uint8)  # too long for the header
+    tensors = tensors | {"played": torch.from_numpy(played), LOG_TENSOR: text}
+    write_tensors(path, TRAINING_STATE, tensors, version | metadata)
+
+
+def _read_metadata(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise FileNotFoundError(f"There is no run to resume: {path} is missing.")
+    metadata = {"sources": {}} | read_header(path, TRAINING_STATE)[0]  # format 1 has none
+    if not all(isinstance(metadata.get(part), dict) for part in ("settings", "spent", "sources")):
+        raise CheckpointError(path, DAMAGED)
+    return metadata
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """A run's settings, as today's code would have written them."""
-    saved = LATER_SETTINGS | _with_full_names(_stored_settings(path))
-    if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
-        saved["encoder"] = "cards"
-    return saved
-
-
-def _stored_settings(path: Path) -> dict[str, Any]:
-    if not path.exists():
-        raise FileNotFoundError(f"There is no run to resume: {path} is missing.")
-    saved = files.read_header(path, KIND)[0].get("settings")
-    if not isinstance(saved, dict):
-        raise files.CheckpointError(path, DAMAGED)
+    """A run's settings, as the newest format has them."""
+    metadata = _read_metadata(path)
+    saved = metadata["settings"]
+    if metadata["format_version"] == 1:
+        saved = LATER_SETTINGS | _with_full_names(saved)
+        if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
+            saved["encoder"] = "cards"
     return saved
 
 
@@ -59,8 +74,8 @@ def _with_full_names(settings: dict[str, Any]) -> dict[str, Any]:
     return {n: _full_name(v) if n in POLICY_SETTINGS else v for n, v in settings.items()}
 
 
-def _full_name(stored: Any) -> Any:
-    """A bare name in a stored run means -v0, even in a pool or in an object's `<label>`."""
+def _full_name(stored: object) -> object:
+    """A bare name in format 1 means -v0, even in a pool or in an object's `<label>`."""
     if isinstance(stored, list):
         return [_full_name(each) for each in stored]
     if not isinstance(stored, str):
@@ -72,21 +87,22 @@ def _full_name(stored: Any) -> Any:
 
 
 def read_spent(path: Path) -> Spent:
-    metadata, _ = files.read_header(path, KIND)
+    saved = _read_metadata(path)["spent"]
     try:
-        # Early states do not count their stages, and an update plays one at most.
-        spent = Spent(**{"stages": metadata["spent"]["updates"]} | metadata["spent"])
+        # Format 1 does not count its stages, and an update plays one at most.
+        spent = Spent(**{"stages": saved["updates"]} | saved)
         whole_number("updates", spent.updates, 0)
         for name, value in dataclasses.asdict(spent).items():
             number(name, value)
     except (KeyError, TypeError, ValueError):
-        raise files.CheckpointError(path, DAMAGED) from None
+        raise CheckpointError(path, DAMAGED) from None
     return spent
 
 
 def check_resumable(folder: Folder, config: Config, settings: dict[str, Any]) -> None:
     path = folder.state
-    saved, spent = read_settings(path), read_spent(path)
+    saved = _with_full_names(read_settings(path))
+    spent = read_spent(path)
     _check_unedited(folder, settings)
     for name, value in _with_full_names(settings).items():  # one that the file lacks is newer
         if name not in ADJUSTABLE and (was := saved.get(name, value)) != value:
@@ -110,7 +126,7 @@ def _check_unedited(folder: Folder, settings: dict[str, Any]) -> None:
         shown = dict(json.loads(folder.config.read_bytes()))
     except (TypeError, ValueError, RecursionError):
         raise BadValue(f"Cannot resume: {folder.config} is not valid JSON. {remedy}") from None
-    stored = _stored_settings(folder.state)
+    stored = _read_metadata(folder.state)["settings"]
     for name in stored | shown:
         if shown.get(name) not in (stored.get(name), settings.get(name, stored.get(name))):
             raise BadValue(
@@ -120,41 +136,39 @@ def _check_unedited(folder: Folder, settings: dict[str, Any]) -> None:
             )
 
 
-def check_sources(path: Path, sources: dict[str, str]) -> None:
-    """Only those that both sides have count, since a `Pool` may gain and lose members."""
-    saved = files.read_header(path, KIND)[0].get("sources", {})
-    if not isinstance(saved, dict):
-        raise files.CheckpointError(path, DAMAGED)
+def check_sources(path: Path, sources: dict[str, str]) -> dict[str, str]:
+    """Returns the saved ones. Only those in both count, as a `Pool` may gain and lose members."""
+    saved = _read_metadata(path)["sources"]
     if changed := [what for what, digest in sources.items() if saved.get(what, digest) != digest]:
         raise BadValue(
             f"Cannot resume {path.parent}, as this has changed since it was saved: "
             f"{'; '.join(sorted(changed))}. Put it back, or begin a new run with --start-from "
             f"{path.parent} and another --out."
         )
+    return saved
 
 
 def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -> NDArray[np.int8]:
     """Copy the saved values into `tensors`, and return the cards played."""
-    _, shapes = files.read_header(path, KIND)
+    _, shapes = read_header(path, TRAINING_STATE)
     if len(played := shapes.get("played", ())) != 3 or played[::2] != (workers, tables):
-        raise files.CheckpointError(path, "its record of the cards played is damaged")
+        raise CheckpointError(path, "its record of the cards played is damaged")
     if "optimizer.count" in shapes:
         _restore_with_one_count(path, tensors)
-    elif spare := shapes.keys() - tensors.keys() - {"played"}:
-        raise files.CheckpointError(path, f"it holds {min(spare)}, which this network lacks")
+    elif spare := shapes.keys() - tensors.keys() - {"played", LOG_TENSOR}:
+        raise CheckpointError(path, f"it holds {min(spare)}, which this network lacks")
     else:
         copy_saved(path, tensors)
-    return files.read_tensors(path, ["played"])["played"].numpy()
+    return read_arrays(path, ["played"], finite=False)["played"]
 
 
 def copy_saved(path: Path, tensors: dict[str, Tensor]) -> None:
-    files.check_shapes(path, files.read_header(path, KIND)[1], tensors)
-    for name, saved in files.read_tensors(path, list(tensors)).items():
+    for name, saved in read_tensors(path, read_header(path, TRAINING_STATE)[1], tensors).items():
         tensors[name].copy_(saved)
 
 
 def _restore_with_one_count(path: Path, tensors: dict[str, Tensor]) -> None:
-    """The first release counted SOAP's steps once for all the parameters."""
+    """Format 1 may count SOAP's steps once for all the parameters."""
     count = torch.zeros((), dtype=torch.int64)
     others = {name: tensor for name, tensor in tensors.items() if not name.endswith(".count")}
     copy_saved(path, others | {"optimizer.count": count})

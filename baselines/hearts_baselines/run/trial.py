@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from hearts_baselines.config import Config
-from hearts_baselines.networks.critic import Critic
-from hearts_baselines.run.logfile import own_column
+from hearts_baselines.run.critic import Critic
+from hearts_baselines.run.logfile import COLUMNS, EVALUATION
 from hearts_baselines.run.model import ActorCritic
-from hearts_baselines.run.rollouts import Decisions
+from hearts_baselines.run.rollouts import ModelInputs
 from hearts_baselines.run.workers import has_fast_bf16
 from hearts_env.common.errors import BadType, BadValue
 
@@ -21,19 +21,19 @@ NUDGE = 0.05
 
 
 def checked_model(
-    actor: nn.Module, config: Config, device: torch.device, decisions: Decisions
+    actor: nn.Module, config: Config, device: torch.device, decisions: ModelInputs
 ) -> ActorCritic:
     """`actor` with a new critic. Its weights and buffers are left as they were."""
     model = ActorCritic(actor, device, bf16=False)
     with torch.no_grad():
         _scores(model, decisions)  # lazy layers make their weights now
-    _try_after_others(model, decisions)
-    shared = _try(model, decisions)
-    _try_alone(model, decisions)
+    _check_no_memory(model, decisions)
+    shared = _check_play_and_learning(model, decisions)
+    _check_rows_independent(model, decisions)
     if config.precision == "bf16" or (config.precision == "auto" and has_fast_bf16(device)):
         model.bf16 = True
         try:
-            _try(model, decisions)
+            _check_play_and_learning(model, decisions)
         except ValueError as error:
             if config.precision == "bf16":
                 raise BadValue(f"{error} It does work with precision=fp32.") from error
@@ -47,13 +47,13 @@ def checked_model(
     return model
 
 
-def _try(model: ActorCritic, decisions: Decisions) -> int:
+def _check_play_and_learning(model: ActorCritic, decisions: ModelInputs) -> int:
     """Play and learn once. Returns how many numbers the actor shares with the critic."""
     actor, name = model.actor, type(model.actor).__name__
     with torch.no_grad():
-        noise = _random_state(model.device)
+        rng_state = _random_state(model.device)
         played, shared = _scores(model, decisions)
-    if noise != (noise := _random_state(model.device)):
+    if rng_state != (rng_state := _random_state(model.device)):
         warnings.warn(f"{name} is random even in evaluation mode, so runs are noisy.", stacklevel=1)
     if not all(isinstance(entry, Tensor) for entry in actor.state_dict().values()):
         raise BadType(f"{name} cannot be saved: its state_dict() must hold tensors only.")
@@ -73,7 +73,7 @@ def _try(model: ActorCritic, decisions: Decisions) -> int:
     ):
         raise BadValue(f"{name}'s gradient holds NaN or infinity. Expected finite numbers.")
     model.trains_differently |= (
-        noise != _random_state(model.device)
+        rng_state != _random_state(model.device)
         or not all(torch.equal(tensor, before[key]) for key, tensor in actor.state_dict().items())
         or not torch.allclose(played, learned, atol=1e-4)
     )
@@ -83,7 +83,7 @@ def _try(model: ActorCritic, decisions: Decisions) -> int:
 
 
 @torch.no_grad()
-def _try_after_others(model: ActorCritic, decisions: Decisions) -> None:
+def _check_no_memory(model: ActorCritic, decisions: ModelInputs) -> None:
     """A row is another hand or seat at the next call, so no call may see an earlier one."""
     observation, mask = model.inputs(decisions)
 
@@ -94,7 +94,8 @@ def _try_after_others(model: ActorCritic, decisions: Decisions) -> None:
         torch.manual_seed(0)
         return model.actor(observation.clone(), mask.clone())[mask]
 
-    name, devices = type(model.actor).__name__, [model.device] * (model.device.type == "cuda")
+    name = type(model.actor).__name__
+    devices = [model.device] if model.device.type == "cuda" else []
     with (
         torch.random.fork_rng(devices),
         _nudged(model.actor),
@@ -125,9 +126,9 @@ def _nudged(actor: nn.Module) -> Iterator[None]:
 
 
 @torch.no_grad()
-def _try_alone(model: ActorCritic, decisions: Decisions) -> None:
+def _check_rows_independent(model: ActorCritic, decisions: ModelInputs) -> None:
     """A batch may hold other seats' views of the same deal, so no row may see another."""
-    rows = map(Decisions._make, zip(*(field[:, None] for field in decisions), strict=True))
+    rows = map(ModelInputs._make, zip(*(field[:, None] for field in decisions), strict=True))
     together = _scores(model, decisions)[0]
     alone = torch.cat([_scores(model, row)[0] for row in rows])
     repeats = torch.allclose(together, _scores(model, decisions)[0])
@@ -139,7 +140,7 @@ def _try_alone(model: ActorCritic, decisions: Decisions) -> None:
         )
 
 
-def _scores(model: ActorCritic, decisions: Decisions) -> tuple[Tensor, Tensor | None]:
+def _scores(model: ActorCritic, decisions: ModelInputs) -> tuple[Tensor, Tensor | None]:
     """The legal cards' scores, and what the actor shares with the critic."""
     observation, mask = model.inputs(decisions)
     given, legal = observation.clone(), mask.clone()
@@ -162,7 +163,7 @@ def _scores(model: ActorCritic, decisions: Decisions) -> tuple[Tensor, Tensor | 
     return scores[mask].float(), shared
 
 
-def _auxiliary_losses(model: ActorCritic, decisions: Decisions) -> dict[str, Tensor]:
+def _auxiliary_losses(model: ActorCritic, decisions: ModelInputs) -> dict[str, Tensor]:
     what = f"{type(model.actor).__name__}.auxiliary_loss"
     expected = "auxiliary_loss(self, batch) to return a dict from names to finite scalar tensors"
     action = torch.from_numpy(decisions.action_mask.argmax(1)).to(model.device)
@@ -171,7 +172,7 @@ def _auxiliary_losses(model: ActorCritic, decisions: Decisions) -> dict[str, Ten
     if not isinstance(losses, Mapping):
         raise BadType(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
     for name, loss in losses.items():
-        if not isinstance(name, str) or own_column(name):
+        if not isinstance(name, str) or name in COLUMNS or EVALUATION.fullmatch(name):
             raise BadValue(f"{what} needs a name that the log does not use, not {name!r}.")
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.isfinite()):
             found = "NaN" if isinstance(loss, Tensor) and loss.isnan().any() else f"{loss!r:.40}"

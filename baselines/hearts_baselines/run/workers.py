@@ -14,7 +14,7 @@ from hearts_env.compiler.host import processor_has
 
 T = TypeVar("T")
 
-MEETING_PLACE = "HEARTS_WORKERS_STORE"  # the variable that names a file to meet through
+STORE_VARIABLE = "HEARTS_WORKERS_STORE"  # names the file through which workers meet
 LOCAL_GLOO = "loopback"  # our name for gloo on 127.0.0.1
 
 
@@ -37,17 +37,17 @@ class Workers:
     def __init__(self, device: str) -> None:
         self.size = world_size()
         self.rank = int(os.environ.get("RANK", "0")) if self.size > 1 else 0
-        self.leads = self.rank == 0
+        self.is_first = self.rank == 0
         self.device = _find_device(device, self.size)
         self._owns_group = self.size > 1 and not distributed.is_initialized()
         if self._owns_group:
-            file = os.environ.get(MEETING_PLACE)
+            file = os.environ.get(STORE_VARIABLE)
             store = distributed.FileStore(file, -1) if file else None
             backend = "nccl" if self.device.type == "cuda" else "gloo"
             if file and backend == "gloo":
                 backend = LOCAL_GLOO
                 distributed.Backend.register_backend(backend, _gloo_on_loopback, devices=["cpu"])
-            with _in_touch():
+            with _noticing_lost_workers():
                 distributed.init_process_group(
                     backend, store=store, rank=self.rank, world_size=self.size
                 )
@@ -56,7 +56,7 @@ class Workers:
         """Every worker's `value`, by rank. It also makes them wait for each other."""
         values = [value] * self.size
         if self.size > 1:
-            with _in_touch():
+            with _noticing_lost_workers():
                 distributed.all_gather_object(values, value)
         return values
 
@@ -64,14 +64,14 @@ class Workers:
         self.gather(None)
 
     @contextlib.contextmanager
-    def first_goes_first(self) -> Iterator[None]:
+    def first_then_others(self) -> Iterator[None]:
         """The others run the block after the first worker, and so find its kernels compiled."""
-        if not self.leads:
+        if not self.is_first:
             self.wait()
         try:
             yield
         finally:
-            if self.leads:
+            if self.is_first:
                 self.wait()
 
     def average_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
@@ -81,7 +81,7 @@ class Workers:
         used = torch.tensor([p.grad is not None for p in parameters], device=self.device)
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), used]) / self.size
-        with _in_touch():
+        with _noticing_lost_workers():
             self._add_up(flat)
         *means, used = flat.split([*(p.numel() for p in parameters), len(parameters)])
         for parameter, mean, by_any in zip(parameters, means, used.tolist(), strict=True):
@@ -98,11 +98,11 @@ class Workers:
         sending.wait()
         values += theirs
 
-    def align(self, tensors: Iterable[Tensor]) -> None:
+    def broadcast(self, tensors: Iterable[Tensor]) -> None:
         """Give every worker the first one's values."""
         if self.size > 1 and (ours := [tensor.detach() for tensor in tensors]):
             firsts = [tensor.cpu() for tensor in ours]
-            with _in_touch():
+            with _noticing_lost_workers():
                 distributed.broadcast_object_list(firsts, src=0)
             for tensor, first in zip(ours, firsts, strict=True):
                 tensor.copy_(first)
@@ -122,7 +122,7 @@ def _gloo_on_loopback(store: Any, rank: int, size: int, timeout: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _in_touch() -> Iterator[None]:
+def _noticing_lost_workers() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:

@@ -1,4 +1,4 @@
-"""The core's safetensors files, in tensors."""
+"""The safetensors files of `files.py`, read and written as PyTorch tensors."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,17 +8,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hearts_env.common.files import write_atomically
 from hearts_env.networks.files import (
     CheckpointError,
     Shapes,
     read_arrays,
-    read_header,
     shape_mismatch,
     write_arrays,
 )
-
-__all__ = ["CheckpointError", "read_header", "write_atomically"]
 
 
 def write_tensors(
@@ -35,14 +31,14 @@ def _as_array(tensor: Tensor) -> NDArray[Any]:
     return tensor.numpy(force=True)
 
 
+def read_tensors(
+    path: Path, shapes: Shapes, like: Mapping[str, Tensor], finite: bool = False
+) -> dict[str, Tensor]:
+    """The file's tensors of the names in `like`. Its `shapes` are checked before any is read."""
+    if reason := shape_mismatch(shapes, shapes_of(like)):
+        raise CheckpointError(path, reason)
+    return {name: torch.tensor(array) for name, array in read_arrays(path, like, finite).items()}
+
+
 def shapes_of(tensors: Mapping[str, Tensor]) -> Shapes:
     return {name: tuple(tensor.shape) for name, tensor in tensors.items()}
-
-
-def check_shapes(path: Path, shapes: Shapes, expected: Mapping[str, Tensor]) -> None:
-    if reason := shape_mismatch(shapes, shapes_of(expected)):
-        raise CheckpointError(path, reason)
-
-
-def read_tensors(path: Path, names: list[str], finite: bool = False) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in read_arrays(path, names, finite).items()}

@@ -1,12 +1,10 @@
 """The critic, which sees all four hands."""
 
-import math
-
 from torch import Tensor, nn
 
-from hearts_baselines.networks.built_in import LANES, initialise
-
-SEATS = 4
+from hearts_env.engine.cards import SEATS
+from hearts_env.networks.forward import third_of
+from hearts_env.networks.modules import initialise
 
 
 class Critic(nn.Module):
@@ -17,14 +15,14 @@ class Critic(nn.Module):
 
     def __init__(self, seat_features: int, shared: int, width: int) -> None:
         super().__init__()
-        seat_width = LANES * math.ceil(width / 3 / LANES)
+        seat_width = third_of(width)
         self.seat = nn.Linear(seat_features, seat_width)
         self.from_seats = nn.Linear(SEATS * seat_width, 2 * seat_width)
         if shared:
             self.from_actor = nn.Linear(shared, 2 * seat_width, bias=False)
         self.hidden = nn.Linear(2 * seat_width, seat_width)
         self.output = nn.Linear(seat_width, SEATS)
-        initialise(self)
+        initialise(self, self.output)
 
     def forward(self, seat_features: Tensor, shared: Tensor | None) -> Tensor:
         seats = self.seat(seat_features.flatten(0, 1)).relu_()
