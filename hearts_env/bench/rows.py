@@ -63,8 +63,8 @@ ROWS = {
         Workload("against mixed", partial(workloads.against, "mixed")),
     ),
     "league": Benchmark(
-        Workload("against eight checkpoints", workloads.eight_checkpoints),
-        Workload("against one", workloads.one_checkpoint),
+        Workload("against eight checkpoints", partial(workloads.checkpoints, 8)),
+        Workload("against one", partial(workloads.checkpoints, 1)),
     ),
     "training": Benchmark(
         Workload("self-play PPO, learning", workloads.training),

@@ -81,16 +81,13 @@ def pool_of_levels() -> Work:
     return against(Pool({"beginner": 1, "intermediate": 1, "advanced-v0": 1}))
 
 
-def one_checkpoint() -> Work:
-    return against(shipped_weights("expert-v0"), STEPS_A_HAND)
-
-
-def eight_checkpoints() -> Work:
+def checkpoints(count: int) -> Work:
     """Each is loaded by itself, so that they share no weights."""
-    pool = Pool({shipped_weights("expert-v0"): 1})
-    for number in range(1, 8):
-        pool.add(shipped_weights("expert-v0"), name=str(number))
-    return against(pool, STEPS_A_HAND)
+    path = shipped_weights("expert-v0")
+    pool = Pool({path: 1})
+    for number in range(1, count):
+        pool.add(path, name=str(number))
+    return against(pool if count > 1 else path, STEPS_A_HAND)
 
 
 def fill_arrays() -> Work:
@@ -113,7 +110,8 @@ def vector_env() -> Work:
     )
 
 
-def _aec_loop(env: AECEnv) -> Work:
+def aec(make_env: Callable[[], AECEnv] = hearts_v0.env) -> Work:
+    env = make_env()
     env.reset(seed=0)
 
     def work() -> int:
@@ -129,10 +127,6 @@ def _aec_loop(env: AECEnv) -> Work:
         return steps
 
     return work
-
-
-def aec() -> Work:
-    return _aec_loop(hearts_v0.env())
 
 
 def native_hands(bot: str) -> Work:
@@ -235,7 +229,7 @@ def training() -> TimedWork:
 def texas_holdem() -> Work:
     from pettingzoo.classic.rlcard_envs import texas_holdem
 
-    return _aec_loop(texas_holdem.env())
+    return aec(texas_holdem.env)
 
 
 def openspiel_loop() -> Work:

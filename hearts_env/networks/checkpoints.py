@@ -23,7 +23,7 @@ FIRST_CARDS_ENCODER = "compact-v0"
 class TrainingSetup(NamedTuple):
     """What a network reads, and the game that it was trained for."""
 
-    encoder: Encoder
+    encoder: Any
     rules: Rules
     episode: str
     other_rules: tuple[Rules, ...] = ()  # those that were mixed into its training

@@ -1,16 +1,10 @@
 """The files that a run leaves, and the rules for who may change them."""
 
 import contextlib
-import os
 import shutil
-import sys
-import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
-
-_HELD: set[tuple[Path, int, int]] = set()  # each locked folder, with its process and thread
 
 
 class Folder:
@@ -29,26 +23,23 @@ class Folder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out, if the folder exists. The thread that holds it may lock it again."""
-        holder = self.path.resolve(), os.getpid(), threading.get_ident()
-        if holder in _HELD or not self.path.is_dir():
-            yield
-            return
-        with (self.path / ".lock").open("ab") as file:
-            try:
-                _lock(file)
-            except (BlockingIOError, PermissionError):
-                raise FileExistsError(f"Another run is training in {self.path} now.") from None
-            except OSError as error:  # some cluster file systems have no locks
-                warnings.warn(
-                    f"Cannot lock {self.path} ({error.strerror}), so start no other run in it.",
-                    stacklevel=1,
+        from filelock import FileLock, Timeout  # of the train extra, which `hearts --help` may lack
+
+        with contextlib.ExitStack() as stack:
+            if self.path.is_dir():
+                # A soft lock would outlive a killed run, and keep it from being resumed.
+                lock = FileLock(
+                    self.path.resolve() / ".lock", is_singleton=True, fallback_to_soft=False
                 )
-            _HELD.add(holder)
-            try:
+                try:
+                    stack.enter_context(lock.acquire(blocking=False))
+                except Timeout:
+                    raise FileExistsError(f"Another run is training in {self.path} now.") from None
+                except OSError as error:  # some cluster file systems have no locks
+                    failure = f"Cannot lock {self.path} ({error.strerror})"
+                    warnings.warn(f"{failure}, so start no other run in it.", stacklevel=1)
                 self._finish_replacing()
-                yield
-            finally:
-                _HELD.remove(holder)
+            yield
 
     @contextlib.contextmanager
     def replacing(self) -> Iterator["Folder"]:
@@ -79,15 +70,3 @@ class Folder:
 
     def _logs(self) -> list[Path]:
         return [self.log, self.curve, *self.events.glob("events.out.tfevents.*")]
-
-
-def _lock(file: BinaryIO) -> None:
-    """Until the file is closed or the process dies. It does not wait."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

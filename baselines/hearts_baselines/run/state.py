@@ -53,7 +53,8 @@ def write_state(
 def _read_metadata(path: Path) -> dict[str, Any]:
     if not path.exists():
         raise FileNotFoundError(f"There is no run to resume: {path} is missing.")
-    metadata = {"sources": {}} | read_header(path, TRAINING_STATE)[0]  # format 1 has none
+    metadata, _ = read_header(path, TRAINING_STATE)
+    metadata.setdefault("sources", {})  # format 1 has none
     if not all(isinstance(metadata.get(part), dict) for part in ("settings", "spent", "sources")):
         raise CheckpointError(path, DAMAGED)
     return metadata
