@@ -62,12 +62,9 @@ def _read_metadata(path: Path) -> dict[str, Any]:
 
 def read_settings(path: Path) -> dict[str, Any]:
     """A run's settings, as the newest format has them."""
-    metadata = _read_metadata(path)
-    saved = metadata["settings"]
-    if metadata["format_version"] == 1:
-        saved = LATER_SETTINGS | _with_full_names(saved)
-        if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
-            saved["encoder"] = "cards"
+    saved = LATER_SETTINGS | _with_full_names(_read_metadata(path)["settings"])
+    if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
+        saved["encoder"] = "cards"
     return saved
 
 
@@ -102,8 +99,7 @@ def read_spent(path: Path) -> Spent:
 
 def check_resumable(folder: Folder, config: Config, settings: dict[str, Any]) -> None:
     path = folder.state
-    saved = _with_full_names(read_settings(path))
-    spent = read_spent(path)
+    saved, spent = read_settings(path), read_spent(path)
     _check_unedited(folder, settings)
     for name, value in _with_full_names(settings).items():  # one that the file lacks is newer
         if name not in ADJUSTABLE and (was := saved.get(name, value)) != value:
