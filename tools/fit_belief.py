@@ -90,7 +90,7 @@ def sharings() -> list[NDArray[np.int64]]:
     setting, card = np.divmod(row, CARDS)
     suit = card // RANKS
     relation = np.where(suit == held // RANKS, CARDS + RANKS + held - card, held)
-    by_kind = [clues.STAGES * clues.MOONS, clues.STAKES, clues.WEARS]
+    by_kind = [clues.STAGES * clues.MOONS, clues.STAKES, clues.DEPLETIONS]
     kinds = np.concatenate([np.arange(clues.KINDS).repeat(each) for each in by_kind])
     kind = np.where(setting < len(kinds), kinds[setting % len(kinds)], setting)
     keys = (row, held), (setting, suit, relation), (kind, card, held)

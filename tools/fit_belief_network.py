@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from hearts_env.belief import clues, deals, events
 from hearts_env.belief import network as net
 from hearts_env.belief.events import GAINS, HELD
-from hearts_env.belief.network import UNITS, Judge
+from hearts_env.belief.network import UNITS, Scorer
 from hearts_env.compiler.intrinsics import add_up, lowest, scratch
 from hearts_env.compiler.memory import CACHE_LINE, Rows
 from hearts_env.engine.cards import without_lowest
@@ -45,21 +45,22 @@ def add_to_cards(cards: int, change: NDArray, gradient: Rows) -> None:
 
 @compiled
 def add_deal(
-    judge: Judge,
+    scorer: Scorer,
     hands: NDArray,
     error: np.float32,
     network: Rows,
     gradient: Rows,
-    sums: Judge,
+    sums: Scorer,
 ) -> None:
-    """`sums` gathers the gradients of the judge's own biases and gains."""
-    inputs, change = judge.inputs.units, _scratch_row().units
-    net.hold(judge, hands, network)
-    net.hold(sums, (0, 0, 0), network)
-    for at in range(judge.story.length):
-        event, gains, to_gains = judge.story.events[at], judge.gains[at].units, sums.gains[at].units
+    """`sums` gathers the gradients of the scorer's own biases and gains."""
+    inputs, change = scorer.inputs.units, _scratch_row().units
+    net.sum_held(scorer, hands, network)
+    net.sum_held(sums, (0, 0, 0), network)
+    for at in range(scorer.history.length):
+        event = scorer.history.events[at]
+        gains, to_gains = scorer.gains[at].units, sums.gains[at].units
         rows = events.hand_rows(event, hands[event.other])
-        net.sum_inputs(judge, at, rows, network, inputs)
+        net.sum_inputs(scorer, at, rows, network, inputs)
         for unit in range(UNITS):
             live = error if inputs[unit] > 0 else np.float32(0)
             change[unit] = live * gains[unit]
@@ -78,27 +79,27 @@ def add_gradient(
 ) -> float:
     """Returns the nats that the network gains over the clues, on the true deals together."""
     found, ways, gained = clues.scratch_clues(), deals.scratch_ways(), 0.0
-    judge, sums = net.scratch_judge(), net.scratch_judge()
+    scorer, sums = net.scratch_scorer(), net.scratch_scorer()
     for row in range(len(views)):
         view, draws = views[row], fold_in(rng_key, row)
         clues.weigh_cards(view, table, found)
         deals.count_ways(found, ways)
-        net.read_view(view, network, judge)
-        net.draw_candidates(view, found, ways, draws, judge.hands[1:CANDIDATES])
-        judge.hands[0, 0], judge.hands[0, 1], judge.hands[0, 2] = hands[row]
-        net.judge_candidates(judge, CANDIDATES, network)
-        gained += math.log(judge.chances[0] * CANDIDATES)
-        for at in range(judge.story.length):
+        net.read_view(view, network, scorer)
+        net.draw_candidates(view, found, ways, draws, scorer.hands[1:CANDIDATES])
+        scorer.hands[0, 0], scorer.hands[0, 1], scorer.hands[0, 2] = hands[row]
+        net.score_candidates(scorer, CANDIDATES, network)
+        gained += math.log(scorer.chances[0] * CANDIDATES)
+        for at in range(scorer.history.length):
             net.clear_row(sums.biases[at])
             net.clear_row(sums.gains[at])
         for at in range(CANDIDATES):
-            error = judge.chances[at] - (at == 0)
+            error = scorer.chances[at] - (at == 0)
             if abs(error) > SMALL_ERROR * pick_fraction(fold_in(draws, -1 - at)):
                 error = math.copysign(max(abs(error), SMALL_ERROR), error)
-                add_deal(judge, judge.hands[at], np.float32(error), network, gradient, sums)
-        for at in range(judge.story.length):
-            add_to_cards(judge.story.events[at].shown, sums.biases[at].units, gradient)
-            for setting in judge.story.events[at].rows:
+                add_deal(scorer, scorer.hands[at], np.float32(error), network, gradient, sums)
+        for at in range(scorer.history.length):
+            add_to_cards(scorer.history.events[at].shown, sums.biases[at].units, gradient)
+            for setting in scorer.history.events[at].rows:
                 bias, gain = gradient[setting].units, gradient[GAINS + setting].units
                 add_up((bias, sums.biases[at].units), bias)
                 add_up((gain, sums.gains[at].units), gain)

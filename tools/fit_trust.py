@@ -1,6 +1,6 @@
 """Learn from a seat's clues whether it is careless, which the belief needs to know.
 
-    python tools/fit_trust.py expert-v1 runs/oddness.npy
+    python tools/fit_trust.py expert-v1 runs/carelessness.npy
 
 The policy plays itself, but some seats play at random. It is a logistic regression, by Adagrad.
 """
@@ -43,14 +43,14 @@ def moves(policy: str, seed: int) -> Iterator[tuple[Rows, NDArray[np.bool_]]]:
 
 
 @numba.njit(fastmath=True)
-def add_gradient(views: Rows, careless: NDArray, oddness: NDArray, gradient: NDArray) -> float:
-    """Returns the log-loss. `oddness` is in nats."""
+def add_gradient(views: Rows, careless: NDArray, carelessness: NDArray, gradient: NDArray) -> float:
+    """Returns the log-loss. `carelessness` is in nats."""
     found, loss = clues.scratch_clues(), 0.0
     for row in range(len(views)):
         clues.read_clues(views[row], found)
         for other in range(clues.OTHERS):
             rows = found.rows[other + 1, : found.found[other + 1]]
-            error = 1 / (1 + math.exp(-oddness[rows].sum())) - careless[row, other]
+            error = 1 / (1 + math.exp(-carelessness[rows].sum())) - careless[row, other]
             loss -= math.log(1 - abs(error))
             for clue in rows:
                 gradient[clue] += error
@@ -63,20 +63,18 @@ def add_gradient(views: Rows, careless: NDArray, oddness: NDArray, gradient: NDA
 @click.option("--hands", default=300_000)
 @click.option("--seed", default=1000)
 def main(policy: str, out: Path, hands: int, seed: int) -> None:
-    oddness, squares = np.zeros(clues.ROWS), np.full(clues.ROWS, FIRST_SQUARES)
+    carelessness, squares = np.zeros(clues.ROWS), np.full(clues.ROWS, FIRST_SQUARES)
     total, played = math.ceil(hands / TABLES), moves(f"{policy}:temperature=1.5", seed)
     for done in range(total):
-        gradient, loss, seats = np.zeros_like(oddness), 0.0, 0
+        gradient, loss, seats = np.zeros_like(carelessness), 0.0, 0
         for _, (views, careless) in zip(range(MOVES), played, strict=False):
             gradient[:] = 0
-            loss, seats = (
-                loss + add_gradient(views, careless, oddness, gradient),
-                seats + careless.size,
-            )
+            loss += add_gradient(views, careless, carelessness, gradient)
+            seats += careless.size
             squares += gradient * gradient
-            oddness -= RATE * (1 - done / total) * gradient / np.sqrt(squares)
+            carelessness -= RATE * (1 - done / total) * gradient / np.sqrt(squares)
         click.echo(f"{(done + 1) * TABLES:,} hands: {loss / seats:.3f} nats a seat")
-    np.save(out, np.rint(oddness / math.log(clues.STEP)).clip(-127, 127).astype(np.int8))
+    np.save(out, np.rint(carelessness / math.log(clues.STEP)).clip(-127, 127).astype(np.int8))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """Tune a bot's weights, and write them back to its version's file.
 
 Each trial of evolution strategies plays the same fresh deals with the weights nudged one way and
-then the opposite way, against an opponent drawn from a mix. The part `play` has too many weights
-for that, and is fitted by bot_fit.py. docs/opponents.md gives the commands.
+then the opposite way, against an opponent drawn from a mix. docs/opponents.md has the commands.
 """
 
 import dataclasses
@@ -12,13 +11,11 @@ from typing import Any
 
 import click
 import numpy as np
-from bot_fit import fit
-from bot_lessons import Sections, bot_with, lessons
 from numpy.typing import NDArray
 
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
-from hearts_env.bots.weights import WEIGHTS_FILES
+from hearts_env.bots.weights import WEIGHTS_FILES, pack
 from hearts_env.cli.console import notice, progress_bar
 from hearts_env.game.rules import make_rules
 from hearts_env.policies import Policy, make_policy
@@ -30,9 +27,7 @@ SEATS = 2  # alone, a bot learns to gamble on moons that only weak opponents all
 DEALS_A_TRIAL = 256
 HANDS_A_MATCH = 11
 MOMENTUM, MEMORY = 0.7, 0.98  # Adam's two decays
-LESSON_HANDS = 12_000
-TEACHER = "expert-v0"
-SHOOTERS_DARING = 2.0
+SHOOTERS_MOON_BIAS = 2.0
 SMALLEST_NUDGE = {"alarm": 0.15, "moon": 0.3}  # these sections work on a smaller scale than 0.6
 HEADER = "# The weight of each consideration, by level and section. Tuned by tools/tune_bots.py.\n"
 TABLES = """\
@@ -45,6 +40,7 @@ LEVELS = {
     "advanced-v1": ("advanced", 1),
 }
 
+Sections = dict[str, dict[str, Any]]
 Vector = NDArray[np.float64]
 Mix = tuple[list[Policy | None], Vector]
 
@@ -65,7 +61,7 @@ PARTS = {
 }
 
 
-class Knobs:
+class TunedWeights:
     """The weights that are being tuned, as one vector. Tables by stage are left as they are."""
 
     def __init__(self, level: str, sections: Sections, part: Part) -> None:
@@ -83,14 +79,16 @@ class Knobs:
         floors = [SMALLEST_NUDGE.get(section, 0.6) for section, _ in self.names]
         self.scale = np.repeat(floors, self._sizes) + 0.4 * np.abs(self.start)
 
-    def turn_to(self, vector: Vector) -> None:
+    def set_to(self, vector: Vector) -> None:
         values = np.split(vector, np.cumsum(self._sizes)[:-1])
         for (section, name), weight in zip(self.names, values, strict=True):
             self.sections[section][name] = weight.squeeze()
 
     def bot(self, vector: Vector) -> CompiledBot:
-        self.turn_to(vector)
-        return bot_with(self.level, self.sections)
+        self.set_to(vector)
+        bot = CompiledBot(self.level, 0)
+        bot.packed[self.level] = pack(self.sections)[: bot.packed[self.level].size]
+        return bot
 
 
 def read_weights(version: int) -> dict[str, Sections]:
@@ -108,18 +106,11 @@ def write_weights(version: int, levels: dict[str, Sections]) -> None:
     WEIGHTS_FILES[version].write_text("".join(lines), encoding="utf-8")
 
 
-def start_afresh(sections: Sections) -> None:
-    """Go back to the weights of `advanced-v0`, with every later consideration at zero."""
-    first = read_weights(0)["advanced"]
-    for section in sections.keys() - {"care"}:
-        sections[section] = dict.fromkeys(sections[section], 0.0) | first.get(section, {})
-
-
 def moon_shooter(version: int) -> Policy:
     """That version of `advanced`, but it goes for every moon that is at all plausible."""
     shooter = CompiledBot("advanced", 0, version)
     for name in ("base", "before_pass"):
-        shooter.packed["advanced"]["moon"][name] += SHOOTERS_DARING
+        shooter.packed["advanced"]["moon"][name] += SHOOTERS_MOON_BIAS
     return shooter
 
 
@@ -141,70 +132,46 @@ def strength(series: Duplicate, bot: Policy, opponent: Policy, numbers: range) -
 
 
 def evolve(
-    knobs: Knobs, part: Part, mix: Mix, steps: int, nudge: float, rate: float, seed: int
+    tuned: TunedWeights, part: Part, mix: Mix, steps: int, nudge: float, rate: float, seed: int
 ) -> None:
     (opponents, chances), random = mix, np.random.default_rng(seed)
     deals = DEALS_A_TRIAL // (HANDS_A_MATCH if part.episode == "match" else 1)
     series = Duplicate(
         deals, SEATS, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1
     )
-    weights, (mean, square), played = knobs.start.copy(), np.zeros((2, len(knobs.start))), 0
+    weights, (mean, square), played = tuned.start.copy(), np.zeros((2, len(tuned.start))), 0
     with progress_bar("Steps", steps) as advance:
         for step in range(steps):
-            slope, itself = np.zeros_like(weights), knobs.bot(weights)
+            slope, itself = np.zeros_like(weights), tuned.bot(weights)
             for drawn in random.choice(len(opponents), TRIALS_A_STEP, p=chances):
                 direction = random.choice([-1.0, 1.0], len(weights))
                 numbers, played = range(played, played + deals), played + deals
                 for sign in (1, -1):
-                    bot = knobs.bot(weights + sign * nudge * knobs.scale * direction)
+                    bot = tuned.bot(weights + sign * nudge * tuned.scale * direction)
                     opponent = opponents[drawn] or itself
                     slope += sign * direction * strength(series, bot, opponent, numbers)
             mean = MOMENTUM * mean + (1 - MOMENTUM) * slope
             square = MEMORY * square + (1 - MEMORY) * slope**2
             spread = np.sqrt(square / (1 - MEMORY ** (step + 1))) + 1e-9
-            weights += rate * (1 - step / steps) * knobs.scale * mean / spread
+            weights += rate * (1 - step / steps) * tuned.scale * mean / spread
             advance(1)
-    knobs.turn_to(weights)
+    tuned.set_to(weights)
     notice(f"Tuned {len(weights)} weights on {played:,} deals.")
-
-
-def teach(sections: Sections, mix: Mix, moon_hands: int, seed: int) -> None:
-    teacher, random, batches = make_policy(TEACHER), np.random.default_rng(seed), []
-    courses = [(LESSON_HANDS, False), (moon_hands, True)][: 1 + bool(moon_hands)]
-    with progress_bar("Lessons", len(courses) * len(mix[0])) as advance:
-        for hands, moons in courses:
-            for opponent, share in zip(*mix, strict=True):
-                deals = int(random.integers(FIRST_TUNING_SEED, 2**31))
-                batches += lessons(sections, teacher, opponent, int(hands * share), deals, moons)
-                advance(1)
-    fit(sections, [batches[place] for place in random.permutation(len(batches))])
-    notice(f"Fitted the card play on {sum(batch.decision[-1] + 1 for batch in batches):,} choices.")
 
 
 @click.command()
 @click.argument("name", type=click.Choice(list(LEVELS)))
 @click.option("--against", multiple=True, required=True, metavar="POLICY=SHARE")
-@click.option("--part", type=click.Choice([*PARTS, "play"]), default="hand")
+@click.option("--part", type=click.Choice(list(PARTS)), default="hand")
 @click.option("--steps", default=200, show_default=True)
 @click.option("--nudge", default=0.3, show_default=True, help="A trial's size, in scales.")
 @click.option("--rate", default=0.06, show_default=True, help="The first step's size, in scales.")
-@click.option("--moon-hands", default=0, help="For `play`: hands whose moons are played out.")
-@click.option("--afresh", is_flag=True, help="Start advanced-v1 from the weights of v0.")
 @click.option("--seed", default=0, show_default=True)
-def main(
-    name: str, against: Sequence[str], part: str, moon_hands: int, afresh: bool, **settings: Any
-) -> None:
+def main(name: str, against: Sequence[str], part: str, **settings: Any) -> None:
     """Tune the bot NAME from its present weights. A POLICY may also be `self` or `shooter`."""
     level, version = LEVELS[name]
-    if (afresh or part == "play") and not version:
-        raise click.UsageError("--afresh and --part play are for advanced-v1.")
     levels, mix = read_weights(version), read_mix(against, version)
-    if afresh:
-        start_afresh(levels[level])
-    if part == "play":
-        teach(levels[level], mix, moon_hands, settings["seed"])
-    else:
-        evolve(Knobs(level, levels[level], PARTS[part]), PARTS[part], mix, **settings)
+    evolve(TunedWeights(level, levels[level], PARTS[part]), PARTS[part], mix, **settings)
     write_weights(version, levels)
     notice(f"Wrote {WEIGHTS_FILES[version]}.")
 

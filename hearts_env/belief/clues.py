@@ -6,13 +6,14 @@ order of play matters. `tools/fit_belief.py` learns the table.
 """
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import lowest, popcount, scratch, select
+from hearts_env.compiler.memory import Int64, dtype_of
 from hearts_env.engine.cards import (
     ANY_CARD,
     CARDS,
@@ -33,8 +34,6 @@ from hearts_env.engine.sampling import may_hold
 from hearts_env.engine.state import HOLD, SeatView
 from hearts_env.engine.views import unseen_cards
 
-Clues: TypeAlias = Any  # one CLUES record
-
 KINDS = 5
 LEAD, DUCK, BEAT, TAKE, DISCARD = range(KINDS)  # to take is to beat as the trick's last card
 STAGES = 4
@@ -42,12 +41,12 @@ _STAGE_OF_TRICK = np.array([0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3])
 MOONS = 4
 NO_POINTS, OWN_MOON, OTHERS_MOON, NO_MOON = range(MOONS)
 STAKES = 6  # Q♠ is out, gone or in the trick; and the trick holds a heart or does not
-WEARS = 6  # up to 3, up to 7 or more of the suit have gone; and the seat played one or did not
+DEPLETIONS = 6  # 0 to 3, 4 to 7 or more of the suit have gone; the seat played one or not
 ROLES = 5  # a hold hand, or else the seat passed to the viewer, got its pass, did both or neither
 
 # The table's sections. Each but the last has a row for every card in each of its settings.
-_SETTINGS = (KINDS * STAGES * MOONS, KINDS * STAKES, KINDS * WEARS, 2 * RANKS, 1)
-BY_STAGE, BY_STAKE, BY_WEAR, BY_TOP_CARD, RECEIVED, BY_ROLE = (
+_SETTINGS = (KINDS * STAGES * MOONS, KINDS * STAKES, KINDS * DEPLETIONS, 2 * RANKS, 1)
+BY_STAGE, BY_STAKE, BY_DEPLETION, BY_TOP_CARD, RECEIVED, BY_ROLE = (
     CARDS * sum(_SETTINGS[:section]) for section in range(len(_SETTINGS) + 1)
 )
 ROWS, COLUMNS = BY_ROLE + ROLES, 64  # a row is padded to fill one vector
@@ -63,20 +62,20 @@ FULL_TRUST = 256
 LEARNED = np.load(Path(__file__).with_name("learned-v0.npy"))  # (ROWS, COLUMNS) int8
 
 OTHERS, MOST_UNSEEN = SEATS - 1, CARDS - HAND_SIZE
-CLUES = np.dtype(
-    [
-        # By steps from the viewer, whose own are never added up.
-        ("found", "i8", SEATS),
-        ("rows", "i2", (SEATS, ROWS_A_PLAY * HAND_SIZE + PASS_SIZE + 1)),
-        # For left, across and right. `weights` has the unplaced cards only, in ascending order.
-        ("unplaced", "i8"),  # the unseen cards that the viewer did not pass
-        ("room", "i8", OTHERS),  # how many of them the seat holds
-        ("sums", "i2", COLUMNS),
-        ("weights", "f8", (MOST_UNSEEN, OTHERS)),
-    ],
-    align=True,
-)
-scratch_clues = scratch(CLUES)
+
+
+class Clues:
+    # By steps from the viewer, whose own are never added up.
+    found: Annotated[NDArray, "i8", SEATS]
+    rows: Annotated[NDArray, "i2", (SEATS, ROWS_A_PLAY * HAND_SIZE + PASS_SIZE + 1)]
+    # For left, across and right. `weights` has the unplaced cards only, in ascending order.
+    unplaced: Int64  # the unseen cards that the viewer did not pass
+    room: Annotated[NDArray, "i8", OTHERS]  # how many of them the seat holds
+    sums: Annotated[NDArray, "i2", COLUMNS]
+    weights: Annotated[NDArray, "f8", (MOST_UNSEEN, OTHERS)]
+
+
+scratch_clues = scratch(dtype_of(Clues))
 
 
 @helper
@@ -119,10 +118,10 @@ def read_clues(view: SeatView, clues: Clues) -> None:
     for step in range(1, SEATS):
         known = view.played[seat_after(view.seat, step)] | placed * (step == view.direction)
         clues.room[step - 1], clues.found[step] = HAND_SIZE - popcount(known), 0
-        _note(clues, step, BY_ROLE + role_of(view, step))
+        _add_clue(clues, step, BY_ROLE + role_of(view, step))
         cards = passed_to_viewer(view, step)
         while cards:
-            _note(clues, step, RECEIVED + lowest(cards))
+            _add_clue(clues, step, RECEIVED + lowest(cards))
             cards = without_lowest(cards)
     _read_plays(view, clues)
 
@@ -133,17 +132,20 @@ def _read_plays(view: SeatView, clues: Clues) -> None:
     for play in range(view.play_count):
         card, seat, place = view.play_cards[play] & ANY_CARD, view.play_seats[play], play % SEATS
         if place == 0:  # the leader took the last trick
-            penalised, trick, top = penalised | (trick & PENALTY_CARDS != 0) << seat, 0, card
+            penalised |= (trick & PENALTY_CARDS != 0) << seat
+            trick, top = 0, card
         step, suit, last = seat_after(seat, -view.seat), suit_mates(card), place == SEATS - 1
         kind, beats = kind_of(card, top, place), above(top) >> card & 1 != 0
         stage, stake = stage_of(play, penalised, seat), stake_of(gone, trick)
-        wear = 2 * min(popcount(gone & suit) // SEATS, 2) + (gone & suit & view.played[seat] != 0)
-        _note(clues, step, BY_STAGE + CARDS * (kind * STAGES * MOONS + stage) + card)
-        _note(clues, step, BY_STAKE + CARDS * (kind * STAKES + stake) + card)
-        _note(clues, step, BY_WEAR + CARDS * (kind * WEARS + wear) + card)
-        _note(clues, step, BY_TOP_CARD + CARDS * (2 * rank_of(top) + last) + card)
-        clues.found[step] -= (kind == LEAD) | (kind == DISCARD)  # for which the top card is moot
-        gone, trick, top = gone | 1 << card, trick | 1 << card, select(beats, card, top)
+        has_played = gone & suit & view.played[seat] != 0
+        depletion = 2 * min(popcount(gone & suit) // SEATS, 2) + has_played
+        _add_clue(clues, step, BY_STAGE + CARDS * (kind * STAGES * MOONS + stage) + card)
+        _add_clue(clues, step, BY_STAKE + CARDS * (kind * STAKES + stake) + card)
+        _add_clue(clues, step, BY_DEPLETION + CARDS * (kind * DEPLETIONS + depletion) + card)
+        _add_clue(clues, step, BY_TOP_CARD + CARDS * (2 * rank_of(top) + last) + card)
+        clues.found[step] -= (kind == LEAD) | (kind == DISCARD)  # these ignore the top card
+        gone, trick = gone | 1 << card, trick | 1 << card
+        top = select(beats, card, top)
 
 
 @helper
@@ -179,6 +181,6 @@ def stake_of(gone: int, trick: int) -> int:
 
 
 @helper
-def _note(clues: Clues, step: int, row: int) -> None:
+def _add_clue(clues: Clues, step: int, row: int) -> None:
     clues.rows[step, clues.found[step]] = row
     clues.found[step] += 1

@@ -4,34 +4,32 @@ The cards are dealt in ascending order. A state is how many of those still to co
 to across, since right takes the rest. So nothing is ever rejected, whatever the weights.
 """
 
-from typing import Any, TypeAlias
+from typing import Annotated
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.belief.clues import MOST_UNSEEN, OTHERS, Clues, scratch_clues
-from hearts_env.belief.trust import weigh_warily
+from hearts_env.belief.trust import weigh_by_trust
 from hearts_env.compiler.decorators import helper, kernel, large_helper
 from hearts_env.compiler.intrinsics import lowest, popcount, scratch
-from hearts_env.compiler.memory import Rows
+from hearts_env.compiler.memory import Rows, dtype_of
 from hearts_env.engine.cards import CARDS, HAND_SIZE, seat_after, without_lowest
 from hearts_env.engine.randomness import fold_in, pick_fraction
 from hearts_env.engine.sampling import Three, sample_passes
 from hearts_env.engine.state import PASSING, SeatView, Table
 from hearts_env.engine.views import unseen_cards
 
-Ways: TypeAlias = Any  # one WAYS record
-
 LEFT, ACROSS, RIGHT = range(OTHERS)
 # Each count is stored plus 1, so that a count of -1 has a place, which holds 0.
 _STATES = (MOST_UNSEEN + 1, HAND_SIZE + 2, HAND_SIZE + 2)
-WAYS = np.dtype(
-    [
-        ("onward", "f8", _STATES),  # the weight of all ways to deal from this card on
-        ("reach", "f8", _STATES),  # the chance of coming to this state
-    ]
-)
-scratch_ways = scratch(WAYS)
+
+
+class Ways:
+    onward: Annotated[NDArray, "f8", _STATES]  # the weight of all ways to deal from this card on
+    reach: Annotated[NDArray, "f8", _STATES]  # the chance of coming to this state
+
+
+scratch_ways = scratch(dtype_of(Ways))
 
 
 @large_helper
@@ -96,16 +94,16 @@ def draw_hands(view: SeatView, clues: Clues, ways: Ways, rng_key: int) -> Three:
 
 
 @helper
-def noise_of(game: Table) -> int:
+def rng_key_of(game: Table) -> int:
     """For a game that was sampled evenly. It follows from the view and the seed alone."""
-    return fold_in(fold_in(game.deal_stream, -1), 0)
+    return fold_in(fold_in(game.deal_key, -1), 0)
 
 
 @helper
 def give_hands(view: SeatView, hands: Three | NDArray, game: Table) -> None:
     for other in range(OTHERS):
         game.hands[seat_after(view.seat, other + 1)] = hands[other]
-    sample_passes(view, fold_in(fold_in(game.deal_stream, -1), 1), game)
+    sample_passes(view, fold_in(fold_in(game.deal_key, -1), 1), game)
 
 
 @kernel
@@ -119,7 +117,7 @@ def write_chances(views: Rows, table: NDArray, chances: NDArray) -> None:
                 for other in range(OTHERS):
                     chances[row, other, card] = ((unseen ^ view.passed) >> card & 1) / OTHERS
             continue
-        weigh_warily(view, table, clues)
+        weigh_by_trust(view, table, clues)
         count_ways(clues, ways)
         add_chances(clues, ways, chances[row])
         placed = unseen & view.passed
@@ -136,7 +134,7 @@ def deal_again(views: Rows, table: NDArray, games: Rows) -> None:
         view = views[row]
         if view.phase == PASSING:
             continue
-        weigh_warily(view, table, clues)
+        weigh_by_trust(view, table, clues)
         count_ways(clues, ways)
         for game in games[row * each : (row + 1) * each]:
-            give_hands(view, draw_hands(view, clues, ways, noise_of(game)), game)
+            give_hands(view, draw_hands(view, clues, ways, rng_key_of(game)), game)

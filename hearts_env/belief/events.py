@@ -6,14 +6,16 @@ from the view, and the hand's rows from a guess at the hidden cards.
 """
 
 import itertools
-from typing import Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.belief import clues
 from hearts_env.belief.clues import DISCARD, MOONS, OTHERS, ROLES, STAGES, STAKES
 from hearts_env.compiler.decorators import helper, large_helper
-from hearts_env.compiler.intrinsics import highest, lowest, popcount, scratch, select
+from hearts_env.compiler.intrinsics import highest, lowest, popcount, select
+from hearts_env.compiler.memory import Int64, dtype_of
 from hearts_env.engine.cards import (
     ANY_CARD,
     CARDS,
@@ -25,7 +27,7 @@ from hearts_env.engine.cards import (
     HEARTS,
     PASS_SIZE,
     PENALTY_CARDS,
-    QUEEN_OF_SPADES,
+    QUEEN_CARD,
     RANKS,
     SEATS,
     SPADE,
@@ -41,13 +43,9 @@ from hearts_env.engine.cards import (
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 
-Event: TypeAlias = Any  # one EVENT record
-Story: TypeAlias = Any  # one STORY record
-
 KINDS = clues.KINDS + 3
 PASS, START, NOW = range(clues.KINDS, KINDS)
 MOVES = KINDS * SUITS  # a kind of event, with the suit of its card
-QUEEN = QUEEN_OF_SPADES.bit_length() - 1
 
 # Counts are told apart only so far. GRADES stands for 0, 1, 2, 3 or 4, and 5 or more cards.
 FEW, SOME, LENGTHS, GRADES, GUARDS = 3, 4, 7, 5, 6
@@ -78,51 +76,60 @@ HELD, SUIT, SPADES, NEIGHBOURS, GAPS, DUCKS, ROWS = itertools.accumulate(_HAND, 
 SETTING_ROWS, HAND_ROWS = len(_SETTING), SUITS + 4
 
 MOST_EVENTS = OTHERS * (HAND_SIZE + 2) + PASS_SIZE
-EVENT = np.dtype(
-    [
-        ("other", "i8"),  # 0 for left, 1 for across and 2 for right
-        ("kind", "i8"),
-        ("card", "i8"),  # 0 if there is none, as with `top`
-        ("top", "i8"),  # the card that headed the trick
-        ("out", "i8"),  # the cards that had not been played
-        ("shown", "i8"),  # those that the seat held then, and has since parted with
-        ("to_come", "i8"),  # those that it had yet to receive, as far as the viewer knows
-        ("rows", "i8", SETTING_ROWS),
-    ]
-)
-STORY = np.dtype([("length", "i8"), ("events", EVENT, MOST_EVENTS)])
-scratch_story = scratch(STORY)
+
+
+class Event:
+    other: Int64  # 0 for left, 1 for across and 2 for right
+    kind: Int64
+    card: Int64  # 0 if there is none, as with `top`
+    top: Int64  # the card that headed the trick
+    out: Int64  # the cards that had not been played
+    shown: Int64  # those that the seat held then, and has since parted with
+    to_come: Int64  # those that it had yet to receive, as far as the viewer knows
+    rows: Annotated[NDArray, "i8", SETTING_ROWS]
+
+
+EVENT = dtype_of(Event)
+
+
+class EventList:
+    length: Int64
+    events: Annotated[NDArray, EVENT, MOST_EVENTS]
+
+
+EVENT_LIST = dtype_of(EventList)
 
 
 @large_helper
-def read_story(view: SeatView, story: Story) -> None:
+def read_events(view: SeatView, history: EventList) -> None:
     """For a view after the pass."""
-    story.length, penalised = 0, 0
+    history.length, penalised = 0, 0
     for seat in range(SEATS):
         penalised |= (view.taken[seat] & PENALTY_CARDS != 0) << seat
     play = min(view.play_count, CARDS - 1)
     for step in range(1, SEATS):
         seat, passed = seat_after(view.seat, step), clues.passed_to_viewer(view, step)
         kept = view.played[seat] & ~view.passed
-        _add(view, story, (step, START, 0, 0), (DECK, kept, view.passed), (0, 0, 0, 0))
-        cards, points = passed, 2 * popcount(passed & HEARTS) + (passed >> QUEEN & 1)
+        _add(view, history, (step, START, 0, 0), (DECK, kept, view.passed), (0, 0, 0, 0))
+        cards, points = passed, 2 * popcount(passed & HEARTS) + (passed >> QUEEN_CARD & 1)
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
             setting = 0, 0, popcount(passed & suit_mates(card)), points
-            _add(view, story, (step, PASS, card, 0), (DECK, kept | passed, view.passed), setting)
+            _add(view, history, (step, PASS, card, 0), (DECK, kept | passed, view.passed), setting)
         stage, stake = clues.stage_of(play, penalised, seat), clues.stake_of(view.gone, view.hand)
-        _add(view, story, (step, NOW, 0, 0), (unseen_cards(view), 0, 0), (play, stage, stake, 0))
-    _read_plays(view, story)
+        _add(view, history, (step, NOW, 0, 0), (unseen_cards(view), 0, 0), (play, stage, stake, 0))
+    _read_plays(view, history)
 
 
 @helper
-def _read_plays(view: SeatView, story: Story) -> None:
+def _read_plays(view: SeatView, history: EventList) -> None:
     gone = trick = top = winner = penalised = 0
     voids = 0  # a bit for each suit and seat
     for play in range(view.play_count):
         card, seat, place = view.play_cards[play] & ANY_CARD, view.play_seats[play], play % SEATS
         if place == 0:  # the leader took the last trick
-            penalised, trick, top = penalised | (trick & PENALTY_CARDS != 0) << seat, 0, card
+            penalised |= (trick & PENALTY_CARDS != 0) << seat
+            trick, top = 0, card
         kind, led = clues.kind_of(card, top, place), SEATS * suit_of(top)
         if seat != view.seat:
             waiting = 0
@@ -133,7 +140,7 @@ def _read_plays(view: SeatView, story: Story) -> None:
             stage, stake = clues.stage_of(play, penalised, seat), clues.stake_of(gone, trick)
             move = seat_after(seat, -view.seat), kind, card, top
             cards = DECK ^ gone, view.played[seat] & ~gone, 0
-            _add(view, story, move, cards, (play, stage, SEATS * stake + place, threat))
+            _add(view, history, move, cards, (play, stage, SEATS * stake + place, threat))
         if place == 0 or above(top) >> card & 1:
             top, winner = card, seat
         voids |= (kind == DISCARD) << led + seat
@@ -141,8 +148,9 @@ def _read_plays(view: SeatView, story: Story) -> None:
 
 
 @large_helper
-def _add(view: SeatView, story: Story, what: Any, cards: Any, setting: Any) -> None:
-    event, (step, kind, card, top) = story.events[story.length], what
+def _add(view: SeatView, history: EventList, what: Any, cards: Any, setting: Any) -> None:
+    step, kind, card, top = what
+    event = history.events[history.length]
     event.other, event.kind, event.card, event.top = step - 1, kind, card, top
     event.out, event.shown, event.to_come = cards
     play, stage, stake, threat = setting
@@ -154,7 +162,7 @@ def _add(view: SeatView, story: Story, what: Any, cards: Any, setting: Any) -> N
     event.rows[3] = BY_HEIGHT + GRADES * GRADES * move + height
     event.rows[4] = BY_TRICK + HAND_SIZE * role + play // SEATS
     event.rows[5] = BY_THREAT + THREATS * move + threat
-    story.length += 1
+    history.length += 1
 
 
 @helper
@@ -165,14 +173,15 @@ def hand_rows(event: Event, held: int) -> tuple[int, ...]:
     lower, higher = hand & below(card), hand & above(card)
     gap_down = select(lower != 0, _grade((rest & below(card)) >> highest(lower) + 1), GRADES)
     gap_up = select(higher != 0, _grade(rest & above(card) & (higher & -higher) - 1), GRADES)
-    queen = FEW * (2 * (hand >> QUEEN & 1) + (rest >> QUEEN & 1)) + popcount(hand & above(QUEEN))
+    queen = FEW * (2 * (hand >> QUEEN_CARD & 1) + (rest >> QUEEN_CARD & 1))
+    queen += popcount(hand & above(QUEEN_CARD))
     ducks, beats = _up_to(FEW, hand & below(event.top)), _up_to(FEW, hand & above(event.top))
     return (
         _suit_row(hand, rest, CLUB),
         _suit_row(hand, rest, DIAMOND),
         _suit_row(hand, rest, HEART),
         _suit_row(hand, rest, SPADE),
-        SPADES + GUARDS * queen + _up_to(GUARDS, hand & below(QUEEN)),
+        SPADES + GUARDS * queen + _up_to(GUARDS, hand & below(QUEEN_CARD)),
         NEIGHBOURS + SOME * (SOME * move + _up_to(SOME, lower)) + _up_to(SOME, higher),
         GAPS + (GRADES + 1) * ((GRADES + 1) * event.kind + gap_down) + gap_up,
         DUCKS + FEW * (FEW * move + ducks) + beats,

@@ -13,15 +13,15 @@ from hearts_env.belief.clues import FULL_TRUST, OTHERS, Clues, read_clues, weigh
 from hearts_env.compiler.decorators import helper
 from hearts_env.engine.state import SeatView
 
-ODDNESS = np.load(Path(__file__).with_name("oddness-v0.npy"))  # (ROWS,) int8
+CARELESSNESS = np.load(Path(__file__).with_name("carelessness-v0.npy"))  # (ROWS,) int8
 
 
 @helper
-def weigh_warily(view: SeatView, table: NDArray, clues: Clues) -> None:
+def weigh_by_trust(view: SeatView, table: NDArray, clues: Clues) -> None:
     """As `weigh_cards`, but it reads less into the plays of a seat that has played oddly."""
     read_clues(view, clues)
     for other in range(OTHERS):
-        oddness = 0
+        carelessness = 0
         for found in range(clues.found[other + 1]):
-            oddness += ODDNESS[clues.rows[other + 1, found]]
-        weigh_for_seat(view, table, other, int(FULL_TRUST / (1 + weight_of(oddness))), clues)
+            carelessness += CARELESSNESS[clues.rows[other + 1, found]]
+        weigh_for_seat(view, table, other, int(FULL_TRUST / (1 + weight_of(carelessness))), clues)

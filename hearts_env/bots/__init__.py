@@ -1,1 +1,3 @@
 """Compiled players. Each is handed one seat's view and nothing else."""
+
+KERNEL_LABEL = "the bots"

@@ -1,7 +1,7 @@
 """`advanced` has `intermediate`'s habits, and adds what counting cards can tell.
 
-Its versions differ only in their weights. `care.thorough` is zero in v0, which spares it the
-reckoning of the considerations that weigh nothing there. The longest of those are not inlined,
+Its versions differ only in their weights. `care.thorough` is zero in v0, which skips the
+considerations whose weights are zero there. The longest of those are not inlined,
 since that would slow v0 all the same.
 """
 
@@ -28,9 +28,9 @@ from hearts_env.bots.passing import plan_pass
 from hearts_env.bots.reading import (
     HIGH_SPADES,
     LOW_SPADES,
+    bonus_jack,
     for_move,
     is_discarding,
-    prize,
     queen_is_out,
 )
 from hearts_env.bots.shape import shape_score
@@ -66,22 +66,24 @@ from hearts_env.engine.sampling import Three, possible_holdings
 from hearts_env.engine.state import NOBODY, PASSING, VIEW, SeatView
 from hearts_env.engine.views import unseen_cards
 
+KERNEL_LABEL = "the advanced bot"
+
 
 @linked(VIEW, WEIGHTS, np.float64)
-def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
-    """`daring` is added to the prospect of a moon, for `search` to try both ways of playing."""
+def choose_as_advanced(view: SeatView, w: Weights, moon_bias: float) -> int:
+    """`moon_bias` is added to the prospect of a moon, so that `search` can try either plan."""
     if view.phase == PASSING:
-        if has_moon_strength(view, daring):
+        if has_moon_strength(view, moon_bias):
             cards, prospect = plan_moon_pass(view, w.moon)
-            if prospect + daring > 0:
+            if prospect + moon_bias > 0:
                 return lowest(cards)
         return highest(plan_pass(view, w))
     run = sure_moon_leads(view) if w.care.thorough else 0
     if run:
         return lowest(run)
-    shooting = has_moon_strength(view, daring) and prospect_of_moon(view, w) + daring > 0
+    shooting = has_moon_strength(view, moon_bias) and _prospect(view, w) + moon_bias > 0
     shooter, holdings = spot_shooter(view), possible_holdings(view)
-    candidates = distinct_cards(view) if shooting else to_evade(view, holdings, shooter, w.care)
+    candidates = distinct_cards(view) if shooting else _contenders(view, holdings, shooter, w.care)
     if is_single(candidates):
         return lowest(candidates)
     alarm = min(max(alarm_at(view, shooter, w), 0.0), 1.0)
@@ -94,23 +96,23 @@ def choose_as_advanced(view: SeatView, w: Weights, daring: float) -> int:
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
             if shooting:
-                score = worth_for_moon(view, suit, card, exits, w)
+                score = _moon_score(view, suit, card, exits, w)
             else:
-                score = worth_for_points(view, suit, card, exits, w)
+                score = _points_score(view, suit, card, exits, w)
                 if alarm:
-                    score += alarm * worth_against_moon(view, suit, card, shooter, w)
+                    score += alarm * _defence_score(view, suit, card, shooter, w)
             if score > best_score:
                 best_card, best_score = card, score
     return best_card
 
 
 @helper
-def prospect_of_moon(view: SeatView, w: Weights) -> float:
+def _prospect(view: SeatView, w: Weights) -> float:
     return moon_prospect(view, w.moon) + (moon_outlook(view, w.outlook) if w.care.thorough else 0.0)
 
 
 @helper
-def worth_for_moon(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+def _moon_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
     score = shooting_score(view, suit, card, w.shoot)
     if w.care.thorough:
         timing = for_move(view, w.lead_timing, w.follow_timing, w.discard_timing)
@@ -121,7 +123,7 @@ def worth_for_moon(view: SeatView, suit: Suit, card: int, exits: int, w: Weights
 
 
 @helper
-def worth_against_moon(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
+def _defence_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
     score = stopping_score(view, suit, card, shooter, w.stop)
     if w.care.thorough:
         guard = for_move(view, w.lead_guard, w.follow_guard, w.discard_guard)
@@ -130,7 +132,7 @@ def worth_against_moon(view: SeatView, suit: Suit, card: int, shooter: int, w: W
 
 
 @helper
-def worth_for_points(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
+def _points_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
     score = _evading_score(view, suit, card, exits, w)
     if w.care.thorough:
         shape = for_move(view, w.lead_shape, w.follow_shape, w.discard_shape)
@@ -139,10 +141,10 @@ def worth_for_points(view: SeatView, suit: Suit, card: int, exits: int, w: Weigh
 
 
 @helper
-def to_evade(view: SeatView, holdings: Three, shooter: int, w: Weights) -> int:
+def _contenders(view: SeatView, holdings: Three, shooter: int, w: Weights) -> int:
     """The cards to choose among. Only to stop a moon may a thorough bot lead into sure points."""
     if not w.thorough or (moon_stage(view) == NO_MOON and view.trick):
-        return _worth_a_thought(view)
+        return _without_low_ducks(view)
     cards = distinct_cards(view)  # to keep a stopper, it may have to shed a lower card
     if view.trick or shooter != NOBODY:
         return cards
@@ -150,12 +152,12 @@ def to_evade(view: SeatView, holdings: Three, shooter: int, w: Weights) -> int:
 
 
 @helper
-def _worth_a_thought(view: SeatView) -> int:
+def _without_low_ducks(view: SeatView) -> int:
     """Of a suit's cards that cannot take the trick, only the highest is worth shedding."""
     cards = distinct_cards(view)
     if not view.trick:
         return cards
-    losers = cards & ~(above(view.winning_card) | QUEEN_OF_SPADES | prize(view))
+    losers = cards & ~(above(view.winning_card) | QUEEN_OF_SPADES | bonus_jack(view))
     kept = cards ^ losers
     for which in range(SUITS):
         kept |= top_card(losers & suit_cards(which))
@@ -167,7 +169,7 @@ def _evading_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights
     score = habit_score(view, card, w)
     if view.is_match:
         score += match_score(view, card, w.match)
-    if (view.trick | 1 << card) & prize(view):
+    if (view.trick | 1 << card) & bonus_jack(view):
         score += w.jack.hold * chance_to_hold(view, suit, card)
     if is_discarding(view):
         return score + _relief(view, suit, card, exits, w.discard_relief)

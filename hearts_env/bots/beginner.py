@@ -1,6 +1,6 @@
 """`beginner` looks only at its own hand and the trick."""
 
-from hearts_env.bots.reading import HIGH_SPADES, is_discarding, is_last, prize
+from hearts_env.bots.reading import HIGH_SPADES, bonus_jack, is_discarding, is_last
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import highest, lowest
 from hearts_env.compiler.linking import linked
@@ -10,7 +10,7 @@ from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 @linked(VIEW)
 def choose_as_beginner(view: SeatView) -> int:
-    spare = _prefer(view.legal, ~prize(view))
+    spare = _prefer(view.legal, ~bonus_jack(view))
     if view.phase == PASSING:
         return _highest_rank(spare)
     if not view.trick:
@@ -24,10 +24,10 @@ def choose_as_beginner(view: SeatView) -> int:
 def _follow(view: SeatView, spare: int) -> int:
     winners = view.legal & above(view.winning_card)
     if winners and not view.trick & QUEEN_OF_SPADES:
-        if view.trick & prize(view):
+        if view.trick & bonus_jack(view):
             return highest(_prefer(winners, ~QUEEN_OF_SPADES))
-        if is_last(view) and winners & prize(view):
-            return lowest(prize(view))
+        if is_last(view) and winners & bonus_jack(view):
+            return lowest(bonus_jack(view))
     if spare & below(view.winning_card):
         return highest(spare & below(view.winning_card))
     spare = _prefer(spare, ~QUEEN_OF_SPADES)

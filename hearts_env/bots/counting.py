@@ -1,13 +1,10 @@
 """Counting cards: who may hold what, and so what may happen to this trick."""
 
-from typing import Any, TypeAlias
-
-import numpy as np
-
 from hearts_env.bots.odds import FEW, NONE_BEHIND, OUTLASTS, PER_CARD, TAKES, VOID
-from hearts_env.bots.reading import overtakes, prize, queen_is_out
+from hearts_env.bots.reading import bonus_jack, overtakes, queen_is_out
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import highest, popcount, scratch
+from hearts_env.compiler.memory import Float, Int64, dtype_of
 from hearts_env.engine.cards import (
     DECK,
     DIAMONDS,
@@ -28,21 +25,21 @@ from hearts_env.engine.scoring import moon_cards
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 
-Suit: TypeAlias = Any  # the count of one suit
-scratch_suit = scratch(
-    np.dtype(
-        [
-            ("own", "i8"),
-            ("rivals", "i8"),  # its unseen cards
-            ("holders", "i8"),
-            ("behind", "i8"),
-            ("discards", "f8"),  # the expected number of seats behind that are void
-            ("queen_behind", "f8"),  # the chance that Q♠ is with a seat yet to play
-            ("queen_discarded", "f8"),  # and that this seat is void, so can throw her
-            ("losers", "f8"),  # counted only by a thorough bot
-        ]
-    )
-)
+
+class Suit:
+    """What a seat has counted of one suit. The seats `behind` have yet to play to the trick."""
+
+    own: Int64
+    rivals: Int64  # its unseen cards
+    holders: Int64  # how many other seats may hold one
+    behind: Int64  # how many of those are behind
+    discards: Float  # the expected number of seats behind that are void
+    queen_behind: Float  # the chance that Q♠ is with a seat behind
+    queen_discarded: Float  # the chance that this seat is also void, and so can discard Q♠
+    losers: Float  # counted only by a thorough bot
+
+
+scratch_suit = scratch(dtype_of(Suit))
 
 
 @helper
@@ -70,10 +67,11 @@ def count_suit(view: SeatView, holdings: Three, which: int, thorough: float, sui
     suit.losers = losers(suit.own, suit.rivals) if thorough else 0.0
     suit.holders = _seats_with(holdings, cards)
     queen_share = PER_CARD[_seats_with(holdings, QUEEN_OF_SPADES)]
-    behind, discards, queen_behind, queen_discarded = 0, 0.0, 0.0, 0.0
+    behind = 0
+    discards = queen_behind = queen_discarded = 0.0
     for place in range(len(holdings) - trick_size(view)):
         possible = holdings[place]
-        unknown = possible & cards & view.passed == 0  # a card that it was passed is no guess
+        unknown = possible & cards & view.passed == 0  # with a card that we passed, it is not void
         void = unknown * VOID[suit.holders, popcount(possible & cards)]
         queen = queen_share * (possible & QUEEN_OF_SPADES != 0)
         behind += possible & cards != 0
@@ -163,8 +161,8 @@ def hearts_to_come(view: SeatView, suit: Suit) -> float:
 
 @helper
 def distinct_cards(view: SeatView) -> int:
-    """The legal cards, less each that only finished tricks separate from a lower one."""
-    plain = view.legal & ~(moon_cards(view) & ~HEARTS | prize(view))
+    """The legal cards. Of cards that play alike, since all between have gone, only the lowest."""
+    plain = view.legal & ~(moon_cards(view) & ~HEARTS | bonus_jack(view))
     gaps = view.gone & ~view.trick & ~TWOS
     # The sum carries each card's bit up through the gap above it, onto the next card still in play.
     return view.legal & ~((plain << 1) + gaps & plain & ~TWOS)
@@ -185,7 +183,7 @@ def exit_cards(view: SeatView) -> int:
 
 @large_helper
 def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
-    """By Hall's theorem: ask each seat for nothing, a clean card or a whole hand, in every way."""
+    """Whether some deal gives every other seat a card without points, by Hall's theorem."""
     asks = ((0, 0), (~PENALTY_CARDS, 1), (DECK, held))
     for left, from_left in asks:
         for across, from_across in asks:

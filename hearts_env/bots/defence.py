@@ -125,16 +125,16 @@ def stopping_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weigh
         if bit & PENALTY_CARDS and spoiled:
             return w.split_points + w.split_low * (card == lowest(suit.own))
         fed = w.feed_heart * (bit & HEARTS != 0) + w.feed_queen * (bit == QUEEN_OF_SPADES)
-        return fed + _spending(suit, card, w)
+        return fed + _stopper_cost(suit, card, w)
     points = 1.0 if (view.trick | bit) & PENALTY_CARDS else min(hearts_to_come(view, suit), 1.0)
     stops = points * chance_to_hold(view, suit, card)
     score = stops * (w.take_queen if (view.trick | bit) & QUEEN_OF_SPADES else w.take_heart)
     score += w.lead_heart * (view.trick == 0 and bit & HEARTS != 0)
-    return score + (1 - stops) * _spending(suit, card, w)
+    return score + (1 - stops) * _stopper_cost(suit, card, w)
 
 
 @helper
-def _spending(suit: Suit, card: int, w: Weights) -> float:
+def _stopper_cost(suit: Suit, card: int, w: Weights) -> float:
     """The cost of parting with a suit's best card, or with a guard that it needs."""
     best = highest(suit.own)
     if card == best:

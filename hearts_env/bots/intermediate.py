@@ -9,11 +9,11 @@ from hearts_env.bots.passing import HIGH_DIAMONDS, plan_pass
 from hearts_env.bots.reading import (
     HIGH_SPADES,
     LOW_SPADES,
+    bonus_jack,
     height,
     is_discarding,
     is_last,
     overtakes,
-    prize,
     queen_is_out,
 )
 from hearts_env.bots.weights import WEIGHTS, Weights
@@ -54,7 +54,7 @@ def choose_as_intermediate(view: SeatView, w: Weights) -> int:
 
 @helper
 def habit_score(view: SeatView, card: int, w: Weights) -> float:
-    score = _jack_score(view, card, w.jack) if prize(view) else 0.0
+    score = _jack_score(view, card, w.jack) if bonus_jack(view) else 0.0
     if not view.trick:
         return score + _lead_score(view, card, w.lead)
     if is_discarding(view):
@@ -123,9 +123,9 @@ def _discard_score(view: SeatView, card: int, w: Weights) -> float:
 @helper
 def _jack_score(view: SeatView, card: int, w: Weights) -> float:
     bit, wins = 1 << card, overtakes(view, card)
-    if (view.trick | bit) & prize(view):
+    if (view.trick | bit) & bonus_jack(view):
         if not wins:
-            return w.give_away if bit & prize(view) else 0.0
+            return w.give_away if bit & bonus_jack(view) else 0.0
         unbeatable = is_last(view) or bit & HIGH_DIAMONDS != 0
-        return w.win + height(card) if unbeatable or view.trick & prize(view) else w.expose
-    return w.spend_catcher if bit & HIGH_DIAMONDS and not view.gone & prize(view) else 0.0
+        return w.win + height(card) if unbeatable or view.trick & bonus_jack(view) else w.expose
+    return w.spend_catcher if bit & HIGH_DIAMONDS and not view.gone & bonus_jack(view) else 0.0

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from hearts_env.bots.weights import WEIGHTS, weights_of
 from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.linking import link
-from hearts_env.compiler.memory import Rows, clone
+from hearts_env.compiler.memory import Int64, Rows, clone, dtype_of
 from hearts_env.engine.cards import is_single
 from hearts_env.engine.randomness import fold_in, pick_card, pick_index
 from hearts_env.engine.rules import move_number
@@ -26,15 +26,15 @@ RANDOM, BEGINNER, INTERMEDIATE, ADVANCED, MIXED = range(len(LEVELS))
 NO_BOT = -1
 _LEVEL_DRAW = -2  # moves draw with their own number, from 0
 
-Bot: TypeAlias = Any  # one BOT record
-BOT = np.dtype(
-    [
-        ("level", "i8"),
-        ("rng_key", "i8"),
-        ("intermediate", WEIGHTS),
-        ("advanced", WEIGHTS, math.prod(STAGES)),
-    ]
-)
+
+class Bot:
+    level: Int64
+    rng_key: Int64
+    intermediate: Annotated[Any, WEIGHTS]
+    advanced: Annotated[NDArray, WEIGHTS, math.prod(STAGES)]
+
+
+BOT = dtype_of(Bot)
 
 _CHOOSERS: dict[int, Any] = {
     BEGINNER: choose_as_beginner,
@@ -73,9 +73,8 @@ def choose(view: SeatView, bot: Bot) -> int:
     if is_single(view.legal):
         return lowest(view.legal)
     if level == MIXED:
-        level = BEGINNER + pick_index(
-            fold_in(bot.rng_key ^ view.key, _LEVEL_DRAW), ADVANCED - RANDOM
-        )
+        rng_key = fold_in(bot.rng_key ^ view.key, _LEVEL_DRAW)
+        level = BEGINNER + pick_index(rng_key, ADVANCED - RANDOM)
     if level == ADVANCED:
         stage = stage_of(view) if bot.advanced[0].care.thorough else 0  # v0's are all alike
         return choose_as_advanced(view, bot.advanced[stage], 0.0)

@@ -1,13 +1,15 @@
 """Planning a whole pass: the best cards to give from each suit, then the best mix of suits."""
 
-from typing import Any, TypeAlias
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, height, prize
+from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES, bonus_jack, height
 from hearts_env.bots.weights import Weights
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount, scratch
+from hearts_env.compiler.memory import dtype_of
 from hearts_env.engine.cards import (
     ACE,
     CLUB,
@@ -26,12 +28,17 @@ from hearts_env.engine.cards import (
 )
 from hearts_env.engine.state import SeatView
 
-# For each suit and each number of cards given from it: which cards, and the worth of the rest.
-Options: TypeAlias = Any
-scratch_options = scratch(
-    np.dtype([("cards", "i8", (SUITS, PASS_SIZE + 1)), ("worth", "f8", (SUITS, PASS_SIZE + 1))])
-)
 HIGH_DIAMONDS = DIAMONDS & -(JACK_OF_DIAMONDS << 1)
+
+
+class Options:
+    """For each suit and each number of cards given from it: which, and the worth of the rest."""
+
+    cards: Annotated[NDArray, "i8", (SUITS, PASS_SIZE + 1)]
+    worth: Annotated[NDArray, "f8", (SUITS, PASS_SIZE + 1)]
+
+
+scratch_options = scratch(dtype_of(Options))
 
 
 @helper
@@ -54,7 +61,7 @@ def plan_pass(view: SeatView, w: Weights) -> int:
                 from_top |= top_card(held ^ from_top)
                 options.cards[suit, given] = from_top
                 options.worth[suit, given] = _worth(view, suit, held ^ from_top, w)
-            if given < popcount(held) and (suit >= HEART or held & prize(view)):
+            if given < popcount(held) and (suit >= HEART or held & bonus_jack(view)):
                 # The top card may be a stopper, a cover for Q♠, or J♦ itself.
                 under_top |= top_card(held ^ top ^ under_top)
                 worth = _worth(view, suit, held ^ under_top, w)

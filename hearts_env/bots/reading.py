@@ -57,14 +57,14 @@ def queen_is_out(view: SeatView) -> bool:
 
 
 @helper
-def prize(view: SeatView) -> int:
+def bonus_jack(view: SeatView) -> int:
     """J♦ if the rules reward taking it, or else no card."""
     return JACK_OF_DIAMONDS * view.jd_bonus
 
 
 @helper
 def share_of_hand(view: SeatView, cards: int) -> float:
-    """So many cards, against the number in the hand."""
+    """The number of these cards, divided by the number in the hand."""
     return popcount(cards) * PER_CARD[popcount(view.hand)]
 
 

@@ -48,19 +48,18 @@ FEWEST_HONOURS = 4
 
 
 @helper
-def has_moon_strength(view: SeatView, daring: float) -> bool:
-    """A quick first look, which spares most hands the full reckoning."""
+def has_moon_strength(view: SeatView, moon_bias: float) -> bool:
+    """A quick first look, so that most hands skip `moon_prospect`."""
     own_tricks = view.taken[view.seat]
     honours = popcount((view.hand | view.played[view.seat] & own_tricks) & HONOURS)
-    return honours + daring >= FEWEST_HONOURS or own_tricks & PENALTY_CARDS != 0
+    return honours + moon_bias >= FEWEST_HONOURS or own_tricks & PENALTY_CARDS != 0
 
 
 @helper
 def _suit_prospect(which: int, own: int, rivals: int, w: Weights) -> float:
     controls = own > rivals  # as numbers, the set with the higher top card is the larger
-    worth = w.control * controls + w.running * controls * max(
-        popcount(own) - popcount(rivals) / 2, 0
-    )
+    long_cards = max(popcount(own) - popcount(rivals) / 2, 0)
+    worth = w.control * controls + w.running * controls * long_cards
     if which == HEART:
         return worth + w.heart_loser * losers(own, rivals) + w.heart_control * controls
     return worth + w.side_loser * losers(own, rivals)
@@ -107,7 +106,7 @@ def moon_outlook(view: SeatView, w: Weights) -> float:
     """What a closer look at the hand and the trick adds to that prospect."""
     hearts, unseen = view.hand & HEARTS, unseen_cards(view)
     tops = top_cards(view)
-    outlook = (w.top_cards + w.top_cards_with_points * _stake(view)) * share_of_hand(view, tops)
+    outlook = (w.top_cards + w.top_cards_with_points * _at_risk(view)) * share_of_hand(view, tops)
     outlook += w.beatable_cards * FEW[popcount(view.hand ^ tops)]
     outlook += w.hearts_out * FEW[popcount(unseen & HEARTS)]
     outlook += w.honours * share_of_hand(view, view.hand & HONOURS)
@@ -129,16 +128,15 @@ def sure_moon_leads(view: SeatView) -> int:
     tops = top_cards(view)
     for which in range(SUITS):
         cards = suit_cards(which)
-        if (view.hand ^ tops) & cards and popcount(tops & cards) < popcount(
-            unseen_cards(view) & cards
-        ):
+        unseen = unseen_cards(view) & cards
+        if (view.hand ^ tops) & cards and popcount(tops & cards) < popcount(unseen):
             return 0
     return tops & view.legal
 
 
 @helper
 def shooting_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
-    """Lose the losers while tricks are clean, then win everything."""
+    """Play losing cards while tricks hold no points, and then win every trick."""
     bit = 1 << card
     if is_discarding(view):
         weakness = losers(suit.own, suit.rivals) - losers(suit.own ^ bit, suit.rivals)
@@ -166,7 +164,7 @@ def timing_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     score = (high + w.high_over_many * popcount(suit.rivals & bit - 1) / SUITS) * height(card)
     score += (w.length + w.heart_length * (bit & HEARTS != 0)) * length
     holding = w.hold + w.hold_queen * (trick & QUEEN_OF_SPADES != 0) + w.hold_with_tops * tops
-    holding += w.hold_with_points * _stake(view) + w.hold_late * PER_CARD[popcount(view.hand)]
+    holding += w.hold_with_points * _at_risk(view) + w.hold_late * PER_CARD[popcount(view.hand)]
     score += holding * chance_to_hold(view, suit, card)
     if bit & SPADES and not view.gone & QUEEN_OF_SPADES:
         score += w.draw_queen * chance_of_queen(view, suit, card)
@@ -177,6 +175,6 @@ def timing_score(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
 
 
 @helper
-def _stake(view: SeatView) -> float:
+def _at_risk(view: SeatView) -> float:
     """From 0 to 1, the points that the seat is left with if its moon fails now."""
     return points_in(view, view.taken[view.seat] & PENALTY_CARDS) / MOON_POINTS

@@ -9,7 +9,7 @@ import numpy as np
 from hearts_env.bots.stages import STAGES
 from hearts_env.compiler.memory import Rows
 
-Weights: TypeAlias = Any  # one WEIGHTS record, or one section of it
+Weights: TypeAlias = Any  # a WEIGHTS record or a section of it, whose fields the files name
 
 WEIGHTS_FILES = [Path(__file__).with_name(f"weights-v{version}.toml") for version in range(2)]
 _VERSIONS = [tomllib.loads(file.read_text(encoding="utf-8")) for file in WEIGHTS_FILES]

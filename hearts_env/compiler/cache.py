@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import hashlib
-import inspect
 import os
 import pickle
 import re
@@ -18,10 +17,14 @@ import numba
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from hearts_env.compiler.background import PLANS
+from hearts_env.compiler.notice import announcing
+
 _PACKAGE = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from hearts_env\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^ *(?:from|import) hearts_env\.([\w.]+)(?: import (\([^)]*|.*))?", re.M)
 _config: Any = numba.config  # its settings are made at run time
 
 
@@ -52,9 +55,10 @@ def _inputs(source: Path) -> tuple[bytes, list[Path]]:
     return hashlib.sha256(text).digest(), [path for path in named if path.is_file()]
 
 
-def fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of the function's file and of all that it imports. Numba's own misses those."""
-    waiting = [Path(inspect.getfile(function))]
+@functools.cache
+def fingerprint(file: str) -> str:
+    """A hash of a file and all that it imports, as they were when first asked about."""
+    waiting = [Path(file)]
     hashes: dict[Path, bytes] = {}
     while waiting:
         if (source := waiting.pop()) not in hashes:
@@ -71,22 +75,26 @@ class KernelCache(NullCache):
     """
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        self._name = function.__name__
-        self._sources = fingerprint(function)  # now, since they may change once imported
+        self._function = function
+        self._sources = fingerprint(function.__code__.co_filename)
         self._folder = folder
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        context.refresh()
+        file = self.file_for(signature, context)
+        for plan in () if file.exists() else PLANS.copy():
+            with announcing(self._function.__module__, cached=True):
+                plan.before_compiling(file)
         try:
-            saved = pickle.loads(zlib.decompress(self._file(signature, context).read_bytes()))
+            saved = pickle.loads(zlib.decompress(file.read_bytes()))
         except (OSError, zlib.error):
             return None
+        rtsys.initialize(context)  # Numba would `refresh`, which imports its whole compiler
         return CompileResult._rebuild(context, *saved)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold only in this process
             return
-        file = self._file(signature, compiled.target_context)
+        file = self.file_for(signature, compiled.target_context)
         partial = file.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # a full disk only costs the next process a compile
             try:
@@ -95,7 +103,7 @@ class KernelCache(NullCache):
             finally:
                 partial.unlink(missing_ok=True)
 
-    def _file(self, signature: Any, context: Any) -> Path:
+    def file_for(self, signature: Any, context: Any) -> Path:
         key = f"{self._sources} {signature} {context.codegen().magic_tuple()}".encode()
         digest = hashlib.sha256(key).hexdigest()[:16]
-        return self._folder / f"{self._name}-{digest}.kernel"
+        return self._folder / f"{self._function.__name__}-{digest}.kernel"

@@ -9,15 +9,14 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from hearts_env.compiler.cache import CACHE_FOLDER, KernelCache
-from hearts_env.compiler.notice import announcing_a_wait
+from hearts_env.compiler.background import KERNELS
+from hearts_env.compiler.cache import CACHE_FOLDER, KernelCache, fingerprint
+from hearts_env.compiler.notice import announcing
 from hearts_env.compiler.pipeline import compile_options, without_gc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_config: Any = numba.config  # its settings are made at run time
-
-if _config.DISABLE_JIT:
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
     raise ImportError("hearts-env cannot run without compiling. Unset NUMBA_DISABLE_JIT.")
 
 
@@ -39,7 +38,14 @@ def small_kernel(function: Function) -> Function:
 
 def _cached(function: Function, options: Any) -> Function:
     dispatcher: Any = numba.njit(**options)(function)
-    dispatcher._compiler.compile = announcing_a_wait(without_gc()(dispatcher._compiler.compile))
+    run_compiler = dispatcher._compiler.compile
+
+    def compile_with_notice(*arguments: Any) -> Any:
+        with announcing(function.__module__, CACHE_FOLDER is not None), without_gc():
+            return run_compiler(*arguments)
+
+    dispatcher._compiler.compile = compile_with_notice
+    KERNELS[function.__module__, function.__name__] = dispatcher
     if CACHE_FOLDER is not None:
         dispatcher._cache = KernelCache(function, CACHE_FOLDER)
     return cast(Function, dispatcher)
@@ -48,7 +54,7 @@ def _cached(function: Function, options: Any) -> Function:
 def specialised(function: Function, *arguments: Any) -> Function:
     """A kernel compiled for the types of `arguments`, which it then never checks again.
 
-    Checking costs more than stepping one table. Any other type would corrupt memory, so this is
+    Checking costs more than a small kernel's work. Any other type would corrupt memory, so this is
     only for arrays that the package made itself. The result cannot be pickled.
     """
     dispatcher: Any = function
@@ -57,9 +63,14 @@ def specialised(function: Function, *arguments: Any) -> Function:
 
 def helper(function: Function) -> Function:
     """Make a function callable from kernels. It is compiled only with a kernel that uses it."""
-    return register_jitable(**INLINED)(function)
+    return _registered(function, INLINED)
 
 
 def large_helper(function: Function) -> Function:
     """A helper that is called, not copied into its callers, which would slow their compiling."""
-    return register_jitable(**CALLED)(function)
+    return _registered(function, CALLED)
+
+
+def _registered(function: Function, options: Any) -> Function:
+    fingerprint(function.__code__.co_filename)  # now, since the file may change once imported
+    return register_jitable(**options)(function)

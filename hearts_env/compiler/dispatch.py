@@ -24,7 +24,7 @@ _WRITERS: dict[Any, Writer] = {}
 def layout_for(write: Writer, record: np.dtype[Any]) -> Rows:
     """An empty array whose type stands for `write`, which fills a `record`."""
     # An empty field keeps equal records apart, and changes the cache's key with the source.
-    marker = f"{write.__name__} {fingerprint(write)[:16]}"
+    marker = f"{write.__name__} {fingerprint(write.__code__.co_filename)[:16]}"
     marked = np.dtype([*record.descr, (marker, np.int8, (0,))])
     _WRITERS[numba.from_dtype(marked)] = write
     return np.empty(0, marked)

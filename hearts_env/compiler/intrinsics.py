@@ -19,42 +19,26 @@ _DEFINED_AT_ZERO = ir.Constant(ir.IntType(1), 0)
 _WORD = ir.IntType(32)
 _CHUNK = 32  # bytes copied at a time
 _FOR_WRITING_SOON = _WORD(1), _WORD(3), _WORD(1)
-_WORD_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first card of each, and its width
+_WORD_VECTORS = ((0, 16), (16, 16), (32, 16), (48, 4))  # the first bit of each, and its width
 
 
-@intrinsic
-def popcount(typing_context: Any, cards: Any) -> Any:
-    """The number of cards in a bitboard."""
+def _on_bits(build: Callable[[Any, Any], Any]) -> Callable[[Any], int]:
+    @intrinsic
+    def operation(typing_context: Any, bits: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, args: build(builder, args[0])
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(args[0])
-
-    return types.int64(types.int64), generate
+    return operation
 
 
-@intrinsic
-def lowest(typing_context: Any, cards: Any) -> Any:
-    """The lowest card of a bitboard, or 64 if it is empty."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], _DEFINED_AT_ZERO)
-
-    return types.int64(types.int64), generate
-
-
-@intrinsic
-def highest(typing_context: Any, cards: Any) -> Any:
-    """The highest card of a bitboard, or -1 if it is empty."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sub(args[0].type(63), builder.ctlz(args[0], _DEFINED_AT_ZERO))
-
-    return types.int64(types.int64), generate
+# How many bits are set; the place of the lowest, or 64 if none is; that of the highest, or -1.
+popcount = _on_bits(lambda builder, bits: builder.ctpop(bits))
+lowest = _on_bits(lambda builder, bits: builder.cttz(bits, _DEFINED_AT_ZERO))
+highest = _on_bits(lambda b, bits: b.sub(bits.type(63), b.ctlz(bits, _DEFINED_AT_ZERO)))
 
 
 @intrinsic
 def select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """One of two integers, without the branch that cards would so often mispredict."""
+    """One of two integers, without a branch, which the processor would often mispredict."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         chosen = builder.select(*args)
@@ -64,47 +48,47 @@ def select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
     return types.int64(types.boolean, types.int64, types.int64), generate
 
 
-def _spreader(byte_vectors: tuple[tuple[int, int], ...]) -> Callable[[Any, Any], None]:
+def _unpacker(byte_vectors: tuple[tuple[int, int], ...]) -> Callable[[Any, Any], None]:
     @intrinsic
-    def unpack_bits(typing_context: Any, cards: Any, plane: Any) -> Any:
+    def unpack_bits(typing_context: Any, mask: Any, plane: Any) -> Any:
         in_words = plane.dtype.bitwidth == _WORD.width
-        several = isinstance(cards, types.BaseTuple)
+        several = isinstance(mask, types.BaseTuple)
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             start = context.make_array(plane)(context, builder, args[1]).data
-            boards = cgutils.unpack_tuple(builder, args[0]) if several else [args[0]]
+            masks = cgutils.unpack_tuple(builder, args[0]) if several else [args[0]]
             flags_from = _flags_from_word if in_words else _flags_from_bits
             for first, width in _WORD_VECTORS if in_words else byte_vectors:
                 vector = ir.VectorType(context.get_data_type(plane.dtype), width)
                 one, zero = vector([1] * width), vector([0] * width)
-                flags = [flags_from(builder, board, first, width) for board in boards]
+                flags = [flags_from(builder, each, first, width) for each in masks]
                 total = functools.reduce(builder.add, [builder.select(f, one, zero) for f in flags])
                 place = builder.gep(start, [cgutils.intp_t(first)])
                 builder.store(total, builder.bitcast(place, vector.as_pointer()), align=1)
             return context.get_dummy_value()
 
-        signature = types.none(cards if several else types.int64, plane)
+        signature = types.none(mask if several else types.int64, plane)
         return (signature, generate) if plane.layout == "C" else None
 
     return unpack_bits
 
 
-# Write a bitboard, or the sum of a tuple of them, over a contiguous `plane` of 52.
-unpack_bits = _spreader(((0, 32), (20, 32)))
+# Write the low 52 bits, or the sum of a tuple of such, over a contiguous `plane`.
+unpack_bits = _unpacker(((0, 32), (20, 32)))
 # The same in one store, which also clears the 12 bytes after a plane of bytes.
-unpack_bits_padded = _spreader(((0, 64),))
+unpack_bits_padded = _unpacker(((0, 64),))
 
 
-def _flags_from_bits(builder: Any, cards: Any, first: int, width: int) -> Any:
-    bits = builder.trunc(builder.lshr(cards, cards.type(first)), ir.IntType(width))
+def _flags_from_bits(builder: Any, mask: Any, first: int, width: int) -> Any:
+    bits = builder.trunc(builder.lshr(mask, mask.type(first)), ir.IntType(width))
     return builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
 
 
-def _flags_from_word(builder: Any, cards: Any, first: int, width: int) -> Any:
+def _flags_from_word(builder: Any, mask: Any, first: int, width: int) -> Any:
     """Test a bit in each 32-bit lane, so that one broadcast serves several vectors."""
     word, bit = divmod(first, _WORD.width)
     lanes = ir.VectorType(_WORD, width)
-    bits = builder.trunc(builder.lshr(cards, cards.type(_WORD.width * word)), _WORD)
+    bits = builder.trunc(builder.lshr(mask, mask.type(_WORD.width * word)), _WORD)
     alone = builder.insert_element(lanes(None), bits, _WORD(0))
     everywhere = builder.shuffle_vector(alone, alone, lanes(None))
     tests = lanes([1 << bit + lane for lane in range(width)])

@@ -1,6 +1,6 @@
 """Large functions that are compiled once, and that kernels call through a pointer.
 
-Numba compiles a helper again inside everything that leads to it, which for a bot takes seconds.
+Numba compiles a helper again inside everything that leads to it, which can take seconds.
 """
 
 import ctypes
@@ -13,10 +13,11 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
+from hearts_env.compiler.background import Job
 from hearts_env.compiler.decorators import Function, kernel
 from hearts_env.compiler.intrinsics import intrinsic
 
-_LINKED: dict[Any, tuple[Any, tuple[Any, ...], ctypes.c_void_p]] = {}
+_LINKED: dict[Any, tuple[Job, ctypes.c_void_p]] = {}
 
 
 def linked(*kinds: Any) -> Callable[[Function], Function]:
@@ -54,16 +55,20 @@ def linked(*kinds: Any) -> Callable[[Function], Function]:
         def call(typing_context: Any, *arguments: Any) -> Any:
             return types.int64(types.StarArgTuple.from_types(parameters)), generate
 
-        _LINKED[call] = kernel(function), parameters, pointer
+        _LINKED[call] = (kernel(function), types.int64(*parameters)), pointer
         return cast(Function, call)
 
     return decorate
 
 
+def job_for_linked(function: Callable[..., int]) -> Job:
+    return _LINKED[function][0]
+
+
 def link(function: Callable[..., int]) -> None:
     """Compile a `linked` function or load it from the cache, unless this process already has."""
-    dispatcher, parameters, pointer = _LINKED[function]
+    (dispatcher, signature), pointer = _LINKED[function]
     if not pointer.value:
-        dispatcher.compile(types.int64(*parameters))
+        dispatcher.compile(signature)
         (compiled,) = dispatcher.overloads.values()
         pointer.value = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)

@@ -1,13 +1,26 @@
 """The arrays that kernels are handed: copying them, aligning them and owning them."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-Rows: TypeAlias = NDArray[Any]  # a structured array, such as tables or views
+Rows: TypeAlias = NDArray[Any]  # a structured array, with one record in each row
 CACHE_LINE = 64  # bytes
+
+# The fields of a record. An array's is `Annotated[NDArray, dtype, shape]`.
+Int8: TypeAlias = Annotated[int, "i1"]
+Int32: TypeAlias = Annotated[int, "i4"]
+Int64: TypeAlias = Annotated[int, "i8"]
+Float: TypeAlias = Annotated[float, "f8"]
+Flag: TypeAlias = Annotated[bool, "?"]
+
+
+def dtype_of(record: type) -> np.dtype[Any]:
+    """The dtype for a class that lists a record's fields. Those of its base class come first."""
+    fields = get_type_hints(record, include_extras=True)
+    return np.dtype([(name, *kind.__metadata__) for name, kind in fields.items()], align=True)
 
 
 def clone(array: NDArray[Any]) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """Encoders turn a batch of views into an array. This module finds one by name."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -8,11 +9,15 @@ from numpy.typing import NDArray
 
 from hearts_env.common.errors import BadType, BadValue, accepts, instance_of, unknown
 from hearts_env.common.names import bare, import_attribute, names_attribute, with_version
+from hearts_env.compiler.background import Job, job_for
 from hearts_env.compiler.dispatch import layout_for
 from hearts_env.encoders import cards, cards_v1, compact, history, planes, tokens
 from hearts_env.encoders.kernels import encode_views
 from hearts_env.encoders.layout import Part, record_of, size_of, slices_of
+from hearts_env.engine.state import VIEW
 from hearts_env.game.view import Views
+
+KERNEL_LABEL = "the encoders"
 
 
 class Encoder(Protocol):
@@ -127,6 +132,14 @@ def make_encoder(encoder: EncoderSpec) -> Any:
     if isinstance(encoder, BuiltInEncoder | CheckedEncoder):
         return encoder
     return CheckedEncoder(instance_of(encoder))
+
+
+def encoding_jobs(encoders: Iterable[Any]) -> Iterator[Job]:
+    """The kernels of the built-in encoders among these."""
+    for encoder in encoders:
+        if isinstance(encoder, BuiltInEncoder):
+            out = np.empty((0, 0), encoder.space.dtype)
+            yield job_for(encode_views, np.empty(0, VIEW), encoder.layout, out)
 
 
 def encode(views: Views, encoder: EncoderSpec) -> NDArray[Any]:

@@ -8,8 +8,6 @@ from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
 from hearts_env.encoders.cards_layout import HIGH_CARDS, LAYOUTS, LOW_CARDS, NUMBER_SCALE
 from hearts_env.encoders.layout import record_of
-from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
-from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
     Position,
     estimate_odds,
@@ -25,6 +23,8 @@ from hearts_env.engine.cards import (
     HAND_SIZE,
     HEART,
     HEARTS,
+    JACK_CARD,
+    QUEEN_CARD,
     RANKS,
     SEATS,
     SPADE,
@@ -70,19 +70,21 @@ def write_position(view: SeatView, p: Position, out: Any) -> None:
 
 @large_helper
 def _write_table(view: SeatView, p: Position, out: Any) -> None:
-    hand, trick, held, passing = view.hand, view.trick, popcount(view.hand), p.place == NOBODY
+    hand, trick = view.hand, view.trick
+    held, passing = popcount(hand), p.place == NOBODY
     picks, hearts = popcount(view.passed) * passing, popcount(trick & HEARTS)
     shooter = lowest(p.penalised) if popcount(p.penalised) == 1 else NOBODY
-    queen = holds(hand, QUEEN), holds(p.unseen, QUEEN), holds(trick, QUEEN)
+    queen = holds(hand, QUEEN_CARD), holds(p.unseen, QUEEN_CARD), holds(trick, QUEEN_CARD)
     discarding = (p.led != 0) & (hand & p.led == 0)
     fill(out.passing, (passing, picks == 1, picks == 2))
     fill(out.stage, (view.hearts_broken, (not passing) & (held == HAND_SIZE), held <= 3))
-    fill(out.queen, (*queen, holds(view.passed, QUEEN), p.top == QUEEN))
-    fill(out.jack, (holds(hand, JACK), holds(p.unseen, JACK), holds(trick, JACK)))
+    fill(out.queen, (*queen, holds(view.passed, QUEEN_CARD), p.top == QUEEN_CARD))
+    fill(out.jack, (holds(hand, JACK_CARD), holds(p.unseen, JACK_CARD), holds(trick, JACK_CARD)))
     fill(out.penalties, (p.penalised == 0, shooter != NOBODY))
     fill(out.trick, (hearts > 0, discarding, (p.winner > 0) & (p.winner == shooter)))
     out.held, out.trick_hearts = 2 * held / HAND_SIZE - 1, hearts / 2
-    chance, peril, lead, ending = p.chance, p.peril, p.lead[0], 0.0
+    chance, peril, lead = p.chance, p.peril, p.lead[0]
+    ending = 0.0
     for seat in range(SEATS):
         roles = view.direction == seat, p.place == seat, p.winner == seat, shooter == seat
         points, has_trick = 2.0 * p.points[seat], view.taken[seat_after(view.seat, seat)] != 0
@@ -100,21 +102,18 @@ def _write_table(view: SeatView, p: Position, out: Any) -> None:
 @large_helper
 def _write_holding(view: SeatView, p: Position, suit: int, out: Any) -> None:
     """The viewer's cards of one suit, each ranked among the cards still out."""
-    cards, tops = suit_cards(suit), above(QUEEN)
+    cards, tops = suit_cards(suit), above(QUEEN_CARD)
     mine, unseen = view.hand & cards, p.unseen & cards
     length, rivals = popcount(mine), popcount(unseen)
     fill(out.kind, (suit == CLUB, suit == HEART, suit == SPADE, cards == p.led))
     fill(out.short, (length == 0, length == 1, length == 2, length == 3, rivals == 0))
     out.passing = p.place == NOBODY
-    fill(out.queen, (holds(mine, QUEEN), holds(unseen, QUEEN)))
-    fill(
-        out.lengths, (length / 4, rivals / 6, few(rivals), 2 * popcount(view.hand) / HAND_SIZE - 1)
-    )
+    fill(out.queen, (holds(mine, QUEEN_CARD), holds(unseen, QUEEN_CARD)))
+    held = 2 * popcount(view.hand) / HAND_SIZE - 1
+    fill(out.lengths, (length / 4, rivals / 6, few(rivals), held))
     fill(out.exchanged, (popcount(view.received & cards) / 2, popcount(view.passed & cards) / 2))
-    fill(
-        out.guards,
-        (popcount(mine & tops), popcount(unseen & tops), few(popcount(mine & below(QUEEN)))),
-    )
+    guards = popcount(mine & below(QUEEN_CARD))
+    fill(out.guards, (popcount(mine & tops), popcount(unseen & tops), few(guards)))
     left = mine
     for nth in range(min(length, LOW_CARDS)):
         under, left = popcount(unseen & below(lowest(left))), without_lowest(left)
@@ -134,8 +133,8 @@ def _write_others(view: SeatView, p: Position, suit: int, out: Any) -> None:
     cards = suit_cards(suit)
     unseen, placed = p.unseen & cards, view.passed & p.unseen & cards
     if placed:
-        over = popcount((unseen | view.hand) & above(highest(placed)))
-        fill(out.placed, (popcount(placed), 1 - few(over)))
+        higher = popcount((unseen | view.hand) & above(highest(placed)))
+        fill(out.placed, (popcount(placed), 1 - few(higher)))
     for seat in range(1, SEATS):
         other, expected = out.others[seat - 1], p.share[seat, suit] * popcount(unseen)
         fill(other.holding, (p.void[seat, suit], holds_none(p, seat, suit, cards), expected / 3))
@@ -154,13 +153,17 @@ def _write_card(view: SeatView, p: Position, card: int, out: Any) -> None:
     mine_under, mine_over = popcount(hand & lower), popcount(hand & higher)
     follows, my_ducks = holds(p.led, card), popcount(hand & p.led & below(p.top))
     beats, ducks, spade = follows & (card > p.top), follows & (card < p.top), suit == SPADE
-    best_duck, at_large = ducks & (my_ducks == mine_under + 1), spade & holds(p.unseen, QUEEN)
-    top_spade, alone = card > QUEEN, mine_under + mine_over == 0
-    fill(out.kind, (suit == HEART, spade, card == QUEEN, top_spade, card == JACK, card == 0))
+    best_duck, at_large = ducks & (my_ducks == mine_under + 1), spade & holds(p.unseen, QUEEN_CARD)
+    top_spade, alone = card > QUEEN_CARD, mine_under + mine_over == 0
+    fill(
+        out.kind,
+        (suit == HEART, spade, card == QUEEN_CARD, top_spade, card == JACK_CARD, card == 0),
+    )
     fill(out.move, (p.place == NOBODY, p.place == 0, beats, ducks, (p.led != 0) & (not follows)))
     fill(out.choice, (beats & (p.place == SEATS - 1), best_duck, beats & (my_ducks == 0)))
     fill(out.ends, (under == 0, over == 0, mine_under == 0, mine_over == 0, alone))
-    fill(out.queen, (spade & holds(hand, QUEEN), at_large & top_spade, at_large & (card < QUEEN)))
+    with_queen = spade & holds(hand, QUEEN_CARD)
+    fill(out.queen, (with_queen, at_large & top_spade, at_large & (card < QUEEN_CARD)))
     fill(out.rank, (card % RANKS / 6 - 1, under / max(under + over, 1), under / 5, over / 5))
     fill(out.counts, (few(under), few(over), few(mine_under), few(mine_over)))
     fill(out.exposure, (few(under - 2 * mine_under), few(over - mine_over)))
@@ -175,14 +178,15 @@ def _write_card(view: SeatView, p: Position, card: int, out: Any) -> None:
 def _write_outcome(view: SeatView, p: Position, card: int, out: Any) -> None:
     """For a card that would head the trick: its chances of taking it, and with what."""
     suit, trick = card // RANKS, view.trick | 1 << card
-    all_duck, none_beat, all_follow, queen_falls = 1.0, 1.0, 1.0, 0.0
+    all_duck = none_beat = all_follow = 1.0
+    queen_falls = 0.0
     for seat in range(1, SEATS - p.place):
         void = holds_none(p, seat, suit, suit_cards(suit))
         all_duck *= 1 - holds_none(p, seat, suit, below(card)) + void
         none_beat *= holds_none(p, seat, suit, above(card))
         all_follow *= 1 - void
-        queen_falls += p.queen[seat] * (1.0 * (card > QUEEN) if suit == SPADE else void)
+        queen_falls += p.queen[seat] * (1.0 * (card > QUEEN_CARD) if suit == SPADE else void)
     hearts, discard = popcount(trick & HEARTS), 1 - all_follow
-    queen, jack = all_duck * holds(trick, QUEEN), all_duck * holds(trick, JACK)
+    queen, jack = all_duck * holds(trick, QUEEN_CARD), all_duck * holds(trick, JACK_CARD)
     fill(out.odds, (all_duck, none_beat, discard, all_duck * discard, queen_falls))
     fill(out.cost, (2 * all_duck * queen_falls, few(hearts), all_duck * hearts / 2, queen, jack))

@@ -10,12 +10,12 @@ LOW_CARDS, HIGH_CARDS = 5, 4  # how many of a suit's lowest and highest cards ar
 NUMBER_SCALE = 64  # a power of two, so that a card's number survives half precision
 
 TABLE_PARTS = (
-    Part("passing", 3, "passing; with one card picked; with two"),
-    Part("stage", 3, "hearts are broken; 13 cards are held in play; at most three are held"),
-    Part("queen", 5, "Q♠ is held; is unseen; is in the trick; was passed; is taking the trick"),
-    Part("jack", 3, "J♦ is held; is unseen; is in the trick"),
-    Part("penalties", 2, "no seat has taken a heart or Q♠; just one has, and so may be shooting"),
-    Part("trick", 3, "it holds a heart; the viewer cannot follow; another shooter is taking it"),
+    Part("passing", 3, "flags: the seat is passing; it has picked one card; it has picked two"),
+    Part("stage", 3, "flags: hearts are broken; 13 cards are held in play; at most 3 are held"),
+    Part("queen", 5, "flags for Q♠: held, unseen, in this trick, passed away, taking this trick"),
+    Part("jack", 3, "flags: the seat holds J♦; J♦ is unseen; J♦ is in this trick"),
+    Part("penalties", 2, "flags: no seat has taken a heart or Q♠; just one has, so it may shoot"),
+    Part("trick", 3, "flags: it has a heart; the viewer cannot follow; a rival shooter is winning"),
     Part("held", 1, "2 × cards held / 13 − 1"),
     Part("trick_hearts", 1, "hearts in the trick / 2"),
     Part(
@@ -48,13 +48,13 @@ OTHER_PARTS = (
 )
 
 SUIT_PARTS = (
-    Part("kind", 4, "clubs; hearts; spades; the suit led"),
-    Part("short", 5, "the viewer holds none; one; two; three; none is unseen"),
-    Part("passing", 1, "passing"),
-    Part("queen", 2, "Q♠ is of this suit and is held; is unseen"),
+    Part("kind", 4, "flags: this suit is clubs; it is hearts; it is spades; it was led"),
+    Part("short", 5, "flags: the viewer holds 0, 1, 2 or 3 of this suit; none of it is unseen"),
+    Part("passing", 1, "whether the seat is passing"),
+    Part("queen", 2, "flags, for spades only: the seat holds Q♠; Q♠ is unseen"),
     Part("lengths", 4, "held / 4; unseen / 6; few(unseen); 2 × cards in the hand / 13 − 1"),
     Part("exchanged", 2, "received / 2; passed / 2"),
-    Part("guards", 3, "spades above Q♠ that are held; that are unseen; few(those held below her)"),
+    Part("guards", 3, "spades only: held above Q♠; unseen above Q♠; few(held below Q♠)"),
     Part("lowest", (LOW_CARDS, 2), "of the lowest held: few(unseen cards below); their share"),
     Part("highest", (HIGH_CARDS, 2), "of the highest held: 1 − few(unseen above); 1 − their share"),
     Part("sure", 2, "held above every unseen card / 2; held below every unseen card / 2"),
@@ -63,15 +63,15 @@ SUIT_PARTS = (
 )
 
 CARD_PARTS = (
-    Part("kind", 6, "a heart; a spade; Q♠; a spade above her; J♦; 2♣"),
-    Part("move", 5, "it is a pass; leads; heads the trick; ducks; is a discard"),
-    Part("choice", 3, "it heads the trick as last card; is the best duck; heads it as all would"),
-    Part("ends", 5, "no unseen card is below it; above it; no held card is below; above; either"),
-    Part("queen", 3, "a spade with Q♠ held; above an unseen Q♠; below an unseen Q♠"),
+    Part("kind", 6, "flags: the card is a heart, a spade, Q♠, K♠ or A♠, J♦, 2♣"),
+    Part("move", 5, "flags: it is passed, is led, beats the best card, ducks it, is a discard"),
+    Part("choice", 3, "flags: it wins as last card; it is the highest duck; no card can duck"),
+    Part("ends", 5, "flags: no unseen is lower; none is higher; lowest held; highest; only one"),
+    Part("queen", 3, "flags for a spade: Q♠ is held; it beats an unseen Q♠; it is below one"),
     Part("rank", 4, "rank / 6 − 1; the share of unseen cards below it; their count / 5; above / 5"),
     Part("counts", 4, "few(unseen below); few(unseen above); few(held below); few(held above)"),
     Part("exposure", 2, "few(unseen below − 2 × held below); few(unseen above − held above)"),
-    Part("placed", 2, "passed and not yet played, below it; above it"),
+    Part("placed", 2, "how many passed, unplayed cards are below it; how many are above it"),
     Part("gaps", 2, "few(unseen cards between it and the next held card below); the same above"),
     Part(
         "odds",
@@ -89,10 +89,10 @@ CARD_PARTS = (
 
 # What `cards-v1` adds at the end of each block. Its J♦ columns are 0 unless that card scores.
 NEW_TABLE_PARTS = (
-    Part("rules", 5, "J♦ scores; a moon needs it; Q♠ breaks hearts; a moon subtracts; is off"),
+    Part("rules", 5, "flags: J♦ scores; moons need J♦; Q♠ breaks hearts; moons subtract; no moons"),
     Part("can_shoot", SEATS, "moons count, and no other seat has a card that this one's needs"),
     Part("jack_taken", SEATS, "the seat has taken J♦"),
-    Part("jack_place", 3, "J♦ is held; is unseen; is in the trick"),
+    Part("jack_place", 3, "flags: the seat holds J♦; J♦ is unseen; J♦ is in this trick"),
     Part("jack_odds", OTHERS, "each other seat's chance of holding J♦"),
     Part("top_spades", OTHERS, "its chance of holding a spade above Q♠, while she is unplayed"),
 )
@@ -111,10 +111,10 @@ NEW_SUIT_PARTS = (
     ),
 )
 NEW_CARD_PARTS = (
-    Part("jack", 3, "it is J♦; a diamond above J♦ while that is unplayed; one below it"),
-    Part("prize", 2, "if it leads or heads the trick, its chance of taking J♦ in it; to come"),
-    Part("forced", OTHERS, "likewise, each seat still to play must beat it: the chance"),
-    Part("stopped", 1, "likewise, the chance that a seat that may be shooting can beat it"),
+    Part("jack", 3, "flags while J♦ is unplayed: it is J♦, a higher diamond, a lower diamond"),
+    Part("prize", 2, "its chance of winning a J♦ now in the trick; of winning one yet to fall"),
+    Part("forced", OTHERS, "if it would head the trick, each later seat's chance of having to win"),
+    Part("stopped", 1, "if it would head the trick, the chance that a later shooter can beat it"),
 )
 
 

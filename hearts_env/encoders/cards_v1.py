@@ -10,8 +10,6 @@ from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popco
 from hearts_env.encoders.cards import write_position
 from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.encoders.layout import record_of
-from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
-from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
     TINY,
     Position,
@@ -26,6 +24,8 @@ from hearts_env.encoders.position import (
 from hearts_env.engine.cards import (
     DIAMOND,
     DIAMONDS,
+    JACK_CARD,
+    QUEEN_CARD,
     SEATS,
     SPADE,
     SUITS,
@@ -43,7 +43,7 @@ PARTS = LAYOUTS["cards-v1"].parts
 USUAL_TARGET = 100
 FAR_FROM_THE_END = 40  # the highest total is shown as this while a long match has more to go
 FITTING_ROUNDS = 4
-LEAST_DOUBT = 1e-4  # that a seat holds a card, so that a product of doubts can be divided by
+LEAST_DOUBT = 1e-4  # the least chance that a seat lacks a card, so that products are never zero
 
 _clear = clearer(record_of(PARTS, np.float32), "table", "legal")
 
@@ -103,14 +103,14 @@ def infer_odds(view: SeatView, p: Position) -> None:
             p.void[seat, suit] = cards & ~view.lacks[seat_after(view.seat, seat)] == 0
             length += popcount(p.placed[seat] & cards)
             first, p.share[seat, suit] = stop, length / max(popcount(p.unseen & cards), 1)
-        p.queen[seat] = _holds_any(p, seat, SPADE, 1 << QUEEN)
+        p.queen[seat] = _holds_any(p, seat, SPADE, 1 << QUEEN_CARD)
 
 
 @helper
 def _fit_to_hands(clues: Clues) -> None:
     """Turn weights into rough chances, scaling in turn to each hand's size and to one holder.
 
-    The exact chances of `inference.deals` would cost more than the network that reads these.
+    The exact chances of `belief.deals` would cost more than the network that reads these.
     """
     weights, cards = clues.weights, popcount(clues.unplaced)
     left, across, right = clues.room[0] + TINY, clues.room[1] + TINY, clues.room[2] + TINY
@@ -138,9 +138,9 @@ def _write_table(view: SeatView, p: Position, out: Any) -> None:
     fill(out.rules, (view.jd_bonus, view.moon_needs_jd, view.qs_breaks_hearts, *moon))
     for seat in range(SEATS):
         out.can_shoot[seat] = can_shoot(view, seat_after(view.seat, seat))
-    if not holds(view.gone & ~view.trick, QUEEN):
+    if not holds(view.gone & ~view.trick, QUEEN_CARD):
         for seat in range(1, SEATS):
-            out.top_spades[seat - 1] = _holds_any(p, seat, SPADE, above(QUEEN))
+            out.top_spades[seat - 1] = _holds_any(p, seat, SPADE, above(QUEEN_CARD))
 
 
 @large_helper
@@ -162,20 +162,20 @@ def _write_heights(view: SeatView, p: Position, suit: int, out: Any) -> None:
 def _write_jack(view: SeatView, p: Position, out: Any) -> None:
     hand, table = view.hand, out.table
     for seat in range(SEATS):
-        table.jack_taken[seat] = holds(view.taken[seat_after(view.seat, seat)], JACK)
-    place = holds(hand, JACK), holds(p.unseen, JACK), holds(view.trick, JACK)
+        table.jack_taken[seat] = holds(view.taken[seat_after(view.seat, seat)], JACK_CARD)
+    place = holds(hand, JACK_CARD), holds(p.unseen, JACK_CARD), holds(view.trick, JACK_CARD)
     fill(table.jack_place, place)
     if not (place[0] or place[1] or place[2]):
         return
     for seat in range(1, OTHERS + 1):
-        table.jack_odds[seat - 1] = _holds_any(p, seat, DIAMOND, 1 << JACK)
-    over = popcount(hand & above(JACK)) / 2, popcount(p.unseen & above(JACK)) / 2
-    guards = few(popcount(hand & below(JACK)))
+        table.jack_odds[seat - 1] = _holds_any(p, seat, DIAMOND, 1 << JACK_CARD)
+    over = popcount(hand & above(JACK_CARD)) / 2, popcount(p.unseen & above(JACK_CARD)) / 2
+    guards = few(popcount(hand & below(JACK_CARD)))
     fill(out.suits[DIAMOND].jack, (place[0], place[1], *over, guards, p.led == DIAMONDS))
     legal = view.legal
     for slot in range(popcount(legal)):
         card, legal = lowest(legal), without_lowest(legal)
-        kind = card == JACK, holds(above(JACK), card), holds(below(JACK), card)
+        kind = card == JACK_CARD, holds(above(JACK_CARD), card), holds(below(JACK_CARD), card)
         fill(out.cards[slot].jack, kind)
 
 
@@ -189,8 +189,9 @@ def _write_outcome(view: SeatView, p: Position, card: int, out: Any) -> None:
         can_beat = _holds_any(p, seat, suit, above(card))
         out.stopped += can_beat * (p.penalised == 1 << seat)
         none_beat *= 1 - can_beat
-        if view.jd_bonus and holds(lower, JACK):
-            bare = holds_none(p, seat, suit, below(JACK))
-            jack_falls += bare * _holds_any(p, seat, suit, 1 << JACK)
+        if view.jd_bonus and holds(lower, JACK_CARD):
+            bare = holds_none(p, seat, suit, below(JACK_CARD))
+            jack_falls += bare * _holds_any(p, seat, suit, 1 << JACK_CARD)
     if view.jd_bonus:
-        fill(out.prize, (none_beat * holds(view.trick | 1 << card, JACK), none_beat * jack_falls))
+        has_jack = holds(view.trick | 1 << card, JACK_CARD)
+        fill(out.prize, (none_beat * has_jack, none_beat * jack_falls))

@@ -1,4 +1,4 @@
-"""`compact`: 512 floats that put within easy reach what a good player attends to."""
+"""`compact`: 512 floats with the cards, and the counts that a good player keeps."""
 
 from typing import Any
 

@@ -73,7 +73,7 @@ _ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.uint8)  # the last row stands for n
 def write_planes(view: SeatView, out: Any) -> None:
     hand, unseen, seat = view.hand, unseen_cards(view), view.seat
     contenders = hand & select(view.trick != 0, above(view.winning_card), DECK)
-    # In the order of the row, so that each spills only onto what is written after it.
+    # In the order of the row, so that each one's padding is overwritten by the next.
     unpack_bits_padded(hand, out.hand)
     unpack_bits_padded(unseen, out.unseen)
     unpack_bits_padded(view.trick, out.trick)

@@ -1,18 +1,19 @@
 """What a card counter works out from a view, for the `cards` encoder and the critic's features."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import popcount, scratch
+from hearts_env.compiler.memory import Flag, Int64, dtype_of
 from hearts_env.engine.cards import (
     CARDS,
     HAND_SIZE,
-    JACK_OF_DIAMONDS,
     PENALTY_CARDS,
-    QUEEN_OF_SPADES,
+    QUEEN_CARD,
     RANKS,
     SEATS,
     SPADE,
@@ -27,46 +28,41 @@ from hearts_env.engine.scoring import MOON_POINTS
 from hearts_env.engine.state import NOBODY, PASSING, SeatView
 from hearts_env.engine.views import unseen_cards
 
-Position: TypeAlias = Any  # one POSITION record
 
-BLACK_QUEEN = QUEEN_OF_SPADES.bit_length() - 1
-BONUS_JACK = JACK_OF_DIAMONDS.bit_length() - 1
+class Position:
+    """Seats count from the viewer: 0 is the viewer, then left, across and right."""
 
-# Seats count from the viewer: 0 is the viewer, then left, across and right.
-POSITION = np.dtype(
-    [
-        ("unseen", "i8"),
-        ("led", "i8"),  # the thirteen cards of the suit led, or none
-        ("top", "i8"),  # the card that is taking the trick, or 0
-        ("winner", "i8"),  # NOBODY while the trick is empty
-        ("place", "i8"),  # cards in the trick; NOBODY while passing
-        ("penalised", "i8"),  # a bit for each seat that has taken a heart or Q♠
-        ("played", "i8", SEATS),
-        ("points", "f4", SEATS),  # in moons
-        ("scores", "f4", SEATS),  # in targets
-        # From `weigh_match`. All zero before anyone has scored, so that a single hand is played
-        # like the first hand of a match.
-        ("chance", "f8", SEATS),  # of winning, less the even chance; from -0.5 to 1.5
-        ("peril", "f8", SEATS),  # 0 if this hand cannot take the seat to the target, 1 if it has
-        ("lead", "f8", SEATS),  # over the best other seat, from -1 to 1
-        # From `estimate_odds`.
-        ("unplaced", "i8"),  # the unseen cards that the viewer did not pass
-        ("placed", "i8", SEATS),  # those that it did, with their receiver
-        ("void", "i1", (SEATS, SUITS)),
-        ("share", "f8", (SEATS, SUITS)),  # the chance of holding a given unplaced card of the suit
-        ("none_of", "f8", (SEATS, SUITS, RANKS + 1)),  # and of holding none of so many
-        ("queen", "f8", SEATS),  # and of holding Q♠
-        # From `infer_odds`, which also refines `share` and `queen`.
-        ("inferred", "?"),
-        ("none_before", "f8", (SEATS, CARDS - HAND_SIZE + 1)),  # of so many lowest unplaced cards
-    ],
-    align=True,
-)
-scratch_position = scratch(POSITION)
+    unseen: Int64
+    led: Int64  # the thirteen cards of the suit led, or none
+    top: Int64  # the card that is taking the trick, or 0
+    winner: Int64  # NOBODY while the trick is empty
+    place: Int64  # cards in the trick; NOBODY while passing
+    penalised: Int64  # a bit for each seat that has taken a heart or Q♠
+    played: Annotated[NDArray, "i8", SEATS]
+    points: Annotated[NDArray, "f4", SEATS]  # as shares of a moon's 26
+    scores: Annotated[NDArray, "f4", SEATS]  # as shares of the target
+    # From `weigh_match`. All zero before anyone has scored, so that a single hand is played
+    # like the first hand of a match.
+    chance: Annotated[NDArray, "f8", SEATS]  # of winning, less the even chance; from -0.5 to 1.5
+    peril: Annotated[NDArray, "f8", SEATS]  # 1 at the target, and 0 if a hand or more from it
+    lead: Annotated[NDArray, "f8", SEATS]  # over the best other seat, from -1 to 1
+    # From `estimate_odds`.
+    unplaced: Int64  # the unseen cards that the viewer did not pass
+    placed: Annotated[NDArray, "i8", SEATS]  # those that it did, with their receiver
+    void: Annotated[NDArray, "i1", (SEATS, SUITS)]
+    share: Annotated[NDArray, "f8", (SEATS, SUITS)]  # the chance of holding a given unplaced card
+    none_of: Annotated[NDArray, "f8", (SEATS, SUITS, RANKS + 1)]  # and of holding none of so many
+    queen: Annotated[NDArray, "f8", SEATS]  # and of holding Q♠
+    # From `infer_odds`, which also refines `share` and `queen`.
+    inferred: Flag
+    none_before: Annotated[NDArray, "f8", (SEATS, CARDS - HAND_SIZE + 1)]  # of the n lowest
 
-# In targets, as the scores are. They suit a target of 100.
-HAND = 0.26
-PACE = 0.09  # how fast the highest total grows, a hand
+
+scratch_position = scratch(dtype_of(Position))
+
+# As shares of the target, like the scores. They suit a target of 100.
+HAND = 0.26  # the points in one hand
+PACE = 0.09  # how much the highest total grows in a hand
 LUCK = 0.066  # the logistic scale of what one hand does to the gap between two seats
 LAST_HAND = 0.4  # how much of a hand is left to play, on average, once the target is reached
 
@@ -78,7 +74,8 @@ _FEW = 1 - np.cumprod([1.0] + [0.6] * RANKS)
 
 @large_helper
 def read_position(view: SeatView, p: Position) -> None:
-    p.unseen, p.led, p.top, p.winner, p.penalised = unseen_cards(view), 0, 0, NOBODY, 0
+    p.unseen, p.winner = unseen_cards(view), NOBODY
+    p.led = p.top = p.penalised = 0
     p.place = NOBODY if view.phase == PASSING else trick_size(view)
     if view.trick:
         p.led, p.top = suit_mates(view.winning_card), view.winning_card
@@ -137,8 +134,8 @@ def estimate_odds(view: SeatView, p: Position) -> None:
             for seat in range(1, SEATS):
                 share[seat, suit] /= total
     for seat in range(1, SEATS):
-        at_large = holds(p.unplaced, BLACK_QUEEN)
-        p.queen[seat] = at_large * share[seat, SPADE] + holds(p.placed[seat], BLACK_QUEEN)
+        at_large = holds(p.unplaced, QUEEN_CARD)
+        p.queen[seat] = at_large * share[seat, SPADE] + holds(p.placed[seat], QUEEN_CARD)
         for suit in range(SUITS):
             chance = 1.0
             for cards in range(RANKS + 1):

@@ -9,8 +9,6 @@ from hearts_env.compiler.decorators import helper, kernel, large_helper
 from hearts_env.compiler.intrinsics import fill, highest, lowest, popcount
 from hearts_env.compiler.memory import Rows
 from hearts_env.encoders.layout import Part, record_of, size_of
-from hearts_env.encoders.position import BLACK_QUEEN as QUEEN
-from hearts_env.encoders.position import BONUS_JACK as JACK
 from hearts_env.encoders.position import (
     Position,
     few,
@@ -23,6 +21,8 @@ from hearts_env.engine.cards import (
     DECK,
     HAND_SIZE,
     HEARTS,
+    JACK_CARD,
+    QUEEN_CARD,
     SEATS,
     SUITS,
     above,
@@ -43,14 +43,14 @@ SUIT_PARTS = (
 )
 PARTS = (
     Part("suits", SUITS, "clubs, diamonds, hearts and spades", SUIT_PARTS),
-    Part("holds", 3, "Q♠; a spade above her while another seat holds her; J♦"),
-    Part("moon", 2, "no other seat has taken a heart or Q♠; and this one has"),
+    Part("holds", 3, "flags: it holds Q♠; it holds K♠ or A♠ while another has Q♠; it holds J♦"),
+    Part("moon", 2, "flags: no other seat has taken a heart or Q♠; only this seat has"),
     Part("unguarded", 2, "the first two of `holds`, each × (2 − 2 × few(spades below Q♠))"),
     Part("hand", 3, "all danger / 2; 2 × held / 13 − 1; the share of masters, if it may shoot"),
     Part("points", 2, "points / 13; match total / target"),
     Part("standing", 3, "its chance, peril and lead in the match, as in `cards`"),
-    Part("waits", 3, "it has yet to play to this trick; and cannot follow; and can head it"),
-    Part("drops", 2, "it waits with Q♠ and cannot follow; or with A♠ or K♠ heading the trick"),
+    Part("waits", 3, "flags: it has yet to play to this trick; it will discard; it can win"),
+    Part("drops", 2, "flags: it has yet to play, and can discard Q♠; can put Q♠ under K♠ or A♠"),
     Part("takes", 4, "it heads the trick; would take it if all duck; with Q♠; × hearts in it / 2"),
 )
 SEAT = record_of(PARTS, np.float32)
@@ -108,11 +108,12 @@ def _write_hand(p: Position, seat: int, hand: int, others: int, out: Any) -> Non
             over = popcount(rivals & above(highest(mine)))
             fill(part.height, (danger, 1 - few(over), popcount(mine) / 4, masters / 2))
             all_danger, all_masters = all_danger + danger, all_masters + masters
-    queen, exposed = holds(hand, QUEEN), (hand & above(QUEEN) != 0) & holds(others, QUEEN)
-    bare, held = 2 - 2 * few(popcount(hand & below(QUEEN))), popcount(hand)
+    queen = holds(hand, QUEEN_CARD)
+    exposed = (hand & above(QUEEN_CARD) != 0) & holds(others, QUEEN_CARD)
+    bare, held = 2 - 2 * few(popcount(hand & below(QUEEN_CARD))), popcount(hand)
     may_shoot = p.penalised & ~(1 << seat) == 0
     mastery = may_shoot * all_masters / max(held, 1)
-    fill(out.holds, (queen, exposed, holds(hand, JACK)))
+    fill(out.holds, (queen, exposed, holds(hand, JACK_CARD)))
     fill(out.moon, (may_shoot, p.penalised == 1 << seat))
     fill(out.unguarded, (queen * bare, exposed * bare))
     fill(out.hand, (all_danger / 2, 2 * held / HAND_SIZE - 1, mastery))
@@ -123,7 +124,7 @@ def _write_hand(p: Position, seat: int, hand: int, others: int, out: Any) -> Non
 @large_helper
 def _write_trick(p: Position, seat: int, hand: int, trick: int, takes: bool, out: Any) -> None:
     waits, hearts = (p.led != 0) & (seat < SEATS - p.place), popcount(trick & HEARTS)
-    discards, queen = waits & (hand & p.led == 0), holds(hand, QUEEN)
+    discards, queen = waits & (hand & p.led == 0), holds(hand, QUEEN_CARD)
     fill(out.waits, (waits, discards, waits & (hand & above(p.top) != 0)))
-    fill(out.drops, (discards & queen, waits & queen & (p.top > QUEEN)))
-    fill(out.takes, (p.winner == seat, takes, takes & holds(trick, QUEEN), takes * hearts / 2))
+    fill(out.drops, (discards & queen, waits & queen & (p.top > QUEEN_CARD)))
+    fill(out.takes, (p.winner == seat, takes, takes & holds(trick, QUEEN_CARD), takes * hearts / 2))

@@ -11,13 +11,13 @@ _DIRECTION_DRAW = -2  # hands draw with their own index, from 0
 
 @large_helper
 def start_episode(table: Table) -> None:
-    """Begin the next episode of the table's streams."""
+    """Begin the table's next episode, whose deals and keys follow from its number."""
     table.episode_index += 1
     table.ending = RUNNING
     table.hand_index = table.first_hand = table.cycle_index = table.given_hands = 0
     if not table.is_match:
         table.cycle_index = pick_index(_rng_key(table, _DIRECTION_DRAW), table.cycle_length)
-    episode_key = fold_in(table.key_stream, table.episode_index)
+    episode_key = fold_in(table.seats_key, table.episode_index)
     for seat in range(SEATS):
         table.scores[seat] = table.given_scores[seat] = 0
         table.keys[seat] = fold_in(episode_key, seat) & (1 << 63) - 1
@@ -35,7 +35,7 @@ def start_next_hand(table: Table) -> None:
 
 @helper
 def _rng_key(table: Table, draw: int) -> int:
-    return fold_in(fold_in(table.deal_stream, table.episode_index), draw)
+    return fold_in(fold_in(table.deal_key, table.episode_index), draw)
 
 
 @large_helper
@@ -50,8 +50,10 @@ def _deal(table: Table) -> None:
 @large_helper
 def start_hand(table: Table) -> None:
     """Clear the table and begin a hand from its `dealt` and `direction`."""
-    table.phase, table.turn, table.shooter, table.hearts_broken = PASSING, 0, NOBODY, False
-    table.pick_count = table.play_count = table.gone = table.trick = 0
+    table.phase = PASSING
+    table.shooter = NOBODY
+    table.hearts_broken = False
+    table.turn = table.pick_count = table.play_count = table.gone = table.trick = 0
     table.winning_card = table.winning_seat = 0
     for seat in range(SEATS):
         table.hands[seat] = table.dealt[seat]

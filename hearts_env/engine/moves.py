@@ -48,9 +48,9 @@ def first_illegal(positions: Rows, actions: NDArray) -> int:
 
 @kernel
 def seed_tables(tables: Rows, deals: int, keys: int, numbers: NDArray) -> None:
-    """Give each table the streams that belong to its number, and rewind them."""
+    """Give each table the random keys that belong to its number, and start its episodes from 0."""
     for row in range(len(tables)):
         table = tables[row]
-        table.deal_stream = fold_in(deals, numbers[row])
-        table.key_stream = fold_in(keys, numbers[row])
+        table.deal_key = fold_in(deals, numbers[row])
+        table.seats_key = fold_in(keys, numbers[row])
         table.episode_index = -1

@@ -26,14 +26,14 @@ def checked_seed(seed: int | None) -> int:
 
 
 def random_key(seed: int, purpose: str) -> int:
-    """A seed's random number for one purpose. It tells nothing of another purpose's."""
+    """A seed's random key for one purpose. It tells nothing of another purpose's."""
     digest = hashlib.blake2b(f"{purpose} {seed}".encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
 
 
 @helper
 def fold_in(rng_key: int, index: int) -> int:
-    """The `index`-th random number that follows from the random number `rng_key`."""
+    """The `index`-th random key that follows from `rng_key`."""
     z = np.uint64(rng_key) + np.uint64(index + 1) * _STRIDE
     z = (z ^ z >> np.uint64(30)) * _FIRST_MIX
     z = (z ^ z >> np.uint64(27)) * _SECOND_MIX
@@ -79,7 +79,8 @@ def split(
     for left in range(1, popcount(cards) + 1):  # a loop of its own, which is run on vectors
         draws[left] = pick_index(fold_in(rng_key, left), left)
     for left in range(popcount(cards), 0, -1):
-        card, waiting, place = waiting & -waiting, without_lowest(waiting), draws[left & ANY_CARD]
+        card, waiting = waiting & -waiting, without_lowest(waiting)
+        place = draws[left & ANY_CARD]
         one, two, three = place < room_one, place < room_two, place < room_three
         in_one, in_two, in_three = in_one | card * one, in_two | card * two, in_three | card * three
         room_one, room_two, room_three = room_one - one, room_two - two, room_three - three

@@ -1,4 +1,4 @@
-"""Turning points into rewards, which gather in the table until someone hands them over."""
+"""Turning points into rewards, which add up in the table until the environment returns them."""
 
 from numpy.typing import NDArray
 

@@ -3,6 +3,7 @@
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import select
 from hearts_env.engine.cards import (
+    ANY_CARD,
     CARDS,
     CLUBS,
     DECK,
@@ -18,8 +19,6 @@ from hearts_env.engine.cards import (
 )
 from hearts_env.engine.scoring import points_in, score_hand
 from hearts_env.engine.state import HAND_OVER, PASSING, PLAYING, Public, Table
-
-_ANY_PLAY = 63  # a mask, which shows the compiler that an index is not negative
 
 
 @helper
@@ -111,8 +110,8 @@ def begin_play(table: Table) -> None:
 
 @helper
 def _play(table: Table, card: int) -> None:
-    # All is read before an array is written, since that makes the compiler read it again.
-    seat, bit, plays = mover(table), 1 << card, table.play_count & _ANY_PLAY
+    # Fields are read first, since writing to an array makes the compiler read them again.
+    seat, bit, plays = mover(table), 1 << card, table.play_count & ANY_CARD
     ruled_out = _ruled_out(table, card)
     wins = bit & (above(table.winning_card) if table.trick else DECK) != 0
     table.winning_card = select(wins, card, table.winning_card)

@@ -46,14 +46,14 @@ def sample_table(view: SeatView, rng_key: int, table: Table) -> None:
     copy_public(table, view)
     table.hands[view.seat], table.passed[view.seat] = view.hand, view.passed
     if view.phase == PASSING:
-        _imagine_dealt(view, fold_in(rng_key, 0), table)
+        _sample_during_pass(view, fold_in(rng_key, 0), table)
     else:
-        _imagine_held(view, fold_in(rng_key, 0), table)
+        _sample_after_pass(view, fold_in(rng_key, 0), table)
     sample_passes(view, fold_in(rng_key, 1), table)
 
 
 @helper
-def _imagine_dealt(view: SeatView, rng_key: int, table: Table) -> None:
+def _sample_during_pass(view: SeatView, rng_key: int, table: Table) -> None:
     hands = split(rng_key, DECK & ~(view.hand | view.passed), HAND_SIZE, HAND_SIZE, HAND_SIZE)
     for step in range(1, SEATS):
         seat, dealt = seat_after(view.seat, step), hands[step - 1]
@@ -63,12 +63,10 @@ def _imagine_dealt(view: SeatView, rng_key: int, table: Table) -> None:
 
 
 @helper
-def _imagine_held(view: SeatView, rng_key: int, table: Table) -> None:
-    left, across, right = (
-        seat_after(view.seat, 1),
-        seat_after(view.seat, 2),
-        seat_after(view.seat, 3),
-    )
+def _sample_after_pass(view: SeatView, rng_key: int, table: Table) -> None:
+    left = seat_after(view.seat, 1)
+    across = seat_after(view.seat, 2)
+    right = seat_after(view.seat, 3)
     a, b, c = possible_holdings(view)
     only_a, only_b, only_c = a & ~(b | c), b & ~(a | c), c & ~(a | b)
     ab, bc, ca = a & b & ~c, b & c & ~a, c & a & ~b
@@ -123,7 +121,7 @@ def _count_deals(pairs: Three, room: Three, stop_above: float) -> tuple[float, T
 
 @helper
 def sample_passes(view: SeatView, rng_key: int, table: Table) -> None:
-    """Give the imagined hands their legal cards, and passes and a deal that could lead to them."""
+    """Give the sampled hands their legal cards, and passes and a deal that could lead to them."""
     table.legal = legal_cards(table, table.hands[table.turn]) * (view.ending == RUNNING)
     arrived = view.phase != PASSING
     for seat in range(SEATS):
@@ -142,12 +140,12 @@ def sample_passes(view: SeatView, rng_key: int, table: Table) -> None:
 
 @kernel
 def sample_tables(views: Rows, rng_keys: NDArray, tables: Rows) -> None:
-    """Fill zeroed tables, the same number for each view. A view's noise counts up with each."""
+    """Fill zeroed tables, the same number for each view. Each takes the view's next random key."""
     for row in range(len(tables)):
         which, draw = divmod(row, len(tables) // len(views))
         view, table, rng_key = views[which], tables[row], rng_keys[which] + draw
         sample_table(view, rng_key, table)
-        table.deal_stream = fold_in(rng_key, 2)
+        table.deal_key = fold_in(rng_key, 2)
         for seat in range(SEATS):
             table.keys[seat] = fold_in(fold_in(rng_key, 3), seat) & (1 << 63) - 1
         table.keys[view.seat] = view.key
@@ -161,7 +159,7 @@ def _hash_cards(views: Rows, rng_key: int, hashes: NDArray) -> None:
 
 
 def keys_for(views: Rows, rng_key: int, draws: int) -> NDArray[np.int64]:
-    """Each view's own noise, whatever its place. A repeated view goes on to further draws."""
+    """A random key for each view, wherever it stands. A repeated view gets further draws."""
     rng_keys = np.empty(len(views), np.int64)
     _hash_cards(views, rng_key, rng_keys)
     order = np.argsort(rng_keys, kind="stable")

@@ -4,16 +4,13 @@
 own cards, and code that reads only public fields takes either.
 """
 
-from typing import Any, TypeAlias
+from typing import Annotated
 
-import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.compiler.intrinsics import copier, recaster, scratch
+from hearts_env.compiler.memory import Flag, Int8, Int32, Int64, dtype_of
 from hearts_env.engine.cards import CARDS, SEATS
-
-Table: TypeAlias = Any  # one TABLE record
-SeatView: TypeAlias = Any  # one VIEW record
-Public: TypeAlias = Any  # either of the two
 
 # A name's position is its code in a record. A direction's is also how many seats the cards move.
 DIRECTIONS = ("hold", "left", "across", "right")
@@ -30,79 +27,90 @@ NOBODY = -1
 CALLER = 0  # in a table's `players`, for a seat that no opponent fills
 LONGEST_CYCLE = 16
 
-RULE_FLAGS = (
-    "moon_needs_jd",
-    "jd_bonus",
-    "qs_breaks_hearts",
-    "must_break_hearts",
-    "no_pts_on_first_trick",
-    "can_lead_any_club",
-    "can_lead_hearts_instead_of_qs",
-    "avoid_all_tricks_bonus",
-)
 
-_PUBLIC: list[Any] = [
-    ("phase", "i8"),
-    ("ending", "i8"),
-    ("turn", "i8"),
-    ("direction", "i8"),
-    ("pick_count", "i8"),  # cards picked to pass so far, by all seats
-    ("play_count", "i8"),
-    ("gone", "i8"),  # every card played in this hand, the current trick included
-    ("trick", "i8"),
-    ("winning_card", "i8"),  # these two mean nothing while the trick is empty
-    ("winning_seat", "i8"),
-    ("played", "i8", SEATS),
-    ("taken", "i8", SEATS),
-    ("lacks", "i8", SEATS),  # cards that a seat's plays have shown it cannot still hold
-    ("points", "i4", SEATS),  # taken in this hand
-    ("result", "i4", SEATS),  # this hand's scores, zero until it is over
-    ("scores", "i4", SEATS),  # totals of the hands before this one
-    ("shooter", "i4"),
-    ("hand_index", "i4"),
-    ("cycle_index", "i4"),
-    ("target", "i4"),
-    ("max_hands", "i4"),
-    ("play_cards", "i1", CARDS),
-    ("play_seats", "i1", CARDS),
-    ("pass_cycle", "i1", LONGEST_CYCLE),
-    ("cycle_length", "i1"),
-    ("first_hand", "i1"),  # the `hand_index` that `max_hands` counts from: 1 after given totals
-    ("moon", "i1"),
-    ("is_match", "?"),
-    ("hearts_broken", "?"),
-    *((flag, "?") for flag in RULE_FLAGS),
-]
+class Public:
+    """What every seat knows. The last fields are the `RULE_FLAGS`."""
 
-_OWN = [(name, "i8") for name in ("seat", "hand", "legal", "passed", "received", "key")]
-VIEW = np.dtype([*_PUBLIC, *_OWN], align=True)
+    phase: Int64
+    ending: Int64
+    turn: Int64
+    direction: Int64
+    pick_count: Int64  # cards picked to pass so far, by all seats
+    play_count: Int64
+    gone: Int64  # every card played in this hand, the current trick included
+    trick: Int64
+    winning_card: Int64  # these two mean nothing while the trick is empty
+    winning_seat: Int64
+    played: Annotated[NDArray, "i8", SEATS]
+    taken: Annotated[NDArray, "i8", SEATS]
+    lacks: Annotated[NDArray, "i8", SEATS]  # cards that a seat's plays show it does not hold
+    points: Annotated[NDArray, "i4", SEATS]  # taken in this hand
+    result: Annotated[NDArray, "i4", SEATS]  # this hand's scores, zero until it is over
+    scores: Annotated[NDArray, "i4", SEATS]  # totals of the hands before this one
+    shooter: Int32
+    hand_index: Int32
+    cycle_index: Int32
+    target: Int32
+    max_hands: Int32
+    play_cards: Annotated[NDArray, "i1", CARDS]
+    play_seats: Annotated[NDArray, "i1", CARDS]
+    pass_cycle: Annotated[NDArray, "i1", LONGEST_CYCLE]
+    cycle_length: Int8
+    first_hand: Int8  # the `hand_index` that `max_hands` counts from: 1 after given totals
+    moon: Int8
+    is_match: Flag
+    hearts_broken: Flag
+    moon_needs_jd: Flag
+    jd_bonus: Flag
+    qs_breaks_hearts: Flag
+    must_break_hearts: Flag
+    no_pts_on_first_trick: Flag
+    can_lead_any_club: Flag
+    can_lead_hearts_instead_of_qs: Flag
+    avoid_all_tricks_bonus: Flag
 
-TABLE = np.dtype(
-    [
-        *_PUBLIC,
-        ("viewer", "i8", len(_OWN)),  # room for one seat's fields, so that a view needs no copy
-        ("legal", "i8"),  # for the seat to move
-        ("hands", "i8", SEATS),
-        ("passed", "i8", SEATS),
-        ("keys", "i8", SEATS),
-        ("dealt", "i8", SEATS),
-        ("deal_stream", "i8"),
-        ("key_stream", "i8"),
-        ("episode_index", "i8"),
-        ("rewards", "f8", SEATS),  # earned and not yet handed over
-        ("paid", "i4", SEATS),  # this hand's points that rewards already account for
-        ("players", "i4", SEATS),  # each seat's place in the simulator's line-up
-        ("given_scores", "i4", SEATS),  # the totals and the count of the hands that were over
-        ("given_hands", "i4"),  # before an episode that began in the middle of a match
-        ("reward", "i1"),
-        ("dense", "?"),
-        ("skip_forced", "?"),
-        ("pause_between_hands", "?"),
-    ],
-    align=True,
-)
 
-copy_public = copier(np.dtype(_PUBLIC, align=True).itemsize)
+class SeatView(Public):
+    """What one seat knows. It has no field for another seat's cards."""
+
+    seat: Int64
+    hand: Int64
+    legal: Int64
+    passed: Int64
+    received: Int64
+    key: Int64
+
+
+class Table(Public):
+    """The whole game, with every hand."""
+
+    # Room for the fields of a `SeatView`, so that a view needs no copy.
+    viewer: Annotated[NDArray, "i8", len(SeatView.__annotations__)]
+    legal: Int64  # for the seat to move
+    hands: Annotated[NDArray, "i8", SEATS]
+    passed: Annotated[NDArray, "i8", SEATS]
+    keys: Annotated[NDArray, "i8", SEATS]
+    dealt: Annotated[NDArray, "i8", SEATS]
+    deal_key: Int64  # the random key that every deal at this table follows from
+    seats_key: Int64  # and the one that each episode's `keys` follow from
+    episode_index: Int64
+    rewards: Annotated[NDArray, "f8", SEATS]  # earned and not yet handed over
+    paid: Annotated[NDArray, "i4", SEATS]  # this hand's points that rewards already account for
+    players: Annotated[NDArray, "i4", SEATS]  # each seat's place in the simulator's line-up
+    # The totals and the number of hands before an episode that began in the middle of a match.
+    given_scores: Annotated[NDArray, "i4", SEATS]
+    given_hands: Int32
+    reward: Int8
+    dense: Flag
+    skip_forced: Flag
+    pause_between_hands: Flag
+
+
+VIEW, TABLE = dtype_of(SeatView), dtype_of(Table)
+_PUBLIC_FIELDS = tuple(Public.__annotations__)
+RULE_FLAGS = _PUBLIC_FIELDS[_PUBLIC_FIELDS.index("moon_needs_jd") :]
+
+copy_public = copier(dtype_of(Public).itemsize)
 copy_table = copier(TABLE.itemsize)
 scratch_table = scratch(TABLE)
 as_view = recaster(VIEW)

@@ -11,7 +11,7 @@ from hearts_env.engine.state import PASSING, SeatView, Table, as_view, copy_publ
 
 @helper
 def view_in_place(table: Table, seat: int) -> SeatView:
-    """A seat's view in place, until the next move or look. Its type has no other hand in reach."""
+    """A seat's view, in the table's own memory. It is valid until the next move or view."""
     view = as_view(table)
     _show_own_cards(table, seat, view)
     return view

@@ -17,6 +17,7 @@ from hearts_env.engine.cards import CARDS, HAND_SIZE, RANKS, SUITS
 from hearts_env.networks.checkpoints import Checkpoint, reading_metadata
 from hearts_env.networks.files import CheckpointError, Shapes, read_arrays, shape_mismatch
 
+KERNEL_LABEL = "the trained network"
 WIDEST, DEEPEST = 8192, 64
 BLOCK = 24  # views at a time, so that their activations stay in the CPU's closest caches
 NORM_EPSILON = 1e-5  # as in PyTorch's LayerNorm

@@ -4,6 +4,8 @@ from hearts_env.policies.registry import load_shipped, register
 from hearts_env.search.heuristic import Search
 from hearts_env.search.master import Master
 
+KERNEL_LABEL = "the search"
+
 
 def _master(seed: int, **options: int) -> Master:
     return Master(load_shipped("expert-v1", seed), seed, **options)

@@ -14,7 +14,8 @@ from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import random_key
 from hearts_env.game.view import View, Views, masks_of
 from hearts_env.policies.protocol import BuiltIn, on_turn
-from hearts_env.search.heuristic_race import RACE, run_race
+from hearts_env.search.heuristic_kernel import RACE, run_race
+from hearts_env.search.playouts import stand_ins
 
 DEFAULT_WORLDS = 384  # about 5 ms for each decision
 
@@ -46,7 +47,7 @@ class Search(OwnsArrays, BuiltIn):
         values = np.full((len(views), CARDS), -np.inf)
         for row, race in zip(values, self._races(views, 1, measuring=True), strict=True):
             # Cards that play alike share one value, which is kept under the lowest of them.
-            lowest = np.maximum.accumulate(masks_of(race["distinct"]) * np.arange(CARDS))
+            lowest = stand_ins(masks_of(race["distinct"]))
             options = slice(race["options"])
             np.maximum.at(row, lowest[race["card"][options]], race["gains"][options])
             row[:] = (row[lowest] - row.max()) / self._worlds

@@ -1,4 +1,4 @@
-"""`master`: the cards that `expert-v1` likes best race one another in sampled worlds."""
+"""`master`: tries the cards that `expert-v1` likes best in sampled worlds, dropping the worst."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -13,18 +13,18 @@ from hearts_env.engine.randomness import random_key
 from hearts_env.game.view import View, Views
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.search.heuristic_kernel import EXTRA_VARIANCE
 from hearts_env.search.outcomes import edges, may_end_match, worths
-from hearts_env.search.playouts import Playouts, Trial, choices
+from hearts_env.search.playouts import Playouts, Trial, choices, stand_ins
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
-# The search is after the network's rare large mistakes, which a few worlds are enough to show. The
-# field is wide, the first lap is short, and a card goes on only if it may yet gain something.
-FIRST_LAP, LONGEST_LAP = 10, 500  # in worlds, which the belief draws ten at a time
+# The search looks for the network's rare large mistakes, which a few worlds are enough to show. So
+# it starts with several cards and a short round, and keeps a card only while it may gain something.
+FIRST_ROUND, LONGEST_ROUND = 10, 500  # in worlds, which the belief draws ten at a time
 MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
-DOUBT = 1.4  # how many standard errors a card is given the benefit of
+MARGIN = 1.4  # standard errors that are added to a card's mean before it is dropped
 LEAST_GAIN = 0.16  # in points, for each card that a playout must play, over the root of `worlds`
-UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
-# The network's opinion counts as so many worlds, in which a unit of its score gained so much.
+# The network's scores count as this many worlds, and a unit of score as this many points.
 PRIOR_WORLDS, POINTS_A_SCORE = 30, 0.12
 
 
@@ -51,7 +51,7 @@ class Master(BuiltIn):
         scores = self._network.scores(views)
         pairs = zip(views, _best_alike(views, scores), strict=True)
         races = [_Race(view, its_scores, self._worlds) for view, its_scores in pairs]
-        for worlds, seed in self._laps():
+        for worlds, seed in self._rounds():
             if not (running := [race for race in races if len(race.cards) > 1]):
                 break
             trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
@@ -67,27 +67,22 @@ class Master(BuiltIn):
         batch = on_turn(views)
         tried, sums = choices(batch), np.zeros((len(batch), CARDS))
         rows = np.flatnonzero(tried.sum(1) > 1).tolist()
-        for worlds, seed in self._laps():
+        for worlds, seed in self._rounds():
             trials = [Trial(batch[row], np.flatnonzero(tried[row]), worlds, seed) for row in rows]
             for row, totals in zip(rows, self._playouts.totals(trials), strict=True):
                 sums[row, tried[row]] += edges(batch[row], totals).sum(1)
-        means = np.take_along_axis(sums, _stand_ins(tried), 1) / self._worlds
+        means = np.take_along_axis(sums, stand_ins(tried), 1) / self._worlds
         means[batch.action_mask == 0] = np.nan
         return means - np.fmax.reduce(means, axis=1, keepdims=True)
 
-    def _laps(self) -> Iterator[tuple[int, int]]:
-        """Each lap's number of worlds and its seed. A lap is about half of all before it."""
+    def _rounds(self) -> Iterator[tuple[int, int]]:
+        """Each round's number of worlds and its seed. A round is about half of all before it."""
         done = 0
         while done < self._worlds:
-            half = FIRST_LAP * max(done // (2 * FIRST_LAP), 1)
-            worlds = min(half, LONGEST_LAP, self._worlds - done)
+            half = FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1)
+            worlds = min(half, LONGEST_ROUND, self._worlds - done)
             yield worlds, abs(random_key(self._seed, f"master {done}"))
             done += worlds
-
-
-def _stand_ins(tried: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """For each legal card, the one that is tried in its place."""
-    return np.maximum.accumulate(tried * np.arange(CARDS), axis=1)
 
 
 def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -96,7 +91,7 @@ def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64
     They take the same tricks, but others read them differently.
     """
     scores = np.where(views.action_mask, scores, -np.inf)
-    places = np.arange(len(views))[:, None], _stand_ins(choices(views))
+    places = np.arange(len(views))[:, None], stand_ins(choices(views))
     best = np.full_like(scores, -np.inf)
     np.maximum.at(best, places, scores)
     return np.where(scores == best[places], scores, -np.inf)
@@ -117,14 +112,14 @@ class _Race:
         self.leader = self.cards[0]
 
     def add(self, results: NDArray[np.float64]) -> None:
-        """Take in a lap's (cards, worlds) results, and drop the cards that are out of the race."""
+        """Take in a round's (cards, worlds) results, and drop the cards that are too far behind."""
         results = np.hstack([self._results, results])
         worlds = results.shape[1]
         means = (self._priors + results.sum(1)) / (worlds + PRIOR_WORLDS)
         first = means.argmax()
-        variances = (results - results[first]).var(1) + UNSEEN_SWING / worlds
-        hopes = means + DOUBT * np.sqrt(variances / (worlds + PRIOR_WORLDS))
-        kept = hopes >= means[first] + self._least_gain
+        variances = (results - results[first]).var(1) + EXTRA_VARIANCE / worlds
+        upper_bounds = means + MARGIN * np.sqrt(variances / (worlds + PRIOR_WORLDS))
+        kept = upper_bounds >= means[first] + self._least_gain
         kept[first] = True
         self.leader, self.cards = self.cards[first], self.cards[kept]
         self._priors, self._results = self._priors[kept], results[kept]

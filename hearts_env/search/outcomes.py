@@ -9,8 +9,8 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.engine.scoring import MOON_POINTS, win_shares
 from hearts_env.game.view import View, Views
 
-WIN = 100.0  # about what makes a point worth a point as a match begins
-POINTS_IN_A_MATCH = 0.2  # their own small worth, which guides a seat whose match is won or lost
+WIN = 100.0  # in points, so that early in a match one point is worth about 1
+POINTS_IN_A_MATCH = 0.2  # the weight of the edge, which guides a seat whose match is decided
 
 
 def edges(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """What each of some cards leads to, in worlds drawn from a belief and played out by a network."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,14 @@ from hearts_env.bots.counting import distinct_cards
 from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.memory import Rows
-from hearts_env.engine.cards import JACK_OF_DIAMONDS, PASS_SIZE, PENALTY_CARDS, SEATS, is_single
+from hearts_env.engine.cards import (
+    CARDS,
+    JACK_OF_DIAMONDS,
+    PASS_SIZE,
+    PENALTY_CARDS,
+    SEATS,
+    is_single,
+)
 from hearts_env.engine.dealing import start_hand
 from hearts_env.engine.state import TABLE, SeatView
 from hearts_env.game.games import Games
@@ -35,7 +42,7 @@ class Playouts:
     """Plays trials together, as many as make a batch, with `player` in every seat."""
 
     def __init__(self, player: BuiltIn, belief: Belief) -> None:
-        self._player, self._belief = _SkipsIdleChoices(player), belief
+        self._player, self._belief = _AsksOnlyWhenItMatters(player), belief
 
     def totals(self, trials: Sequence[Trial], threads: int = 1) -> Iterator[NDArray[np.int32]]:
         """For each trial, (cards, worlds, 4): every seat's total once the hand is over."""
@@ -70,7 +77,7 @@ class Playouts:
         return games
 
 
-class _SkipsIdleChoices(BuiltIn):
+class _AsksOnlyWhenItMatters(BuiltIn):
     """Asks its player only where the choice can matter."""
 
     def __init__(self, player: BuiltIn) -> None:
@@ -92,6 +99,11 @@ def choices(views: Views) -> NDArray[np.bool_]:
     options = np.empty(len(views), np.int64)
     _find_choices(views.packed, options)
     return masks_of(options).view(np.bool_)
+
+
+def stand_ins(tried: NDArray[Any]) -> NDArray[np.int64]:
+    """For each legal card, the one that is tried in its place, from a mask of those."""
+    return np.maximum.accumulate(tried * np.arange(CARDS), axis=-1)
 
 
 @helper

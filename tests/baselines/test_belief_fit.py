@@ -25,9 +25,12 @@ def test_the_gradient_is_the_slope_of_what_the_network_gains(monkeypatch):
         assert slope == pytest.approx((gradient * step).sum(), rel=0.05)
 
 
-def test_the_shipped_oddness_tells_careless_seats_better_than_their_share_does(monkeypatch):
+def test_the_shipped_weights_tell_careless_seats_better_than_their_share_does(monkeypatch):
     monkeypatch.setattr(fit_trust, "TABLES", 256)
     views, careless = next(itertools.islice(fit_trust.moves("expert-v1", 0), 44, None))
-    oddness, share = trust.ODDNESS * np.log(clues.STEP), fit_trust.CARELESS
-    loss = fit_trust.add_gradient(views, careless, oddness, np.zeros_like(oddness)) / careless.size
+    carelessness, share = trust.CARELESSNESS * np.log(clues.STEP), fit_trust.CARELESS
+    loss = (
+        fit_trust.add_gradient(views, careless, carelessness, np.zeros_like(carelessness))
+        / careless.size
+    )
     assert loss < -0.75 * (share * np.log(share) + (1 - share) * np.log(1 - share))

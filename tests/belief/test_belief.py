@@ -178,7 +178,7 @@ def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling(name):
 def test_the_shipped_tables_fit_their_inputs():
     assert len(network.NEURAL) == events.ROWS
     assert (clues.LEARNED.shape, clues.LEARNED.dtype) == ((clues.ROWS, clues.COLUMNS), np.int8)
-    assert (trust.ODDNESS.shape, trust.ODDNESS.dtype) == ((clues.ROWS,), np.int8)
+    assert (trust.CARELESSNESS.shape, trust.CARELESSNESS.dtype) == ((clues.ROWS,), np.int8)
 
 
 def test_an_unknown_belief_is_refused():

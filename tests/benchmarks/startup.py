@@ -1,12 +1,18 @@
-"""From import to the first step, beside importing the dependencies alone."""
+"""From import to the first step, beside importing the dependencies alone.
+
+Given the folder of another checkout, it instead times the README's example here and there.
+"""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
+HERE = Path(__file__).parents[2]
 DEPENDENCIES = "import numpy, numba, gymnasium, pettingzoo"
 FIRST_STEPS = {
     "AEC": "from hearts_env import hearts_v0; env = hearts_v0.env(); env.reset();"
@@ -18,11 +24,24 @@ FIRST_STEPS = {
 }
 
 
-def seconds(code, cache):
+def seconds(code, cache, checkout=HERE):
     environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    environment.pop("NUMBA_BOUNDSCHECK", None)
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    command = [sys.executable, "-c", code]  # which imports from the working folder first
+    subprocess.run(command, cwd=checkout, env=environment, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def compare_readme_example(other):
+    code = re.search(r"```python\n(.*?)```", (HERE / "README.md").read_text("utf-8"), re.S)[1]
+    times = []
+    for checkout in (HERE, other):
+        with tempfile.TemporaryDirectory() as cache:
+            seconds("from hearts_env import Tables, report", cache, checkout)  # for the bytecode
+            times.append([seconds(code, cache, checkout) for _ in range(2)])
+        print("{}: cold {:.1f} s, warm {:.1f} s".format(checkout, *times[-1]))
+    print(f"Ratios: cold {times[0][0] / times[1][0]:.2f}, warm {times[0][1] / times[1][1]:.2f}")
 
 
 def main():
@@ -39,4 +58,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        compare_readme_example(Path(sys.argv[1]))
+    else:
+        main()

@@ -19,7 +19,7 @@ FOLDER = "from hearts_env.compiler.decorators import CACHE_FOLDER; print(CACHE_F
 SEEDING = (
     "import numpy as np; from hearts_env.engine import moves, state;"
     "tables = np.zeros(1, state.TABLE); moves.seed_tables(tables, 1, 2, np.ones(1, int));"
-    "print(tables['deal_stream'][0], len(moves.seed_tables.stats.cache_hits))"
+    "print(tables['deal_key'][0], len(moves.seed_tables.stats.cache_hits))"
 )
 
 
@@ -73,6 +73,65 @@ def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
     assert (edited != value, hits) == (True, "0")
 
 
+def test_editing_an_encoder_recompiles_the_kernel_that_dispatches_to_it(install, tmp_path):
+    code = (
+        "import numpy as np; from hearts_env import encoders; from hearts_env.engine import state;"
+        "views, out = np.zeros(1, state.VIEW), np.zeros((1, 76), int); views['target'] = 100;"
+        "encoders.encode_views(views, encoders.ENCODERS['tokens-v0'].layout, out);"
+        "print(out[0, 0], len(encoders.encode_views.stats.cache_hits))"
+    )
+    assert [output(install(code)) for _ in range(2)] == [["1", "0"], ["1", "1"]]
+    encoder = tmp_path / "hearts_env/encoders/tokens.py"
+    encoder.write_text(encoder.read_text().replace("out.direction = ", "out.direction = 6 + "))
+    assert output(install(code)) == ["7", "0"]
+
+
+# Compiles one kernel while `seed_tables` is planned, and then runs the rest of the block.
+BESIDE = """
+import numpy as np
+from hearts_env.compiler import background
+from hearts_env.engine import moves, state
+tables, ones = np.zeros(1, state.TABLE), np.ones(1, int)
+job = background.job_for(moves.seed_tables, tables, 1, 2, ones)
+try:
+    with background.compiling_beside(lambda: [job]):
+        moves.first_illegal(tables, ones)
+        children = [plan.child for plan in background.PLANS if plan.child]
+        {}
+except KeyboardInterrupt:
+    pass
+moves.seed_tables(tables, 1, 2, ones)
+print(len(moves.seed_tables.stats.cache_hits), *(child.returncode == 0 for child in children))
+assert all(child.returncode is not None for child in children)
+"""
+
+
+@pytest.mark.parametrize(
+    ("rest", "cores", "expected"),
+    [
+        ("moves.seed_tables(tables, 1, 2, ones)", "2", ["1", "True"]),
+        ("pass", "1", ["0"]),
+    ],
+)
+def test_a_child_compiles_the_planned_kernels_if_there_is_a_core(install, rest, cores, expected):
+    assert output(install(BESIDE.format(rest), NUMBA_NUM_THREADS=cores)) == expected
+    assert output(install(BESIDE.format(rest), NUMBA_NUM_THREADS=cores)) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        "raise KeyboardInterrupt",
+        "children[0].kill(); moves.seed_tables(tables, 1, 2, ones)",
+        "children[0].stdin.close(); children[0].stdin = None",  # as when the parent is killed
+    ],
+)
+def test_the_child_ends_early_and_the_parent_compiles_for_itself(install, mishap):
+    slow = "background._CHILD = '-c', 'import time; time.sleep(3);' + background._CHILD[-1]\ntry:"
+    code = BESIDE.format(mishap).replace("try:", slow)
+    assert output(install(code, NUMBA_NUM_THREADS="2")) == ["0", "False"]
+
+
 def test_a_damaged_cache_is_compiled_again(install, tmp_path):
     value, _ = output(install(SEEDING))
     for damage in [
@@ -99,7 +158,7 @@ def test_a_long_compile_of_ours_is_announced_once(install):
     )
     runs = [(0.001, "int8"), (0.001, "int8"), (1000, "int16")]
     slow, cached, quick = (output(install(code.format(*run))) for run in runs)
-    assert slow[:2] == ["users", "Compiling"]
+    assert slow[:4] == ["users", "Compiling", "the", "rules"]
     assert [words.count("Compiling") for words in (slow, cached, quick)] == [1, 0, 0]
 
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from hearts_env.bots.drawing import SAMPLING_WEIGHT, draw_player
 from hearts_env.bots.levels import BOT, NO_BOT, choose
+from hearts_env.compiler.background import Job, job_for
 from hearts_env.compiler.decorators import helper, kernel, small_kernel
 from hearts_env.compiler.dispatch import write_row
 from hearts_env.compiler.intrinsics import add_up, clearer, lowest, prefetch, select, unpack_bits
-from hearts_env.compiler.linking import linked
+from hearts_env.compiler.linking import job_for_linked, linked
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS, is_single
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
@@ -30,6 +31,7 @@ from hearts_env.engine.state import (
 )
 from hearts_env.engine.views import view_in_place
 
+KERNEL_LABEL = "the simulator"
 TAKE_SEATS = FORFEIT - 1  # a command: draw the players for a table that has been dealt by hand
 
 Outcome = tuple[NDArray, ...]  # rewards, scores, done, truncated
@@ -147,6 +149,18 @@ def report_tables(tables: Rows, finished: Rows, actions: NDArray, outcome: Outco
         _report(tables[row], actions[row], finished, row, outcome)
 
 
+def stepping_jobs(layout: Rows, step: tuple[NDArray, ...]) -> list[Job]:
+    """The kernels that reset and step tables with a built-in encoder, given any step of theirs."""
+    lineup = np.empty(0, BOT), np.empty((0, 0), SAMPLING_WEIGHT)
+    tables, actions = np.empty(0, TABLE), np.empty(0, np.int64)
+    return [
+        job_for_linked(advance),
+        job_for(advance_tables, *lineup, tables, actions, actions),
+        job_for(show_tables, layout, tables, step[:3]),
+        job_for(step_tables, *lineup, layout, True, tables, tables, actions, tuple(step)),
+    ]
+
+
 @helper
 def _scored_here(table: Table, seat: int) -> int:
     """A seat's total, less whatever it was given to start the episode with."""
@@ -174,8 +188,8 @@ def tally_players(tables: Rows, done: NDArray, unit: int, tallies: NDArray) -> N
 def start_from_games(tables: Rows, rows: NDArray, games: Rows) -> None:
     """Begin new episodes at the games' positions, or all at one. Keys and later deals are fresh."""
     for row in rows:
-        table: Table = tables[row]
-        game: Table = games[row % len(games)]
+        table: Table = tables[int(row)]
+        game: Table = games[int(row) % len(games)]
         move(table, NEW_EPISODE)
         copy_public(table, game)
         table.legal, table.given_hands = game.legal, game.hand_index

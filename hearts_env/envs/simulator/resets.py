@@ -31,7 +31,7 @@ def prepare(
     deal, direction, game, games = _read_options(options) if options else (None,) * len(_OPTIONS)
     chosen = range(len(tables)) if rows is None else rows.tolist()
     # Unseeded tables draw their luck only now, so that copies made before a reset differ.
-    unseeded = not tables["deal_stream"][0]
+    unseeded = not tables["deal_key"][0]
     if isinstance(seed, Sequence):
         for row in chosen:
             if seed[row] is not None or unseeded:

@@ -1,20 +1,22 @@
 """`search` tries its options in many sampled worlds, with `advanced` playing each one out.
 
-Every option is measured against `advanced`'s own choice in the same worlds. Options drop out of
-the race once they are clearly behind, so the budget goes to the close decisions.
+Every option is measured against `advanced`'s own choice in the same worlds. A world is one
+guess at the hidden hands. This is a racing algorithm: after each round of worlds, the options that
+are clearly behind drop out, so that the budget goes to the close decisions.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hearts_env.bots.advanced import choose_as_advanced
 from hearts_env.bots.counting import distinct_cards
 from hearts_env.bots.weights import Weights
 from hearts_env.compiler.decorators import helper, kernel, large_helper
 from hearts_env.compiler.intrinsics import lowest, popcount
-from hearts_env.compiler.memory import Rows
+from hearts_env.compiler.memory import Int64, Rows, dtype_of
 from hearts_env.engine.cards import HAND_SIZE, PASS_SIZE, SEATS, is_single, without_lowest
 from hearts_env.engine.dealing import start_hand
 from hearts_env.engine.randomness import fold_in
@@ -24,33 +26,34 @@ from hearts_env.engine.scoring import MOON_POINTS, can_shoot, win_share
 from hearts_env.engine.state import PASSING, RUNNING, SeatView, Table, copy_table, scratch_table
 from hearts_env.engine.views import view_in_place
 
-WORLDS_A_LAP = 16  # options drop out only between laps
-WORLDS_A_CALL = 1024  # so that Ctrl-C is heard, however large the budget
+WORLDS_A_ROUND = 16  # options drop out only between rounds
+WORLDS_A_CALL = 1024  # so that Ctrl-C works, however large the budget
 
 # What is believed of an option before any world is played, in points against `advanced`'s choice.
 PRIOR_GAIN, PRIOR_VARIANCE = -0.3, 0.6
-UNSEEN_SWING = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
-DOUBT = 1.8  # how many standard deviations behind an option must be to drop out
-BOLD, TIMID = 3.0, -100.0  # the daring of the options that play for a moon, and against one
+EXTRA_VARIANCE = 40.0  # squared points, since a few quiet worlds may hide a rare disaster
+MARGIN = 1.8  # how many standard deviations behind an option must be to drop out
+FOR_MOON, AGAINST_MOON = 3.0, -100.0  # values of `moon_bias`
 MATCH_STAKE = 2 * MOON_POINTS  # what winning a match is worth, in points
 
-Race: TypeAlias = Any  # one RACE record
 _MOST_OPTIONS = HAND_SIZE + 3
 _WHOLE_HAND = SEATS * (PASS_SIZE + HAND_SIZE)  # moves
-RACE = np.dtype(
-    [
-        ("measuring", "i8"),  # if set, no option drops out and only this hand's points count
-        ("distinct", "i8"),  # each other legal card is as good as the nearest of these below it
-        ("options", "i8"),  # option 0 is `advanced`'s
-        ("running", "i8"),  # a bit for each option that is still in the race
-        ("worlds", "i8"),
-        ("leader", "i8"),
-        ("card", "i8", _MOST_OPTIONS),
-        ("daring", "f8", _MOST_OPTIONS),
-        ("gains", "f8", _MOST_OPTIONS),
-        ("squares", "f8", _MOST_OPTIONS),
-    ]
-)
+
+
+class Race:
+    measuring: Int64  # if set, no option drops out and only this hand's points count
+    distinct: Int64  # each other legal card is as good as the nearest of these below it
+    options: Int64  # option 0 is `advanced`'s
+    running: Int64  # a bit for each option that is still in the race
+    worlds: Int64
+    leader: Int64
+    card: Annotated[NDArray, "i8", _MOST_OPTIONS]
+    moon_bias: Annotated[NDArray, "f8", _MOST_OPTIONS]
+    gains: Annotated[NDArray, "f8", _MOST_OPTIONS]
+    squares: Annotated[NDArray, "f8", _MOST_OPTIONS]
+
+
+RACE = dtype_of(Race)
 
 
 @kernel
@@ -77,19 +80,20 @@ def run_race(views: Rows, bots: Rows, worlds: int, races: Rows) -> int:
             if option == 0 or race.running >> option & 1:
                 copy_table(table, world)
                 apply_card(table, race.card[option])
-                _play_as_advanced(table, _WHOLE_HAND, w, view.seat, race.daring[option])
+                _play_as_advanced(table, _WHOLE_HAND, w, view.seat, race.moon_bias[option])
                 edge = _edge(table, view.seat, 0 if race.measuring else MATCH_STAKE)
                 usual = edge if option == 0 else usual
-                _add_gain(race, option, edge - usual)
+                race.gains[option] += edge - usual
+                race.squares[option] += (edge - usual) ** 2
         race.worlds += 1
-        if not race.measuring and (race.worlds % WORLDS_A_LAP == 0 or race.worlds == worlds):
-            _drop_stragglers(race)
+        if not race.measuring and (race.worlds % WORLDS_A_ROUND == 0 or race.worlds == worlds):
+            _drop_options(race)
     return -1
 
 
 @helper
-def _enter(race: Race, card: int, daring: float) -> None:
-    race.card[race.options], race.daring[race.options] = card, daring
+def _enter(race: Race, card: int, moon_bias: float) -> None:
+    race.card[race.options], race.moon_bias[race.options] = card, moon_bias
     race.running |= 1 << race.options
     race.options += 1
 
@@ -106,20 +110,20 @@ def _enter_options(view: SeatView, w: Weights, race: Race) -> None:
         _enter(race, lowest(cards), 0.0)
         cards = without_lowest(cards)
     if can_shoot(view, view.seat):
-        for daring in (BOLD, TIMID):
-            card = choose_as_advanced(view, w, daring)
+        for moon_bias in (FOR_MOON, AGAINST_MOON):
+            card = choose_as_advanced(view, w, moon_bias)
             if card != usual:
-                _enter(race, card, daring)
+                _enter(race, card, moon_bias)
 
 
 @large_helper
-def _play_as_advanced(table: Table, moves: int, w: Weights, seat: int, daring: float) -> None:
-    """Make up to `moves` moves, of which `seat`'s are made with that daring."""
+def _play_as_advanced(table: Table, moves: int, w: Weights, seat: int, moon_bias: float) -> None:
+    """Make up to `moves` moves, of which `seat`'s are made with that `moon_bias`."""
     while moves and table.legal:
         card = lowest(table.legal)
         if not is_single(table.legal):
             view = view_in_place(table, table.turn)
-            card = choose_as_advanced(view, w, daring if table.turn == seat else 0.0)
+            card = choose_as_advanced(view, w, moon_bias if table.turn == seat else 0.0)
         apply_card(table, card)
         moves -= 1
 
@@ -135,30 +139,24 @@ def _edge(table: Table, seat: int, stake: int) -> float:
 
 
 @helper
-def _add_gain(race: Race, option: int, gain: float) -> None:
-    race.gains[option] += gain
-    race.squares[option] += gain**2
-
-
-@helper
-def _belief(race: Race, option: int) -> tuple[float, float]:
+def _estimate(race: Race, option: int) -> tuple[float, float]:
     """An option's likely gain and the standard deviation of that, from the prior and the worlds."""
     if option == 0:
         return 0.0, 0.0
     mean = race.gains[option] / race.worlds
-    variance = (race.squares[option] - race.worlds * mean**2 + UNSEEN_SWING) / race.worlds**2
+    variance = (race.squares[option] - race.worlds * mean**2 + EXTRA_VARIANCE) / race.worlds**2
     trust = PRIOR_VARIANCE / (PRIOR_VARIANCE + variance)
     return PRIOR_GAIN + trust * (mean - PRIOR_GAIN), math.sqrt(trust * variance)
 
 
 @helper
-def _drop_stragglers(race: Race) -> None:
+def _drop_options(race: Race) -> None:
     best, best_spread = -np.inf, 0.0
     for option in range(race.options):
-        gain, spread = _belief(race, option)
+        gain, spread = _estimate(race, option)
         if race.running >> option & 1 and gain > best:
             race.leader, best, best_spread = option, gain, spread
     for option in range(race.options):
-        gain, spread = _belief(race, option)
-        if gain + DOUBT * max(spread, best_spread) < best:
+        gain, spread = _estimate(race, option)
+        if gain + MARGIN * max(spread, best_spread) < best:
             race.running &= ~(1 << option)
