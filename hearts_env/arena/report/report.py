@@ -32,11 +32,13 @@ from hearts_env.arena.report.standings import Counts, edges_of, standing
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.names import ByName
+from hearts_env.compiler.background import compiling_beside
+from hearts_env.encoders import encoding_jobs
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.rules import Rules, RulesSpec, describe_rules, make_rules
 from hearts_env.policies import Policy, PolicySpec, make_policies, name_of
 from hearts_env.policies.names import parse_policy
-from hearts_env.policies.trained import TrainedPolicy, rule_warnings
+from hearts_env.policies.trained import TrainedPolicy, networks_in, rule_warnings
 
 PACKAGES = ("hearts-env", "numpy", "numba")
 
@@ -77,12 +79,13 @@ def report(
         subject = folder.Subject(title, names, hashes, protocol.rules)
         folder.check_folder(Path(out), subject, overwrite)
 
-    counts = _play(players, opponents, protocol, threads, progress)
+    everyone = [*players, *opponents.values()]
+    with compiling_beside(lambda: encoding_jobs(each.encoder for each in networks_in(everyone))):
+        counts = _play(players, opponents, protocol, threads, progress)
     edges = {rung: edges_of(counts[rung, "hand"]) for rung in RUNGS}
     given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
     defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
     misleading = tuple(cautions(edges, protocol, threads))
-    everyone = [*players, *opponents.values()]
     finished = Report(
         name=title,
         edges=ByName(

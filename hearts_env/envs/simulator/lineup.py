@@ -89,5 +89,5 @@ class Lineup(OwnsArrays):
 
 
 def _link(bots: Rows) -> None:
+    link_levels(bots)  # first, so that a child process can compile `advance` meanwhile
     link(advance)
-    link_levels(bots)

@@ -3,13 +3,14 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.common.errors import BadValue, IllegalAction, one_of, true_or_false, whole_number
 from hearts_env.common.machine import MOST_THREADS, check_memory, in_shards
+from hearts_env.compiler.background import Job, compiling_beside
 from hearts_env.compiler.decorators import specialised
 from hearts_env.compiler.memory import OwnsArrays, Rows
 from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
@@ -22,6 +23,7 @@ from hearts_env.envs.simulator.kernels import (
     report_tables,
     show_tables,
     step_tables,
+    stepping_jobs,
     tally_players,
 )
 from hearts_env.envs.simulator.lineup import Lineup
@@ -75,13 +77,18 @@ class Simulator(OwnsArrays):
         self.tables["pause_between_hands"] = pause_between_hands
         if dense and reward == "win":
             raise BadValue("dense=True pays points trick by trick, so reward='win' cannot use it.")
-        self.lineup = Lineup(opponents, self.tables)
+        batched = encoder is not None and self.layout is not None and not pause_between_hands
+        with compiling_beside(self._stepping_jobs if batched else list):
+            self.lineup = Lineup(opponents, self.tables)
         # Each table as its last episode ended, which is kept only for those who need it.
         self._finished = np.zeros(n if self.lineup.pools and encoder is not None else 0, TABLE)
         self.key_salt = 0  # changes the keys that users' policies see, and nothing else
         self.started = False
         self._guarded = False
         self._step_tables: Any = None
+
+    def _stepping_jobs(self) -> list[Job]:
+        return stepping_jobs(cast(Rows, self.layout), self._format.empty())
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_step_tables": None, "_guarded": False}
