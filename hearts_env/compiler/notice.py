@@ -32,7 +32,8 @@ def announcing(module: str, cached: bool) -> Iterator[None]:
 
 
 def _announce(module: str, cached: bool) -> None:
-    package_label = getattr(sys.modules.get(module.rpartition(".")[0]), "KERNEL_LABEL", "kernels")
+    package = sys.modules.get(module.rpartition(".")[0])
+    package_label = getattr(package, "KERNEL_LABEL", "supporting code")
     label = getattr(sys.modules.get(module), "KERNEL_LABEL", package_label)
     if label not in _announced:
         advice = "" if _announced else _CACHED if cached else _UNCACHED
