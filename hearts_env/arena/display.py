@@ -13,16 +13,10 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_env.arena.ratings import Misfit, Rating
-from hearts_env.arena.results import (
-    Comparison,
-    Result,
-    RoundRobin,
-    method,
-    opponents,
-    warning_lines,
-)
+from hearts_env.arena.results import Comparison, Result, RoundRobin, warning_lines
 from hearts_env.arena.statistics import Interval
 from hearts_env.common.errors import missing_extra
+from hearts_env.common.printing import escaped
 
 
 def as_json(outcome: Any, **more: Any) -> str:
@@ -43,7 +37,7 @@ def _finite(value: Any) -> Any:
 
 def escaped_text(text: str) -> Text:
     """A user's text with no markup and no control characters."""
-    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), overflow="fold")
+    return Text(escaped(text), overflow="fold")
 
 
 def _signed(value: float, interval: Interval) -> str:
@@ -69,12 +63,20 @@ def _caption(text: str, results: Iterable[Result]) -> Text:
     return Text("\n").join(map(escaped_text, [text, *warning_lines(results)]))
 
 
+def new_table(first: str, *figures: str, caption: Text | None = None) -> Table:
+    """A column of names, and then columns of figures."""
+    table = Table(box=box.SIMPLE_HEAD, caption=caption)
+    table.add_column(escaped_text(first), overflow="fold")
+    for heading in figures:
+        table.add_column(escaped_text(heading), justify="right", overflow="fold")
+    return table
+
+
 def results_table(*results: Result) -> Table:
     """A column for each result, all against the same opponents."""
-    table = Table(box=box.SIMPLE_HEAD, caption=_caption(method(results[0]), results))
-    table.add_column(escaped_text(f"against {opponents(results[0])}"), overflow="fold")
-    for result in results:
-        table.add_column(escaped_text(result.policy), justify="right", overflow="fold")
+    caption = _caption(results[0].describe_method(), results)
+    names = [result.policy for result in results]
+    table = new_table(f"against {results[0].describe_opponents()}", *names, caption=caption)
     columns = [_figures(result) for result in results]
     for label in columns[0]:
         table.add_row(label, *(figures[label] for figures in columns))
@@ -83,9 +85,8 @@ def results_table(*results: Result) -> Table:
 
 def comparison_table(comparison: Comparison) -> Table:
     table = results_table(comparison.first, comparison.second)
-    table.add_row(
-        "Paired difference", _signed(comparison.difference, comparison.ci95), style="bold"
-    )
+    difference = _signed(comparison.difference, comparison.ci95)
+    table.add_row("Paired difference", difference, style="bold")
     return table
 
 
@@ -95,23 +96,22 @@ def _played(tournament: RoundRobin) -> list[Result]:
 
 def _method(tournament: RoundRobin) -> str:
     played = _played(tournament)
-    most, fewest = max(played, key=lambda result: result.deals), min(r.deals for r in played)
-    return method(most) + (f"; as few as {fewest:,} in some pairings" * (fewest < most.deals))
+    most = max(played, key=lambda result: result.deals)
+    fewest = min(result.deals for result in played)
+    uneven = f"; as few as {fewest:,} in some pairings" if fewest < most.deals else ""
+    return most.describe_method() + uneven
 
 
 def round_robin_table(tournament: RoundRobin) -> Table:
     caption = f"The row's edge over the column, ± its 95% margin. {_method(tournament)}"
-    table = Table("", box=box.SIMPLE_HEAD, caption=_caption(caption, _played(tournament)))
-    for name in tournament.names:
-        table.add_column(escaped_text(name), justify="right", overflow="fold")
+    table = new_table("", *tournament.names, caption=_caption(caption, _played(tournament)))
     for name, results in zip(tournament.names, tournament.results, strict=True):
         table.add_row(escaped_text(name), *(_cell(result, " ") for result in results))
     return table
 
 
 def ratings_table(ratings: dict[str, Rating]) -> Table:
-    table = Table("", box=box.SIMPLE_HEAD)
-    table.add_column("Rating (95% interval)", justify="right")
+    table = new_table("", "Rating (95% interval)")
     for name, each in sorted(ratings.items(), key=lambda item: -item[1].rating):
         table.add_row(escaped_text(name), _signed(each.rating, each.ci95))
     return table
@@ -144,7 +144,7 @@ def new_figure(size: float) -> Any:
 
 
 def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
-    names = [str(escaped_text(name)) for name in tournament.names]
+    names = [escaped(name) for name in tournament.names]
     edges = [[result.edge if result else 0.0 for result in row] for row in tournament.results]
     limit = max(abs(edge) for row in edges for edge in row) or 1.0
     figure = new_figure(1.8 + 0.7 * len(names))
@@ -158,7 +158,7 @@ def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
             colour = "white" if abs(edges[y][x]) > 0.6 * limit else "black"
             axes.text(x, y, _cell(result, "\n"), ha="center", va="center", color=colour, size=9)
     if warnings := warning_lines(_played(tournament)):
-        lines = (textwrap.fill(str(escaped_text(line)), 40 + 10 * len(names)) for line in warnings)
+        lines = (textwrap.fill(escaped(line), 40 + 10 * len(names)) for line in warnings)
         figure.supxlabel("\n".join(lines), size=8, parse_math=False)
     figure.colorbar(image, label="points a hand", shrink=0.8)
     figure.savefig(path)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.arena.ratings import number_repeats
 from hearts_env.common.errors import one_of, whole_number
 from hearts_env.common.machine import MOST_THREADS
 from hearts_env.compiler.memory import Rows
@@ -50,7 +51,7 @@ class Duplicate:
     rules: Rules
     episode: str
     threads: int
-    meeting: int = 0  # which replay of these deals this is, where a policy sees them again
+    repeat: int = 0  # numbers the times that one measurement plays these same deals
 
     def __post_init__(self) -> None:
         checked = {
@@ -116,9 +117,10 @@ class Duplicate:
         )
         # A user's policy is shown new keys whenever a deal is replayed, so that its memory cannot
         # carry over. Ours have none, and with the same keys their random draws stay paired.
-        keys, tables = random_key(self.seed, f"arena keys {seating}"), simulator.tables
-        if self.meeting:
-            simulator.key_salt = abs(random_key(self.seed, f"arena meeting {self.meeting}"))
+        keys = random_key(self.seed, f"arena keys {seating}")
+        tables = simulator.tables
+        if self.repeat:
+            simulator.key_salt = abs(random_key(self.seed, f"arena meeting {self.repeat}"))
         seed_tables(tables, random_key(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
         actions = np.full(len(numbers), NEW_EPISODE, np.int64)
         for hand in itertools.count():
@@ -133,18 +135,10 @@ class Duplicate:
 
 
 def distinct_names(policies: Sequence[Policy]) -> list[str]:
-    """Their names. Different policies may share one, as lambdas do, so later ones are numbered."""
-    taken = {policy.name for policy in policies}
-    names: dict[object, str] = {}
-    for policy in policies:
-        if (identity := _identity(policy)) in names:
-            continue
-        name = policy.name
-        if name in names.values():
-            numbered = (f"{name} ({number})" for number in itertools.count(2))
-            name = next(each for each in numbered if each not in {*taken, *names.values()})
-        names[identity] = name
-    return [names[_identity(policy)] for policy in policies]
+    """Their names, numbered where different policies share one, as lambdas do."""
+    names = {_identity(policy): policy.name for policy in policies}
+    distinct = dict(zip(names, number_repeats([*names.values()]), strict=True))
+    return [distinct[_identity(policy)] for policy in policies]
 
 
 def _identity(policy: Policy) -> object:
@@ -170,11 +164,13 @@ def _count(tables: Rows, own: NDArray[np.bool_]) -> NDArray[np.int64]:
     ours, theirs = own.sum(), (~own).sum()
     counts[:, OWN_POINTS] = result[:, own].sum(axis=1)
     counts[:, MARGIN] = ours * result[:, ~own].sum(axis=1) - theirs * counts[:, OWN_POINTS]
-    counts[:, MARGIN_UNIT], counts[:, HANDS] = ours * theirs, 1
+    counts[:, MARGIN_UNIT] = ours * theirs
+    counts[:, HANDS] = 1
     counts[:, MOONS_SHOT] = (shooter != NOBODY) & own[shooter]
     counts[:, MOONS_CONCEDED] = (shooter != NOBODY) & ~own[shooter]
     counts[:, QUEENS] = (tables["taken"][:, own] & QUEEN_OF_SPADES).any(axis=1)
-    shares, ended = win_shares(tables["scores"] + result), tables["ending"] != RUNNING
+    shares = win_shares(tables["scores"] + result)
+    ended = tables["ending"] != RUNNING
     counts[:, WINS] = ended * np.rint(SHARES * shares[:, own].sum(axis=1))
     counts[:, WIN_UNIT] = ended * SHARES
     counts[:, HELD] = tables["direction"] == HOLD

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -48,8 +49,8 @@ def evaluate(
             tally.add(series.play(player, opponents, numbers, keep))
             if progress:
                 progress(len(numbers))
-    name, *against = distinct_names([player, *opponents])
-    return summarise(tally, series, name, against, [player, *opponents])
+    name, *others = distinct_names([player, *opponents])
+    return summarise(tally, series, name, others, [player, *opponents])
 
 
 @checks_keywords
@@ -70,11 +71,12 @@ def compare(
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     policies = make_policies([first, second, *_each_seat(against, seats)], seed)
     players, opponents = policies[:2], policies[2:]
-    tallies, paired = [DealTally() for _ in players], Tally(2 * len(EDGE))
+    tallies = [DealTally() for _ in players]
+    paired = Tally(2 * len(EDGE))
     for numbers in series.batches(policies):
         counts = [
-            dataclasses.replace(series, meeting=meeting).play(player, opponents, numbers)
-            for meeting, player in enumerate(players)
+            dataclasses.replace(series, repeat=repeat).play(player, opponents, numbers)
+            for repeat, player in enumerate(players)
         ]
         for tally, rows in zip(tallies, counts, strict=True):
             tally.add(rows)
@@ -117,12 +119,13 @@ def round_robin(
     else:
         players = make_policies(list(policies), seed)
         names = tuple(distinct_names(players))
-    schedule, others = _schedule(names, series.deals, only or {}), SEATS - series.seats
+    schedule = _schedule(names, series.deals, only or {})
+    others = SEATS - series.seats
     mirrored = series.seats == 2  # then one meeting fills two cells
     meetings = [(row, column) for row, column in schedule if row > column or not mirrored]
     cells = {}
-    for meeting, (row, column) in enumerate(meetings):
-        replay = dataclasses.replace(series, meeting=meeting, deals=schedule[row, column])
+    for repeat, (row, column) in enumerate(meetings):
+        replay = dataclasses.replace(series, repeat=repeat, deals=schedule[row, column])
         ours, theirs = DealTally(), DealTally()
         for numbers in replay.batches([players[row], players[column]]):
             counts = replay.play(players[row], [players[column]] * others, numbers)
@@ -134,9 +137,8 @@ def round_robin(
         both = players[row], players[column]
         cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others, both)
         if mirrored:
-            cells[column, row] = summarise(
-                theirs, replay, names[column], [names[row]] * others, both
-            )
+            against = [names[row]] * others
+            cells[column, row] = summarise(theirs, replay, names[column], against, both)
     places = range(len(names))
     return RoundRobin(names, tuple(tuple(cells.get((i, j)) for j in places) for i in places))
 
@@ -164,7 +166,7 @@ def _schedule(
 def _each_seat(against: PolicySpec | Sequence[PolicySpec], seats: int) -> list[PolicySpec]:
     others = SEATS - seats
     if not isinstance(against, list | tuple):
-        return [against] * others
+        return [cast(PolicySpec, against)] * others
     if len(against) != others:
         raise BadValue(
             f"With seats={seats}, give one opponent or {others}, one for each other seat "

@@ -27,7 +27,7 @@ class Misfit:
     """How far the edges are from what the ratings predict, in points a hand."""
 
     rms: float
-    by_chance: float  # the `rms` that the luck of the deals would give, if the scale were true
+    by_chance: float  # the `rms` that the chance of the deals would give, if the scale were true
     worst: tuple[str, str]  # the first did better against the second than the ratings predict
     gap: float  # by this much
     circles: tuple[tuple[str, str, str], ...]  # each clearly beats the next, and the last the first
@@ -36,10 +36,10 @@ class Misfit:
 class Pairing(NamedTuple):
     edge: float
     clear_win: bool
-    luck: NDArray[np.float64]  # how far each deal lies from the edge
+    deviations: NDArray[np.float64]  # how far each deal lies from the edge
 
 
-class Scale:
+class RatingFit:
     """A least-squares fit, in which a pairing weighs as much as it has deals.
 
     A rating is a weighted sum of edges, so a deal's part in it is the same sum of that deal's parts
@@ -47,17 +47,18 @@ class Scale:
     """
 
     def __init__(self, names: Sequence[str], pairings: Mapping[tuple[int, int], Pairing]) -> None:
-        self._names, self._pairings = _distinct(names), pairings
-        self._deals = np.array([len(each.luck) for each in pairings.values()])
+        self._names = number_repeats(names)
+        self._pairings = pairings
+        self._deals = np.array([len(each.deviations) for each in pairings.values()])
         rows, columns = np.array(list(pairings)).T
         self._predict = np.eye(len(names))[rows] - np.eye(len(names))[columns]
         weights = np.sqrt(self._deals)
         # Of all the equally good fits, the pseudo-inverse gives the one whose mean is 0.
         self._solve = np.linalg.pinv(self._predict * weights[:, None], 1e-9) * weights
         self._edges = np.array([each.edge for each in pairings.values()])
-        self._luck = np.zeros((len(pairings), self._deals.max()))
-        for row, each, deals in zip(self._luck, pairings.values(), self._deals, strict=True):
-            row[:deals] = each.luck / math.sqrt(max(deals * (deals - 1), 1))
+        self._deviations = np.zeros((len(pairings), self._deals.max()))
+        for row, each, deals in zip(self._deviations, pairings.values(), self._deals, strict=True):
+            row[:deals] = each.deviations / math.sqrt(max(deals * (deals - 1), 1))
 
     def ratings(self, zero: str | None) -> dict[str, Rating]:
         solve = self._solve
@@ -72,10 +73,10 @@ class Scale:
     def misfit(self) -> Misfit:
         ratings = self._solve @ self._edges
         gaps = self._edges - self._predict @ ratings
-        ratings_luck = self._solve @ self._luck
+        of_ratings = self._solve @ self._deviations
         chance = [
-            np.square(luck - ratings_luck[row] + ratings_luck[column]).sum()
-            for luck, (row, column) in zip(self._luck, self._pairings, strict=True)
+            np.square(deviations - of_ratings[row] + of_ratings[column]).sum()
+            for deviations, (row, column) in zip(self._deviations, self._pairings, strict=True)
         ]
         worst = int(np.argmax(np.square(gaps) * self._deals))
         row, column = list(self._pairings)[worst][:: 1 if gaps[worst] >= 0 else -1]
@@ -100,8 +101,8 @@ class Scale:
         if self._deals.min() < 2:
             return [math.inf] * len(solve)
         factors = [t_quantile(deals - 1) for deals in self._deals]
-        all_shares = np.square(solve) * np.einsum("ij,ij->i", self._luck, self._luck)
-        errors = np.linalg.norm(solve @ self._luck, axis=1)
+        all_shares = np.square(solve) * np.einsum("ij,ij->i", self._deviations, self._deviations)
+        errors = np.linalg.norm(solve @ self._deviations, axis=1)
         return [
             float(np.average(factors, weights=shares) * error) if shares.any() else 0.0
             for shares, error in zip(all_shares, errors, strict=True)
@@ -113,8 +114,8 @@ def place_of(kind: str, name: str, names: Sequence[str]) -> int:
     return names.index(one_of(kind, find_version(str(name), names), names))
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
-    """A policy may be entered twice. The later entries are numbered."""
+def number_repeats(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat, as in "mine (2)"."""
     distinct: list[str] = []
     for name in names:
         numbered = (f"{name} ({number})" for number in itertools.count(2))

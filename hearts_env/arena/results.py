@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
-from hearts_env.arena.ratings import Misfit, Pairing, Rating, Scale
+from hearts_env.arena.ratings import Misfit, Pairing, Rating, RatingFit
 from hearts_env.arena.statistics import Interval, Tally
 from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies import Policy
@@ -46,11 +46,19 @@ class Result:
     per_deal = cast(NDArray[np.float64], None)
     hands_per_deal = cast(NDArray[np.int32], None)
 
+    def describe_opponents(self) -> str:
+        return self.against[0] if len(set(self.against)) == 1 else ", ".join(self.against)
+
+    def describe_method(self) -> str:
+        kind = "matches" if self.episode == "match" else "deals"
+        rules = "" if self.rules == Rules() else f", rules {describe_rules(self.rules)}"
+        return f"{self.deals:,} duplicate {kind}, seats={self.seats}, seed {self.seed}{rules}"
+
     def __str__(self) -> str:
         low, high = self.ci95
         summary = (
-            f"{self.policy} against {opponents(self)}: edge {self.edge:+.2f} "
-            f"(95% interval {low:+.2f} to {high:+.2f}) over {method(self)}"
+            f"{self.policy} against {self.describe_opponents()}: edge {self.edge:+.2f} "
+            f"(95% interval {low:+.2f} to {high:+.2f}) over {self.describe_method()}"
         )
         return "\n".join([summary, *warning_lines([self])])
 
@@ -74,20 +82,20 @@ class RoundRobin:
 
     def ratings(self, zero: str | None = None) -> dict[str, Rating]:
         """By name, in points a hand. Their mean is 0, or else the policy named `zero` is."""
-        return self._scale().ratings(zero)
+        return self._fit().ratings(zero)
 
     def misfit(self) -> Misfit:
         """How badly the ratings predict the edges."""
-        return self._scale().misfit()
+        return self._fit().misfit()
 
-    def _scale(self) -> Scale:
+    def _fit(self) -> RatingFit:
         pairings = {
             (row, place): _pairing(result)
             for row, results in enumerate(self.results)
             for place, result in enumerate(results)
             if result
         }
-        return Scale(self.names, pairings)
+        return RatingFit(self.names, pairings)
 
 
 def _pairing(result: Result) -> Pairing:
@@ -95,20 +103,9 @@ def _pairing(result: Result) -> Pairing:
     return Pairing(result.edge, result.ci95[0] > 0, weights * (result.per_deal - result.edge))
 
 
-def opponents(result: Result) -> str:
-    return result.against[0] if len(set(result.against)) == 1 else ", ".join(result.against)
-
-
 def warning_lines(results: Iterable[Result]) -> list[str]:
     """Each of their warnings once."""
     return [*dict.fromkeys(f"Warning: {text}" for result in results for text in result.warnings)]
-
-
-def method(result: Result) -> str:
-    """How a result was measured."""
-    kind = "matches" if result.episode == "match" else "deals"
-    rules = "" if result.rules == Rules() else f", rules {describe_rules(result.rules)}"
-    return f"{result.deals:,} duplicate {kind}, seats={result.seats}, seed {result.seed}{rules}"
 
 
 class DealTally(Tally):

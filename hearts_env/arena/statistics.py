@@ -71,12 +71,13 @@ class Tally:
 def over_seeds(values: NDArray[np.float64]) -> tuple[float, float]:
     """The mean of (seeds, deals) values, with a 95% margin that covers both.
 
-    The spread of the seeds' means holds all the luck but what they share, by playing the same
+    The spread of the seeds' means holds all the variance but the part that comes from sharing
     deals. Each part takes Student's factor for its own count, because one factor for their sum
     (Satterthwaite's) covers as little as 87% with two seeds. The deals alone set a floor.
     """
     seeds, deals = values.shape
-    deals_factor, of_deals = t_quantile(deals - 1), values.mean(axis=0).var(ddof=1) / deals
+    deals_factor = t_quantile(deals - 1)
+    of_deals = values.mean(axis=0).var(ddof=1) / deals
     square = deals_factor**2 * of_deals
     if seeds > 1:
         of_seeds = values.mean(axis=1).var(ddof=1) / seeds

@@ -5,10 +5,8 @@ import re
 from typing import Any
 
 import click
-from rich import box
-from rich.table import Table
 
-from hearts_env.arena.display import escaped_text
+from hearts_env.arena.display import escaped_text, new_table
 from hearts_env.cli import options
 from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue
@@ -16,7 +14,7 @@ from hearts_env.engine.cards import PASS_SIZE, SEATS
 from hearts_env.game.cards import SEAT_NAMES, Card
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, make_policy
-from hearts_env.policies.protocol import ask
+from hearts_env.policies.protocol import ask_one
 from hearts_env.policies.trained import rule_warnings
 
 # A policy's optional methods, each with the name of one of its figures and their format.
@@ -30,21 +28,17 @@ def _totals(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter("Give four whole numbers, such as 90,60,72,14.") from None
 
 
-def _choose(policy: Policy, view: View) -> Card:
-    return Card(ask(policy, Views.of([view]))[0])
-
-
 def _whole_pass(policy: Policy, view: View, card: Card) -> list[str]:
     """The cards already picked, then `card`, then the policy's further picks."""
     picks, position = [*view.passed, card], view.to_dict()
     while len(picks) < PASS_SIZE:
         hand = [held for held in view.hand if held not in picks]
-        picks.append(_choose(policy, View.from_dict(position | {"hand": hand, "passed": picks})))
+        picks.append(ask_one(policy, View.from_dict(position | {"hand": hand, "passed": picks})))
     return [*map(str, picks)]
 
 
 def _advice(policy: Policy, view: View) -> dict[str, Any]:
-    choice = _choose(policy, view)
+    choice = ask_one(policy, view)
     figures = {
         name: getattr(policy, method)(Views.of([view]))[0]
         for method, (name, _) in _MEASURES.items()
@@ -68,9 +62,7 @@ def _advice(policy: Policy, view: View) -> dict[str, Any]:
 
 def _show(advice: dict[str, Any], view: View) -> None:
     formats = {name: form for name, form in _MEASURES.values() if name in advice["cards"][0]}
-    table = Table("Card", box=box.SIMPLE_HEAD)
-    for name in formats:
-        table.add_column(name.title(), justify="right")
+    table = new_table("Card", *map(str.title, formats))
     table.add_column()
     for row in advice["cards"]:
         figures = (form.format(row[name]) for name, form in formats.items())

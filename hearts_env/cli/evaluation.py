@@ -32,7 +32,7 @@ against_option = click.option(
 
 
 def duplicate_options(seats: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    shared = (
+    return options.stacked(
         click.option("--deals", type=int, default=2000, show_default=True),
         click.option(
             "--seats",
@@ -47,13 +47,6 @@ def duplicate_options(seats: int) -> Callable[[Callable[..., None]], Callable[..
         options.threads_option,
         options.json_option,
     )
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(shared):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
@@ -118,14 +111,13 @@ def round_robin_command(
         if not heat_map.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {heat_map.parent} for the heat map.")
     players = make_policies(list(policies), settings["seed"])
-
     names = distinct_names(players)
 
     def name(typed: str) -> str:
         """In the results, which may spell a policy otherwise than the command line did."""
-        return names[
-            policies.index(typed) if typed in policies else place_of("policy", typed, names)
-        ]
+        if typed in policies:
+            return names[policies.index(typed)]
+        return names[place_of("policy", typed, names)]
 
     anchor = None if zero is None else name(zero)
     slow: dict[str, dict[str, int]] = {}

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,6 +25,17 @@ def parse_rules(
         raise click.BadParameter(f"The rules are not valid JSON: {error}.") from error
     except ValueError as error:
         raise click.BadParameter(str(error)) from error
+
+
+def stacked(*options: Any) -> Any:
+    """One decorator that adds several options, in this order."""
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def policies_help() -> str:

@@ -28,14 +28,14 @@ def valid_hands(
 ) -> Iterator[ValidHand]:
     """The valid hands in a file. The other lines are reported, and counted in `faults` by kind."""
     with progress_bar("Lines", total=None) as progress:
-        for count, verdict in enumerate(scan(file, rules), 1):
+        for count, found in enumerate(scan(file, rules), 1):
             if count % PROGRESS_STEP == 0:
                 progress(PROGRESS_STEP)
-            if not isinstance(verdict, Fault):
-                yield verdict
+            if not isinstance(found, Fault):
+                yield found
                 continue
-            faults[verdict.kind] += 1
-            if faults.total() <= FAULTS_SHOWN or verdict.kind == CUT:
-                notice(verdict.describe(file))
+            faults[found.kind] += 1
+            if faults.total() <= FAULTS_SHOWN or found.kind == CUT:
+                notice(found.describe(file))
     if faults.total() > FAULTS_SHOWN:
         notice(f"In all, {faults.total():,} lines have faults.")

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from rich import box
-from rich.table import Table
 
 from hearts_env.arena import display
 from hearts_env.arena.report import documents, folder, protocol
@@ -41,9 +39,7 @@ def report_command(policies: tuple[str, ...], as_json: bool, **settings: Any) ->
         click.echo(display.as_json(finished))
     else:
         for heading, *rows in documents.tables(finished):
-            table = Table(box=box.SIMPLE_HEAD)
-            for place, label in enumerate(heading):
-                table.add_column(label, justify="right" if place else "left", overflow="fold")
+            table = display.new_table(*heading)
             for row in rows:
                 table.add_row(*map(display.escaped_text, row))
             results.print(table)

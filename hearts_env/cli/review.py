@@ -10,7 +10,7 @@ import click
 from rich import box
 from rich.table import Table
 
-from hearts_env.arena.display import escaped_text
+from hearts_env.arena.display import escaped_text, new_table
 from hearts_env.arena.review.files import read_review, review_as_json
 from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge
 from hearts_env.arena.review.review import KINDS, Decision, Review, hands_of, review_hands, topics
@@ -29,9 +29,7 @@ LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
 
 
 def _costs_table(review: Review) -> Table:
-    table = Table("Decision", box=box.SIMPLE_HEAD)
-    for heading in ("Points a hand", "Judge differs"):
-        table.add_column(heading, justify="right")
+    table = new_table("Decision", "Points a hand", "Judge differs")
     for topic, cost in review.costs.items():
         differs = [each.cost != 0 for each in review.decisions if topic in topics(each)]
         count = f"{sum(differs):,} of {len(differs):,}"
@@ -106,13 +104,13 @@ def review_command(
     """Find what a player's decisions cost, in a file of records or OpenSpiel histories."""
     if out:
         _check_out(out)
-    ready = Judge(judge, checked_seed(seed))
+    judging = Judge(judge, checked_seed(seed))
     records = map(record_of, valid_hands(file, rules, collections.Counter()))
     player, hands = hands_of(records, player, sample, seed)
     if sample is None and len(hands) > MANY_HANDS:
         notice(f"Reviewing {len(hands):,} hands. To take fewer, use --sample.")
     with progress_bar("Hands", len(hands)) as progress:
-        review = review_hands(hands, player, ready, seed, progress)
+        review = review_hands(hands, player, judging, seed, progress)
     if out:
         write_atomically(out.resolve(), f"{review_as_json(review)}\n".encode())
     if as_json:

@@ -5,7 +5,6 @@ import contextlib
 import itertools
 import threading
 import webbrowser
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,28 +28,23 @@ from hearts_env.web.hand_store import HandStore
 from hearts_env.web.policies import SECRET, SECRET_LEVELS, OfferedPolicies
 from hearts_env.web.replay import Replay
 
-
-def serving_options(command: Callable[..., None]) -> Callable[..., None]:
-    shared = (
-        click.option(
-            "--host",
-            default="127.0.0.1",
-            show_default=True,
-            help="The address to listen on. This computer's network address lets others in.",
-        ),
-        click.option("--port", type=click.IntRange(0, 65535), help="[default: 8426 if it is free]"),
-        click.option(
-            "--allow-host",
-            "aliases",
-            metavar="NAME",
-            multiple=True,
-            help="Also answer to this name, as behind a proxy.",
-        ),
-        click.option("--browser/--no-browser", default=True, help="Open the page."),
-    )
-    for option in reversed(shared):
-        command = option(command)
-    return command
+serving_options = options.stacked(
+    click.option(
+        "--host",
+        default="127.0.0.1",
+        show_default=True,
+        help="The address to listen on. This computer's network address lets others in.",
+    ),
+    click.option("--port", type=click.IntRange(0, 65535), help="[default: 8426 if it is free]"),
+    click.option(
+        "--allow-host",
+        "aliases",
+        metavar="NAME",
+        multiple=True,
+        help="Also answer to this name, as behind a proxy.",
+    ),
+    click.option("--browser/--no-browser", default=True, help="Open the page."),
+)
 
 
 @click.command("play")
@@ -78,7 +72,8 @@ def play_command(
 ) -> None:
     """Play Hearts in the browser, against any policy or with friends."""
     server = _server("hearts play")
-    offered, listener = OfferedPolicies(against, seed), server.Listener.open(**address)
+    offered = OfferedPolicies(against, seed)
+    listener = server.Listener.open(**address)
     with listener.sock, recording(record) as record_hand:
         config = PlayConfig(offered, rules, seed, record_hand, heartbeat=HEARTBEAT)
         _serve(server, server.play_app(config, listener.friends_url), listener, browser)

@@ -2,7 +2,7 @@
 
 import pkgutil
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from hearts_env.common.errors import BadValue
@@ -38,13 +38,20 @@ def find_version(name: str, names: Iterable[str]) -> str:
 class ByName(dict[str, Value]):
     """A dict by policies' full names, in which a bare name finds its newest version."""
 
-    def __missing__(self, name: str) -> Value:
-        if name not in self:
-            raise KeyError(name)
-        return self[find_version(name, self)]
+    def __init__(self, items: Any = (), aliases: Mapping[str, str] | None = None) -> None:
+        super().__init__(items)
+        self.aliases = aliases or {}  # from other spellings to keys
+
+    def key(self, name: str) -> str:
+        """The key that `name` means, or else `name` again."""
+        found = find_version(name, self)
+        return found if found in self.keys() else self.aliases.get(name, name)
+
+    def __getitem__(self, name: str) -> Value:
+        return super().__getitem__(self.key(name) if isinstance(name, str) else name)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and super().__contains__(find_version(name, self))
+        return isinstance(name, str) and super().__contains__(self.key(name))
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self else default  # noqa: SIM401

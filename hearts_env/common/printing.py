@@ -1,4 +1,4 @@
-"""Printing where the encoding, such as ASCII or Windows-1252, lacks some of the characters."""
+"""Printing users' text safely, and where the encoding lacks some of the characters."""
 
 import codecs
 import sys
@@ -14,6 +14,11 @@ def _stand_ins(error: Any) -> tuple[str, int]:
 
 
 codecs.register_error(STAND_INS, _stand_ins)
+
+
+def escaped(text: str) -> str:
+    """`text` on one line, with its control characters spelt as Python would."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def for_stdout(text: str) -> str:

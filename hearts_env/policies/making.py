@@ -1,20 +1,32 @@
 """From whatever names a policy to the policy."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import MethodType
-from typing import Any, TypeAlias
+from typing import Protocol, TypeAlias
 
 from hearts_env.common.errors import BadValue, checks_keywords, unknown
+from hearts_env.common.files import FilePath
 from hearts_env.common.names import import_attribute
 from hearts_env.engine.randomness import checked_seed
+from hearts_env.game.view import View, Views
 from hearts_env.policies.loading import load_trained
 from hearts_env.policies.names import parse_policy
-from hearts_env.policies.protocol import Policy, wrap
+from hearts_env.policies.protocol import Policy, as_policy
 from hearts_env.policies.registry import POLICIES, all_names
 
-PolicySpec: TypeAlias = Any  # a name, a path, a function of a view, or an object that chooses
+
+class Chooses(Protocol):
+    def choose(self, view: View, /) -> object: ...
+
+
+class Acts(Protocol):
+    def act(self, views: Views, /) -> object: ...
+
+
+# A name, a path, an object with either method, a function of a view, or a class of these.
+PolicySpec: TypeAlias = FilePath | Chooses | Acts | Callable[..., object]
 
 
 @checks_keywords
@@ -27,10 +39,10 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
     if isinstance(policy, os.PathLike):
         return load_trained(Path(policy), os.fspath(policy), seed)
     if not isinstance(policy, str):
-        return wrap(policy)
+        return as_policy(policy)
     name = parse_policy(policy)
     if name.kind == "pool":
-        from hearts_env.policies.pool import Pool  # a pool finds its members here
+        from hearts_env.policies.pool import Pool  # which calls this function for its members
 
         return Pool({member.text: weight for member, weight in name.members}, seed)
     if name.kind == "shipped":
@@ -38,7 +50,7 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
     if name.kind == "file":
         return load_trained(Path(name.target), policy, seed, **name.options)
     if name.kind == "code":
-        return wrap(import_attribute(policy), policy)
+        return as_policy(import_attribute(policy), policy)
     raise BadValue(
         unknown("policy", policy, [*all_names(), "a checkpoint's path", "module:attribute"])
     )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hearts_env.bots.drawing import SAMPLING_WEIGHT, draw_players
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, one_of
-from hearts_env.common.names import ByName, find_version
+from hearts_env.common.names import ByName
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.randomness import checked_seed, random_key
@@ -47,8 +47,9 @@ class Member:
 class Weights(Mapping[str, float]):
     """Each member's weight. A change that would leave nobody to draw is refused."""
 
-    def __init__(self, weights: dict[str, Any]) -> None:
+    def __init__(self, weights: dict[str, Any], aliases: Mapping[str, str]) -> None:
         self._weights = _checked(weights)
+        self._aliases = aliases  # the pool keeps these up to date
         self.changes = 0  # tables watch this count
 
     def update(self, changes: Mapping[str, float]) -> None:
@@ -58,7 +59,7 @@ class Weights(Mapping[str, float]):
             self._replace(self._weights | known)
 
     def _member(self, name: str) -> str:
-        return one_of("member", find_version(str(name), self), self)
+        return one_of("member", ByName(self._weights, self._aliases).key(str(name)), self)
 
     def _replace(self, weights: dict[str, Any]) -> None:
         self._weights = _checked(weights)
@@ -68,7 +69,7 @@ class Weights(Mapping[str, float]):
         self.update({name: weight})
 
     def __getitem__(self, name: str) -> float:
-        return ByName(self._weights)[name]
+        return ByName(self._weights, self._aliases)[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._weights)
@@ -96,9 +97,11 @@ class Pool(BuiltIn):
         self._seed = checked_seed(seed)
         self._members: dict[str, Member] = {}
         self._tallies: dict[str, list[int]] = {}
+        self._aliases: dict[str, str] = {}  # from a member's name with its version to its name
         for spec in members:
             self._admit(*self._newcomer(spec, make_policy(spec, self._seed)))
-        self._weights = Weights(dict(zip(self._members, members.values(), strict=True)))
+        weights = dict(zip(self._members, members.values(), strict=True))
+        self._weights = Weights(weights, self._aliases)
         self._seated: OrderedDict[int, Member] = OrderedDict()
 
     @property
@@ -136,10 +139,11 @@ class Pool(BuiltIn):
     @property
     def results(self) -> dict[str, MemberResult]:
         """By name, over the episodes that each member has finished in an environment."""
-        return ByName(
-            (name, MemberResult(episodes, margin / MARGIN_UNIT / hands if hands else math.nan))
+        results = {
+            name: MemberResult(episodes, margin / MARGIN_UNIT / hands if hands else math.nan)
             for name, (episodes, hands, margin) in self._tallies.items()
-        )
+        }
+        return ByName(results, self._aliases)
 
     def clear_results(self) -> None:
         """Count from zero again, and forget the members that have been removed."""
@@ -175,7 +179,8 @@ class Pool(BuiltIn):
     def _members_for(self, views: Views) -> list[Member]:
         """A fresh draw at a seat's first decision, and after that whoever was drawn then."""
         candidates, sampling_weights = sampling_weights_of(self)
-        packed, drawn = views.packed, np.empty(len(views), np.int64)
+        packed = views.packed
+        drawn = np.empty(len(views), np.int64)
         draw_players(sampling_weights, packed, drawn)
         moved = packed["passed"] | packed["played"][np.arange(len(views)), packed["seat"]]
         begun = (moved | packed["hand_index"]) != 0
@@ -213,22 +218,25 @@ class Pool(BuiltIn):
         """The dicts are replaced and not changed, since another thread may be reading them."""
         self._members = self._members | {name: member}
         self._tallies = self._tallies | {name: member.tally}
+        for stale in [label for label, key in self._aliases.items() if key == name]:
+            del self._aliases[stale]
+        self._aliases[member.label] = name
         self.batch_size = min(self.batch_size, member.policy.batch_size)
         self.remembers |= may_remember(member.policy)
 
 
 def sampling_weights_of(pool: Pool) -> tuple[list[Member], Rows]:
-    """The members that can be drawn now, and tickets that give their places in that list."""
+    """The members that can be drawn now, and their sampling weights in that order."""
     with _LOCK:
         drawn = {pool._members[name]: weight for name, weight in pool.weights.items() if weight}
     weights = np.array([*drawn.values()], np.float64)
     sums = (weights / weights.max()).cumsum()
     sampling_weights = np.zeros(len(drawn), SAMPLING_WEIGHT)
-    sampling_weights["player"], sampling_weights["cumulative"] = range(len(drawn)), sums / sums[-1]
-    # A pool within this one has the same keys, and by default the same seed, yet must draw anew.
-    sampling_weights["rng_key"] = random_key(
-        pool._seed, " of ".join("pool" for _ in _pools_in(pool))
-    )
+    sampling_weights["player"] = range(len(drawn))
+    sampling_weights["cumulative"] = sums / sums[-1]
+    # A pool within this one sees the same keys and seed, so the number of pools sets them apart.
+    purpose = " of ".join("pool" for _ in _pools_in(pool))
+    sampling_weights["rng_key"] = random_key(pool._seed, purpose)
     return [*drawn], sampling_weights
 
 

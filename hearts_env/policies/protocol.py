@@ -7,14 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import (
-    BadType,
-    BadValue,
-    IllegalAction,
-    Unimplemented,
-    accepts,
-    instance_of,
-)
+from hearts_env.common import errors
+from hearts_env.common.errors import BadType, BadValue, IllegalAction, Unimplemented
 from hearts_env.compiler.memory import clone
 from hearts_env.engine.moves import first_illegal
 from hearts_env.game.cards import Card, action_array, action_card
@@ -47,7 +41,7 @@ class Policy:
 
 
 class BuiltIn(Policy):
-    """A policy of this package's, about which tables may know more."""
+    """A policy of this package's, which tells tables how it may be run."""
 
     remembers = False  # whether it runs a user's code, which may keep a memory for each key
 
@@ -98,14 +92,21 @@ def ask(policy: Policy, views: Views, threads: int = 1) -> NDArray[np.int64]:
     """A policy's cards, once they are known to be legal."""
     untouched = clone(views.packed)
     try:
-        own = isinstance(policy, BuiltIn) and policy.act_on_threads
-        cards = action_array(own(views, threads) if own else policy.act(views), len(untouched))
+        if isinstance(policy, BuiltIn):
+            chosen = policy.act_on_threads(views, threads)
+        else:
+            chosen = policy.act(views)
+        cards = action_array(chosen, len(untouched))
         if (row := first_illegal(untouched, cards)) >= 0:
             view = Views(untouched, views.rules)[row]
             raise IllegalAction(why_illegal(view, action_card(int(cards[row]))))
     except IllegalAction as error:
         raise IllegalAction(f"The policy {policy.name} chose badly. {error}") from error
     return cards
+
+
+def ask_one(policy: Policy, view: View) -> Card:
+    return Card(ask(policy, Views.of([view]))[0])
 
 
 def name_of(thing: object) -> str:
@@ -122,8 +123,8 @@ def on_turn(views: Iterable[View]) -> Views:
     return batch
 
 
-def wrap(player: Any, name: str | None = None) -> Policy:
-    player = instance_of(player)
+def as_policy(player: Any, name: str | None = None) -> Policy:
+    player = errors.instance_of(player)
     if not isinstance(player, Policy):
         return _UsersPolicy(player, name)
     if not isinstance(player, BuiltIn):
@@ -134,8 +135,8 @@ def wrap(player: Any, name: str | None = None) -> Policy:
 
 
 def _check_signatures(name: str, *methods: Any) -> None:
-    """One that fits will do, since an object may have another use for the other's name."""
-    if methods and not any(callable(each) and accepts(each, 1) for each in methods):
+    """One usable method is enough: an object's `act` or `choose` may have another purpose."""
+    if methods and not any(callable(each) and errors.accepts(each, 1) for each in methods):
         raise BadType(
             f"The policy {name} must be a function of one view, or implement choose(view) or "
             "act(views), with no other argument that is required."

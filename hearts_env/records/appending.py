@@ -4,44 +4,24 @@ import contextlib
 import io
 import json
 import os
-from typing import Self
 
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import FilePath
-from hearts_env.records.compression import (
-    CUT_GZIP,
-    DAMAGED_GZIP,
-    Content,
-    last_member,
-    pack,
-    repack,
-    takes_gzip,
-)
-from hearts_env.records.files import (
-    BOM,
-    CUT_MARK,
-    HEAD,
-    LONGEST_LINE,
-    PADDING,
-    TOO_LONG,
-    encoding_of,
-    is_unfinished,
-    read_lines,
-)
+from hearts_env.records import compression, files
 from hearts_env.records.formats import is_record
 
-_WIDEST_LINE = 4 * LONGEST_LINE  # bytes
+_WIDEST_LINE = 4 * files.LONGEST_LINE  # bytes
 
 
 def _takes_records(path: FilePath) -> bool:
     """Whether the file is empty or begins with a record, not counting lines that were cut off."""
     cut = False
-    with contextlib.closing(read_lines(path)) as lines:
+    with contextlib.closing(files.read_lines(path)) as lines:
         for line in lines:
-            if line.problem == TOO_LONG or (cut and line.text != CUT_MARK):
+            if line.problem == files.TOO_LONG or (cut and line.text != files.CUT_MARK):
                 return False
-            cut = is_unfinished(line.text)
-            if line.text and not cut and line.text != CUT_MARK:
+            cut = files.is_unfinished(line.text)
+            if line.text and not cut and line.text != files.CUT_MARK:
                 return is_record(line.text)
     return True
 
@@ -51,14 +31,14 @@ class Appender:
 
     def __init__(self, path: FilePath) -> None:
         self._path = os.path.abspath(path)
-        self._gzip = takes_gzip(os.fspath(path))
+        self._gzip = compression.takes_gzip(os.fspath(path))
         head = b""
         if os.path.isfile(path):
             if not _takes_records(path):
                 raise BadValue(f"{path} holds something other than records. Choose another file.")
-            with Content(path) as content:
-                head = content.read(HEAD)
-        self._encoding = encoding_of(head)
+            with compression.Content(path) as content:
+                head = content.read(files.HEAD)
+        self._encoding = files.encoding_of(head)
         is_stream = os.path.exists(path) and not os.path.isfile(path)
         # Unbuffered, so that a crash keeps every finished hand and writers never mix their lines.
         self._file = io.FileIO(os.fspath(path), "a" if is_stream else "a+")
@@ -74,7 +54,7 @@ class Appender:
         if self._size() != self._expected_size:
             data = self._end_of_last_line() + data
         if self._gzip and (data or not self._size()):
-            data = pack(data)
+            data = compression.pack(data)
         if self._file.readable():
             self._expected_size = self._size() + len(data)
         while data:
@@ -88,9 +68,9 @@ class Appender:
         end, size = self._end_of_gzip() if self._gzip else self._end_of_file()
         unit = len(" ".encode(self._encoding))
         tail = end[(len(end) - size) % unit :].decode(self._encoding, "replace").replace("\r", "\n")
-        ending = "\n" if tail.strip(BOM) and not tail.endswith("\n") else ""
-        if is_unfinished(tail.strip(PADDING).rpartition("\n")[2].strip(PADDING)):
-            ending += CUT_MARK + "\n"
+        ending = "\n" if tail.strip(files.BOM) and not tail.endswith("\n") else ""
+        if files.is_unfinished(tail.strip(files.PADDING).rpartition("\n")[2].strip(files.PADDING)):
+            ending += files.CUT_MARK + "\n"
         return bytes(-size % unit) + ending.encode(self._encoding)
 
     def _end_of_file(self) -> tuple[bytes, int]:
@@ -100,26 +80,23 @@ class Appender:
         return end, start + len(end)
 
     def _end_of_gzip(self) -> tuple[bytes, int]:
-        """The same of the content. Nothing could be read past a cut, so a cut file is repacked."""
-        if last_member(self._end_of_file()[0]).endswith("\n".encode(self._encoding)):
+        """The same, unpacked. Nothing could be read past a cut, so a cut file is repacked."""
+        if compression.last_member(self._end_of_file()[0]).endswith("\n".encode(self._encoding)):
             return b"", 0  # the usual case, which spares unpacking the whole file
         self._file.close()
         try:
             end, size = b"", 0
-            with Content(self._path) as content:
+            with compression.Content(self._path) as content:
                 while block := content.read(_WIDEST_LINE):
                     end = (end + block)[-_WIDEST_LINE:]
                     size += len(block)
-            if content.problem == DAMAGED_GZIP:
+            if content.problem == compression.DAMAGED_GZIP:
                 raise BadValue(f"{self._path} is a damaged gzip file. Choose another file.")
-            if content.problem == CUT_GZIP or not content.is_gzip:
-                repack(self._path)
+            if content.problem == compression.CUT_GZIP or not content.is_gzip:
+                compression.repack(self._path)
         finally:
             self._file = io.FileIO(self._path, "a+")
         return end, size
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._file.close()

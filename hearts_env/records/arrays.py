@@ -15,19 +15,12 @@ from hearts_env.engine.moves import WAIT
 from hearts_env.engine.state import REWARDS, VIEW
 from hearts_env.game.game import Hand
 from hearts_env.game.view import Views, views_at
+from hearts_env.records import replaying
 from hearts_env.records.record import checked_hand, players_of, several
-from hearts_env.records.replaying import (
-    MOVES,
-    batches,
-    dealt_tables,
-    judge_hands,
-    move_rows,
-    play_moves,
-)
 from hearts_env.records.written import as_written
 
 
-class Decisions(NamedTuple):
+class TrainingArrays(NamedTuple):
     """One row for each card passed or played, in the order of the hands and of their moves."""
 
     observations: NDArray[Any]  # (n, *space.shape), of the seat that chose
@@ -42,11 +35,12 @@ def record_arrays(
     encoder: EncoderSpec = "compact",
     reward: str = "relative",
     player: str | None = None,
-) -> Decisions:
+) -> TrainingArrays:
     """Replay hands into arrays for imitation or offline learning. `player` keeps one name's."""
-    encode, code = make_encoder(encoder), REWARDS.index(one_of("reward", reward, REWARDS))
+    encode = make_encoder(encoder)
+    reward_index = REWARDS.index(one_of("reward", reward, REWARDS))
     parts = [
-        Decisions(
+        TrainingArrays(
             np.empty((0, *encode.space.shape), encode.space.dtype),
             np.empty((0, CARDS), np.int8),
             np.empty(0, np.int64),
@@ -57,33 +51,36 @@ def record_arrays(
     full_name = player
     checked = map(checked_hand, several(records))
     for _, alike in itertools.groupby(checked, lambda hand: hand.rules):
-        for hands in batches(alike):
+        for hands in replaying.batches(alike):
             if reward == "win" and any(hand.episode == "match" for hand in hands):
                 raise BadValue("One hand does not tell who won its match. Choose another reward.")
             names.update(*map(players_of, hands))
             if player is not None and (found := find_version(player, names)) != full_name:
                 full_name = found
                 del parts[1:]  # they are another version's
-            views, actions, returns = _decisions(hands, code, full_name)
+            views, actions, returns = _decisions(hands, reward_index, full_name)
             if len(views):
-                parts.append(Decisions(encode(views), views.action_mask, actions, returns))
+                parts.append(TrainingArrays(encode(views), views.action_mask, actions, returns))
     if player is not None and names and full_name not in names:
         raise BadValue(unknown("player", player, sorted(names)))
-    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
+    return TrainingArrays(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _decisions(
     hands: Sequence[Hand], reward: int, player: str | None
 ) -> tuple[Views, NDArray[np.int64], NDArray[np.float32]]:
-    written, rules = [as_written(hand) for hand in hands], hands[0].rules
-    for _, cause in judge_hands(written)[1].values():
+    written = [as_written(hand) for hand in hands]
+    rules = hands[0].rules
+    for _, cause in replaying.replay_hands(written)[1].values():
         raise BadValue(cause)
-    tables, moves, rows = dealt_tables(written), move_rows(written), np.arange(len(hands))
+    tables = replaying.dealt_tables(written)
+    moves = replaying.move_rows(written)
+    rows = np.arange(len(hands))
     tables["reward"] = reward
-    seen = np.zeros((len(hands), MOVES), VIEW)
-    for step in range(MOVES):
+    seen = np.zeros((len(hands), replaying.MOVES), VIEW)
+    for step in range(replaying.MOVES):
         seen[:, step] = views_at(tables, rules, rows, tables["turn"]).packed
-        play_moves(tables, moves[:, step : step + 1])
+        replaying.play_moves(tables, moves[:, step : step + 1])
     wanted = np.array([[player in (None, name) for name in players_of(hand)] for hand in hands])
     mover = rows[:, None], seen["seat"]
     kept = (moves != WAIT) & wanted[mover]

@@ -62,8 +62,8 @@ def encoding_of(head: bytes) -> str:
     fits = from_bytes(
         sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    # The library ranks prose, and can misread a short name. Hands begin in ASCII, and a wrong
-    # encoding splits their characters into more.
+    # The library's own ranking is for prose, and misreads short names. A file of hands begins in
+    # ASCII, and the right encoding is the one that gives the fewest characters.
     hands = [fit for fit in fits if fit.bom or "" < str(fit).lstrip(PADDING)[:1] < "\x80"]
     best = min(hands, key=lambda fit: len(str(fit)), default=None)
     if best is None:

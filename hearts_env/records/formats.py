@@ -1,4 +1,4 @@
-"""One line as one hand: writing our JSON, and reading either format. No rule is judged here."""
+"""One line as one hand: writing our JSON, and reading either format. No rule is checked here."""
 
 import itertools
 import json
@@ -13,7 +13,7 @@ from hearts_env.game.cards import ALL_CARDS, SEAT_LETTERS, SEAT_NAMES, Card, par
 from hearts_env.game.game import Hand
 from hearts_env.game.rules import Rules, describe_rules, make_rules
 from hearts_env.records.histories import HISTORY, parse_history
-from hearts_env.records.written import NO_TOTALS, WrittenHand
+from hearts_env.records.written import NO_TOTALS, ParsedHand
 
 VERSION = 1
 DEEPEST_NESTING = 32
@@ -51,23 +51,17 @@ def checked_players(players: Any) -> tuple[str, ...]:
     return tuple(players)
 
 
-def parse_line(line: str, rules: Rules | None) -> WrittenHand:
+def parse_line(line: str, rules: Rules | None) -> ParsedHand:
     """`rules` replaces those that the line names or implies."""
-    hand = _parse_either(line)
+    if not (line.startswith("{") or HISTORY.fullmatch(line)):
+        raise BadValue(
+            f"{line!r:.30} is neither a record nor an OpenSpiel history. "
+            "Each line must hold one whole hand, as a JSON object or as action numbers."
+        )
+    hand = _parse_record(line) if line.startswith("{") else parse_history(line)
     hand = hand._replace(rules=rules) if rules else hand
-    _check_place(hand)
+    _check_hand_number(hand)
     return hand
-
-
-def _parse_either(line: str) -> WrittenHand:
-    if line.startswith("{"):
-        return _parse_record(line)
-    if HISTORY.fullmatch(line):
-        return parse_history(line)
-    raise BadValue(
-        f"{line!r:.30} is neither a record nor an OpenSpiel history. "
-        "Each line must hold one whole hand, as a JSON object or as action numbers."
-    )
 
 
 _REQUIRED = ("rules", "deal", "direction", "plays", "scores")
@@ -83,7 +77,7 @@ def is_record(line: str) -> bool:
         return False
 
 
-def _parse_record(line: str) -> WrittenHand:
+def _parse_record(line: str) -> ParsedHand:
     fields = _load(line)
     if "version" not in fields:
         raise BadValue('It has no "version", so it is not a record of a hand.')
@@ -93,7 +87,7 @@ def _parse_record(line: str) -> WrittenHand:
         raise BadValue(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
-    return WrittenHand(
+    return ParsedHand(
         rules=_rules(fields["rules"]),
         dealt=parse_deal(fields["deal"]),
         direction=direction,
@@ -150,7 +144,7 @@ def _by_seat(name: str, values: Any) -> list[int]:
     return [_whole(name, value, -LARGEST_SCORE) for value in values]
 
 
-def _check_place(hand: WrittenHand) -> None:
+def _check_hand_number(hand: ParsedHand) -> None:
     if hand.first_number > (2 if hand.episode == "match" else 1):
         raise BadValue(f"A {hand.episode} episode cannot start at hand {hand.first_number}.")
     length = hand.rules.max_hands if hand.episode == "match" else 1

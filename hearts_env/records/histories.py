@@ -7,13 +7,13 @@ from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS
 from hearts_env.engine.state import DIRECTIONS, HOLD
 from hearts_env.game.cards import format_deal, parse_deal
 from hearts_env.game.rules import PRESETS
-from hearts_env.records.written import PICKS, WrittenHand
+from hearts_env.records.written import PICKS, ParsedHand
 
 HISTORY = re.compile(r'[\[(]?(?:[-0-9\s,;"]++|\.0\b)++[\])]?')
 FROM_OPENSPIEL = [RANKS * (action % SUITS) + action // SUITS for action in range(CARDS)]
 
 
-def parse_history(line: str) -> WrittenHand:
+def parse_history(line: str) -> ParsedHand:
     words = re.findall(r"[-0-9]+", line.replace(".0", ""))
     for word in words:
         if not (word.isdigit() and len(word) <= 2 and int(word) < CARDS):
@@ -28,7 +28,7 @@ def parse_history(line: str) -> WrittenHand:
             f"has {expected} actions, not {len(words)}."
         )
     deal, moves = deal_and_moves(actions)
-    return WrittenHand(PRESETS["openspiel"], parse_deal(deal), direction, moves)
+    return ParsedHand(PRESETS["openspiel"], parse_deal(deal), direction, moves)
 
 
 def deal_and_moves(actions: list[int]) -> tuple[str, list[int]]:

@@ -42,13 +42,13 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
     A bad line raises `ValueError` when it is reached, and a line that was cut off warns.
     `rules` replaces the records' own, and the `openspiel` preset that histories are read under.
     """
-    for verdict in scan(path, None if rules is None else make_rules(rules)):
-        if isinstance(verdict, ValidHand):
-            yield record_of(verdict)
-        elif verdict.kind == CUT:
-            warnings.warn(verdict.describe(path), stacklevel=2)
+    for found in scan(path, None if rules is None else make_rules(rules)):
+        if isinstance(found, ValidHand):
+            yield record_of(found)
+        elif found.kind == CUT:
+            warnings.warn(found.describe(path), stacklevel=2)
         else:
-            raise BadValue(verdict.describe(path))
+            raise BadValue(found.describe(path))
 
 
 @checks_keywords
@@ -61,7 +61,7 @@ def write_records(
     lines = (format_line(checked_hand(hand), names or players_of(hand)) for hand in hands)
     # A list is written whole or not at all. A stream is written as it comes, so none of it is lost.
     groups = list(batches(lines)) if isinstance(hands, Sequence) else ([line] for line in lines)
-    with Appender(path) as file:
+    with contextlib.closing(Appender(path)) as file:
         for group in groups:
             file.add(*group)
 
@@ -72,7 +72,7 @@ def recording(path: FilePath | None) -> Iterator[Callable[[Hand, Sequence[str]],
     if path is None:
         yield None
         return
-    with Appender(path) as file:
+    with contextlib.closing(Appender(path)) as file:
         yield lambda hand, players: file.add(format_line(hand, players))
 
 

@@ -18,7 +18,7 @@ from hearts_env.game.cards import ALL_CARDS, SEAT_NAMES, Card
 from hearts_env.game.game import Game, Hand, game_at, seed_episodes
 from hearts_env.game.rules import Rules, blank_tables, place_in_cycle
 from hearts_env.game.view import why_illegal
-from hearts_env.records.written import PICKS, WrittenHand, as_written
+from hearts_env.records.written import PICKS, ParsedHand, as_written
 
 Item = TypeVar("Item")
 
@@ -32,7 +32,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     return iter(lambda: list(itertools.islice(remaining, BATCH_SIZE)), [])
 
 
-def dealt_tables(hands: Sequence[WrittenHand]) -> Rows:
+def dealt_tables(hands: Sequence[ParsedHand]) -> Rows:
     """A table for each hand, just before its first move."""
     blanks = (_seeded_table(hand.rules, hand.episode) for hand in hands)
     tables = np.frombuffer(bytearray().join(blanks), TABLE)
@@ -56,7 +56,7 @@ def _seeded_table(rules: Rules, episode: str) -> bytes:
     return tables.tobytes()
 
 
-def _cycle_index(hand: WrittenHand) -> int:
+def _cycle_index(hand: ParsedHand) -> int:
     """Where the hand's number puts it in the cycle, unless its direction was chosen freely."""
     cycle, direction = hand.rules.pass_cycle, DIRECTIONS[hand.direction]
     if cycle[usual := (hand.number - 1) % len(cycle)] == direction:
@@ -64,7 +64,7 @@ def _cycle_index(hand: WrittenHand) -> int:
     return place_in_cycle(hand.rules, direction)
 
 
-def move_rows(hands: Sequence[WrittenHand]) -> NDArray[np.int64]:
+def move_rows(hands: Sequence[ParsedHand]) -> NDArray[np.int64]:
     """(n, MOVES). A hand without passing waits while the others pick."""
     wait = np.int8(WAIT).tobytes()
     rows = b"".join(bytes(hand.cards).rjust(MOVES, wait) for hand in hands)
@@ -84,7 +84,7 @@ def position(hand: Hand, moves: int | None = None) -> Game:
     tables, cards = dealt_tables([written]), written.cards[:moves]
     made = play_moves(tables, np.array([cards], np.int64))[0]
     if made < len(cards):
-        raise BadValue(_refusal(tables, written, cards[made]))
+        raise BadValue(_why_illegal(tables, written, cards[made]))
     return game_at(tables, written.rules)
 
 
@@ -96,9 +96,10 @@ def steps_of(hand: Hand) -> dict[int, dict[int, tuple[Card, ...]]]:
     return steps
 
 
-def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Rows, dict[int, tuple[str, str]]]:
+def replay_hands(hands: Sequence[ParsedHand]) -> tuple[Rows, dict[int, tuple[str, str]]]:
     """The tables after every move, and the kind and cause of the fault in each row that has one."""
-    tables, moves = dealt_tables(hands), move_rows(hands)
+    tables = dealt_tables(hands)
+    moves = move_rows(hands)
     made = play_moves(tables, moves).tolist()
     led_by, results = tables["play_seats"][:, ::SEATS].tolist(), tables["result"].tolist()
     faults = {}
@@ -108,7 +109,7 @@ def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Rows, dict[int, tuple[str
             table = tables[row : row + 1]
             cause = _wrong_leader(table[0], hand)
             if not cause and not finished:
-                cause = _refusal(table, hand, moves[row, made[row]])
+                cause = _why_illegal(table, hand, moves[row, made[row]])
             if cause:
                 faults[row] = ILLEGAL, cause
                 continue
@@ -118,7 +119,7 @@ def judge_hands(hands: Sequence[WrittenHand]) -> tuple[Rows, dict[int, tuple[str
     return tables, faults
 
 
-def _wrong_leader(table: np.void, hand: WrittenHand) -> str | None:
+def _wrong_leader(table: np.void, hand: ParsedHand) -> str | None:
     leaders = table["play_seats"][: table["play_count"] : SEATS].tolist()
     for trick, (true, claimed) in enumerate(zip(leaders, hand.leaders, strict=False), 1):
         if claimed not in (true, NOBODY):
@@ -126,7 +127,7 @@ def _wrong_leader(table: np.void, hand: WrittenHand) -> str | None:
     return None
 
 
-def _refusal(tables: Rows, hand: WrittenHand, card: int) -> str:
+def _why_illegal(tables: Rows, hand: ParsedHand, card: int) -> str:
     view = game_at(tables, hand.rules).view()
     where = "" if view.passing else f"Trick {len(view.plays) // SEATS + 1}: "
     return where + why_illegal(view, ALL_CARDS[card])

@@ -1,4 +1,4 @@
-"""Going through a file once, in flat memory, with a verdict on every line."""
+"""Going through a file once, in flat memory, to find a hand or a fault on every line."""
 
 import contextlib
 import itertools
@@ -15,8 +15,8 @@ from hearts_env.records.compression import CUT_GZIP
 from hearts_env.records.files import CUT_MARK, TOO_LONG, UNDECODED, Line, is_unfinished, read_lines
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
-from hearts_env.records.replaying import BATCH_SIZE, batches, judge_hands
-from hearts_env.records.written import WrittenHand
+from hearts_env.records.replaying import BATCH_SIZE, batches, replay_hands
+from hearts_env.records.written import ParsedHand
 
 UNREADABLE, CUT = "unreadable", "cut"
 
@@ -32,14 +32,14 @@ class Fault(NamedTuple):
 
 class ValidHand(NamedTuple):
     line: int
-    written: WrittenHand
+    written: ParsedHand
     table: np.void  # after the last trick
 
 
 def scan(path: FilePath, rules: Rules | None = None) -> Iterator[ValidHand | Fault]:
     """`rules` replaces those that the lines name or imply."""
     for batch in batches(_parse(path, rules)):
-        tables, faults = judge_hands([item for _, item in batch if isinstance(item, WrittenHand)])
+        tables, faults = replay_hands([item for _, item in batch if isinstance(item, ParsedHand)])
         rows = iter(range(len(tables)))
         for line, item in batch:
             if isinstance(item, Fault):
@@ -50,7 +50,7 @@ def scan(path: FilePath, rules: Rules | None = None) -> Iterator[ValidHand | Fau
                 yield ValidHand(line, item, tables[row])
 
 
-def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, WrittenHand | Fault]]:
+def _parse(path: FilePath, rules: Rules | None) -> Iterator[tuple[int, ParsedHand | Fault]]:
     unfinished: Fault | None = None  # damaged or merely cut off: the next line tells which
     for number, line, ended, problem in _lines_of_hands(path):
         if unfinished:

@@ -1,4 +1,4 @@
-"""A hand as a file gives it, before the engine has judged it."""
+"""A hand as a file gives it, before the engine has checked it."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ PICKS = SEATS * PASS_SIZE
 NO_TOTALS = (0,) * SEATS
 
 
-class WrittenHand(NamedTuple):
+class ParsedHand(NamedTuple):
     """What a line claims, in the engine's numbers."""
 
     rules: Rules
@@ -30,8 +30,8 @@ class WrittenHand(NamedTuple):
     first_number: int = 1
 
 
-def as_written(hand: Hand) -> WrittenHand:
-    return WrittenHand(
+def as_written(hand: Hand) -> ParsedHand:
+    return ParsedHand(
         rules=hand.rules,
         dealt=parse_deal(hand.deal),
         direction=DIRECTIONS.index(hand.direction),

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 from hearts_env import compare, evaluate, read_records, round_robin
-from hearts_env.arena.ratings import Pairing, Scale
+from hearts_env.arena.ratings import Pairing, RatingFit
 from hearts_env.cli import main
 
 LEAGUE = ["random", "beginner", "intermediate", "advanced-v0"]
@@ -100,7 +100,7 @@ def league(edges, luck):
         edge, its_luck = edge + its_luck.mean(), its_luck - its_luck.mean()
         cells[row, column] = Pairing(edge, edge > 0.5, its_luck)
         cells[column, row] = Pairing(-edge, edge < -0.5, -its_luck)
-    return Scale(["rock", "scissors", "paper"], cells)
+    return RatingFit(["rock", "scissors", "paper"], cells)
 
 
 def test_luck_that_the_pairings_share_is_not_averaged_away():
@@ -134,7 +134,7 @@ def random_league(size):
     rng = np.random.default_rng(0)
     cells = itertools.permutations(range(size), 2)
     pairings = {cell: Pairing(rng.normal(), False, rng.normal(size=5)) for cell in cells}
-    return Scale([*map(str, range(size))], pairings), pairings
+    return RatingFit([*map(str, range(size))], pairings), pairings
 
 
 def test_the_misfit_is_what_least_squares_leaves():
@@ -142,7 +142,7 @@ def test_the_misfit_is_what_least_squares_leaves():
     design = np.array([np.eye(5)[row] - np.eye(5)[column] for row, column in pairings])
     unexplained = np.eye(len(design)) - design @ np.linalg.pinv(design)
     gaps = unexplained @ [each.edge for each in pairings.values()]
-    luck = unexplained @ [each.luck for each in pairings.values()] / np.sqrt(5 * 4)
+    luck = unexplained @ [each.deviations for each in pairings.values()] / np.sqrt(5 * 4)
     misfit = scale.misfit()
     assert (misfit.rms, misfit.gap, misfit.by_chance) == pytest.approx(
         (np.sqrt(np.mean(gaps**2)), abs(gaps).max(), np.sqrt(np.sum(luck**2) / len(luck)))

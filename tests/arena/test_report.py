@@ -15,9 +15,9 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 from hearts_env import evaluate, make_policy, read_records, report
-from hearts_env.arena.report.cautions import excesses
 from hearts_env.arena.report.markup import latex
-from hearts_env.arena.report.protocol import DEALS, RUNGS, SEED, lengths, make_protocol
+from hearts_env.arena.report.misleading import excesses
+from hearts_env.arena.report.protocol import DEALS, OPPONENTS, SEED, make_protocol
 from hearts_env.arena.statistics import over_seeds
 from hearts_env.cli import main
 from hearts_env.game.rules import Rules
@@ -60,7 +60,7 @@ def test_the_protocol_is_fixed():
     assert " ".join(protocol.rungs) == (
         "beginner-v0 intermediate-v0 advanced-v0 advanced-v1 expert-v0 expert-v1"
     )
-    assert lengths(protocol, "master:worlds=8") == lengths(protocol, "search") == {"hand": 250}
+    assert protocol.lengths("master:worlds=8") == protocol.lengths("search") == {"hand": 250}
     assert str(make_protocol(9, 1, Rules())).startswith("report-v0 with other deals and seed:")
 
 
@@ -68,7 +68,7 @@ def test_the_figures_are_those_of_evaluate():
     done = []
     measured = report("advanced-v0", deals=60, seed=3, progress=done.append)
     assert sum(done) == pytest.approx(100)
-    assert tuple(each.opponent for each in measured.edges.values()) == RUNGS
+    assert tuple(each.opponent for each in measured.edges.values()) == OPPONENTS
     for rung in ("intermediate", "expert-v0"):
         ours, result = measured.edges[rung], evaluate("advanced-v0", rung, 60, seed=3, record=rung)
         for field in ("edge", "ci95", "moons_shot", "moons_conceded", "queens_taken"):
@@ -131,9 +131,9 @@ def test_an_interval_over_seeds_covers_95_percent_of_real_games():
 @pytest.mark.parametrize(
     ("leads", "noise", "suspects"),
     [
-        ((1.7, 2.3, 1.3, 0.9, -2, -2), 0.1, RUNGS[:4]),  # it farms the bots for moons
+        ((1.7, 2.3, 1.3, 0.9, -2, -2), 0.1, OPPONENTS[:4]),  # it farms the bots for moons
         ((-1, -1, -1, -1, 2, -1), 0.1, ("expert-v0",)),
-        ((-2, -2, -2, -2, 1.5, 1.5), 0.1, RUNGS[4:]),  # its trick works on both networks
+        ((-2, -2, -2, -2, 1.5, 1.5), 0.1, OPPONENTS[4:]),  # its trick works on both networks
         ((-10, -11, -9, -9, -6, -7), 0.1, ()),  # it has barely begun to learn by self-play
         ((-13, -12, -14, -14, -13, -13), 0.1, ()),  # it is weak everywhere
         ((3, 3, 3, 3, 3, 3), 0.1, ()),
@@ -141,9 +141,9 @@ def test_an_interval_over_seeds_covers_95_percent_of_real_games():
     ],
 )
 def test_what_looks_like_a_specialist(leads, noise, suspects):
-    luck = np.random.default_rng(0).normal(0, noise, (len(RUNGS), 100))
+    luck = np.random.default_rng(0).normal(0, noise, (len(OPPONENTS), 100))
     luck -= luck.mean(axis=1, keepdims=True)
-    assert tuple(excesses(dict(zip(RUNGS, luck + np.c_[list(leads)], strict=True)))) == suspects
+    assert tuple(excesses(dict(zip(OPPONENTS, luck + np.c_[list(leads)], strict=True)))) == suspects
 
 
 @pytest.mark.parametrize("policy", ["beginner", "intermediate", "advanced-v0", "expert-v0"])
@@ -176,7 +176,7 @@ def test_a_memory_starts_empty_in_every_game():
         return view.legal[0]
 
     report(remembers, deals=2)
-    assert len(dealt) > 4 * 2 * len(RUNGS)
+    assert len(dealt) > 4 * 2 * len(OPPONENTS)
 
 
 def test_the_command_in_the_files_repeats_the_report():
@@ -303,7 +303,7 @@ def test_a_report_on_other_code_or_weights_does_not_replace_one():
 
 def test_a_report_gives_full_names_and_finds_bare_ones():
     measured = report("advanced", deals=2)
-    assert (measured.policies, tuple(measured.edges)) == (("advanced-v1",), RUNGS)
+    assert (measured.policies, tuple(measured.edges)) == (("advanced-v1",), OPPONENTS)
     assert measured.command == "hearts report advanced-v1 --deals 2"
     assert measured.edges["advanced"] is measured.edges["advanced-v1"]
     seeds = report([lambda view: view.legal[0], lambda view: view.legal[-1]], deals=2)

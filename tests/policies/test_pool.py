@@ -249,3 +249,21 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(change, message):
     assert pool.weights == {"random": 1, "beginner": 0}
     assert list(pool.results) == ["random", "beginner"]
     assert pool.batch_size == Policy.batch_size
+
+
+@pytest.mark.parametrize("given", ["advanced", "advanced-v1"])
+@pytest.mark.parametrize("asked", ["advanced", "advanced-v1"])
+def test_either_spelling_finds_a_member(given, asked):
+    pool = Pool({given: 1, "advanced-v0": 5})
+    pool.weights[asked] += 1
+    assert dict(pool.weights) == {given: 2, "advanced-v0": 5}
+    pool.remove(asked)
+    assert dict(pool.weights) == {"advanced-v0": 5}
+    assert pool.results[asked].episodes == 0
+
+
+def test_a_reused_name_loses_its_old_spelling():
+    pool = Pool({"advanced": 1, "random": 1})
+    pool.remove("advanced")
+    pool.add("beginner", name="advanced")
+    assert "advanced-v1" not in pool.weights

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hearts_env import Tables
-from hearts_env.policies import ScoringPolicy
+from hearts_env.policies.scoring import ScoringPolicy
 
 DEAL = "N:AK2.T98.7654.432 QJT.765.AK32.765 987.432.QJT.AKQJ 6543.AKQJ.98.T98"
 

@@ -2,18 +2,12 @@
 
 import dataclasses
 
+from hearts_env.arena.report import markup
 from hearts_env.arena.report.figure import Series, edge_chart
-from hearts_env.arena.report.markup import (
-    Rows,
-    code,
-    latex,
-    latex_name,
-    latex_tabular,
-    markdown_table,
-    one_line,
-)
-from hearts_env.arena.report.protocol import Protocol
+from hearts_env.arena.report.markup import Rows, code, latex
+from hearts_env.arena.report.protocol import Setup
 from hearts_env.arena.report.standings import Edge, Standing
+from hearts_env.common.printing import escaped
 
 NOT_PLAYED = "–"
 
@@ -27,7 +21,7 @@ class Report:
     warnings: tuple[str, ...]
     policies: tuple[str, ...]
     sha256: tuple[str | None, ...]  # of each policy's file, where it has one
-    protocol: Protocol
+    protocol: Setup
     versions: dict[str, str]
     command: str
 
@@ -36,7 +30,7 @@ class Report:
         parts = [
             f"# Report on {code(self.name)}",
             *(f"**Warning:** {warning}" for warning in self.warnings),
-            *map(markdown_table, tables(self)),
+            *map(markup.markdown_table, tables(self)),
             explanation(self),
             "\n".join(
                 [
@@ -84,12 +78,13 @@ def explanation(report: Report) -> str:
     return (
         "The policy plays alone against three of each opponent. Its edge is their mean points a "
         "hand minus its own, and an equal player wins 25% of matches. Moons and queens are shares "
-        f"of hands. {_cover(report)}"
+        f"of hands. {_describe_intervals(report)}"
     )
 
 
-def _cover(report: Report) -> str:
-    seeds, fewest = len(report.policies), min(each.deals for each in report.edges.values())
+def _describe_intervals(report: Report) -> str:
+    seeds = len(report.policies)
+    fewest = min(each.deals for each in report.edges.values())
     cover = "The 95% intervals cover the deals, and not the spread between training runs."
     if seeds > 1:
         cover = f"Figures are means of {seeds} seeds, and the 95% intervals cover seeds and deals."
@@ -108,19 +103,19 @@ def versions(report: Report) -> str:
 
 def as_latex(report: Report) -> str:
     caption = [
-        f"Report on {latex_name(report.name)}.",
+        f"Report on {markup.latex_name(report.name)}.",
         latex(explanation(report)),
         latex(f"Protocol {report.protocol}; hearts-env {report.versions['hearts-env']}."),
         *(rf"\textbf{{Warning:}} {latex(_unquoted(warning))}" for warning in report.warnings),
     ]
     lines = [
-        f"% {one_line(report.command)}",
+        f"% {escaped(report.command)}",
         f"% {versions(report)}",
         r"% It needs \usepackage{booktabs}.",
         r"\begin{table}",
         r"\centering\small",
         r"\caption{" + "\n".join(caption) + "}",
-        *(f"\\par\\medskip\n{latex_tabular(rows)}" for rows in tables(report)),
+        *(f"\\par\\medskip\n{markup.latex_tabular(rows)}" for rows in tables(report)),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -135,7 +130,7 @@ def as_svg(report: Report) -> str:
     }
     notes = [
         *(f"Warning: {_unquoted(warning)}" for warning in report.warnings),
-        _cover(report),
+        _describe_intervals(report),
         f"Protocol {report.protocol}.",
         versions(report),
         report.command,

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
-from hearts_env.arena.report.markup import one_line
 from hearts_env.arena.report.standings import Edge, Standing
+from hearts_env.common.printing import escaped
 
 WIDTH, MARGIN, LEFT, RIGHT, LINE = 720, 16, 150, 690, 16  # in pixels
 TITLE_LETTERS, NOTE_LETTERS, NAME_LETTERS = 70, 100, 18  # that fit on a line
@@ -40,12 +40,13 @@ class _Chart:
         steps = (digit * 10.0**power for power in itertools.count(-1) for digit in (1, 2, 5))
         step = next(step for step in steps if high - low < step * MOST_TICKS)
         ticks = range(math.floor(low / step), math.floor(high / step) + 2)
-        self._ticks, self.y = [step * tick for tick in ticks], MARGIN / 2
+        self._ticks = [step * tick for tick in ticks]
+        self.y = MARGIN / 2
         self._svg = ElementTree.Element("svg", xmlns="http://www.w3.org/2000/svg")
         self._add("rect", width="100%", height="100%", fill="white")
 
     def paragraph(self, text: str, letters: int, **style: Any) -> None:
-        for line in textwrap.wrap(one_line(text), letters, break_on_hyphens=False):
+        for line in textwrap.wrap(escaped(text), letters, break_on_hyphens=False):
             self.y += LINE
             self._add("text", line, x=MARGIN, y=self.y, **style)
 
@@ -54,13 +55,13 @@ class _Chart:
         for place, label in enumerate(labels):
             x = LEFT + 6 + place * (RIGHT - LEFT) / len(COLOURS)
             self._mark(place, x, self.y - LINE)
-            self._add("text", one_line(label), x=x + 10, y=self.y - LINE + 4)
+            self._add("text", escaped(label), x=x + 10, y=self.y - LINE + 4)
 
     def band(self, name: str, edges: Sequence[Edge | Standing | None], shaded: bool) -> None:
         height = 11 * (len(edges) + 1)
         if shaded:
             self._add("rect", x=LEFT, y=self.y, width=RIGHT - LEFT, height=height, fill="#f2f2f2")
-        lines = textwrap.wrap(one_line(name), NAME_LETTERS, max_lines=3, placeholder="…")
+        lines = textwrap.wrap(escaped(name), NAME_LETTERS, max_lines=3, placeholder="…")
         for place, line in enumerate(lines):
             y = self.y + height / 2 + 13 * (place - len(lines) / 2) + 11
             self._add("text", line, x=LEFT - 8, y=y, text_anchor="end")

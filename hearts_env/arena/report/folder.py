@@ -38,7 +38,7 @@ def check_folder(folder: Path, subject: Subject, overwrite: bool) -> None:
         raise PermissionError(f"{nearest} is read-only, so the report cannot go there.")
     is_taken = nearest is folder and any(folder.iterdir())
     if is_taken and not overwrite and _subject_in(folder) != subject:
-        raise _refusal(
+        raise _occupied(
             f"{folder} holds something other than a report on these policies, with this name, "
             "these weights and these rules."
         )
@@ -52,7 +52,7 @@ def save(report: Report, folder: Path, overwrite: bool, identified: bool) -> Non
     if not (identified or overwrite) and (folder / DATA).exists():
         earlier = json.loads((folder / DATA).read_bytes())
         if earlier.get("edges") != json.loads(files[DATA])["edges"]:
-            raise _refusal(f"{folder} holds a report with this name and other results.")
+            raise _occupied(f"{folder} holds a report with this name and other results.")
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         write_atomically(folder / name, data)
@@ -67,7 +67,7 @@ def _subject_in(folder: Path) -> Subject | None:
         return None
 
 
-def _refusal(reason: str) -> FileExistsError:
+def _occupied(reason: str) -> FileExistsError:
     return FileExistsError(
         f"{reason} Choose another --out, or give --overwrite to write {', '.join(FORMS)} there "
         "all the same."

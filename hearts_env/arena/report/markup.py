@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from hearts_env.arena.display import escaped_text
+from hearts_env.common.printing import escaped
 
 Rows = Sequence[Sequence[str]]  # the heading first; the first column holds names
 
@@ -29,13 +29,9 @@ _LATEX = {
 _BEYOND_PDFLATEX = re.compile(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ±−–♠]")
 
 
-def one_line(text: str) -> str:
-    return escaped_text(text).plain
-
-
 def code(text: str) -> str:
     """A Markdown code span, inside which nothing is markup."""
-    text = one_line(text)
+    text = escaped(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     gap = " " if len(fence) > 1 or text != text.strip() or not text else ""
     return f"{fence}{gap}{text}{gap}{fence}"

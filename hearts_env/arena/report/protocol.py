@@ -9,20 +9,21 @@ from hearts_env.policies.registry import without_version
 NAME = "report-v0"
 BOTS = ("beginner-v0", "intermediate-v0", "advanced-v0", "advanced-v1")
 NETWORKS = ("expert-v0", "expert-v1")
-RUNGS = (*BOTS, *NETWORKS)
+OPPONENTS = (*BOTS, *NETWORKS)
 DEALS, SEED = 2500, 0
-SEATS = 1  # two copies of a policy spoil each other's moons, which hides a specialist
+OWN_SEATS = 1  # two copies of a policy spoil each other's moons, which hides a specialist
 DEALS_A_MATCH = 10  # a match has about ten hands
-SLOW, SLOWER_BY = ("search", "master"), 10  # these play a tenth of the deals, and no matches
+SLOW = ("search", "master")  # these play fewer deals, and no matches
+SLOWER_BY = 10
 FEWEST = 2  # deals or matches, for there to be an interval
 
 
 @dataclasses.dataclass(frozen=True)
-class Protocol:
+class Setup:
     """How a report was measured."""
 
     name: str
-    rungs: tuple[str, ...]
+    rungs: tuple[str, ...]  # the opponents, from the weakest to the strongest
     deals: int
     matches: int
     seats: int
@@ -37,16 +38,15 @@ class Protocol:
             f"seats={self.seats}, seed {self.seed}, rules {describe_rules(self.rules)}"
         )
 
+    def lengths(self, opponent: str) -> dict[str, int]:
+        """How many of each kind of episode are played against the policy of this name."""
+        if (name := shipped_name(opponent)) and without_version(name.target) in SLOW:
+            return {"hand": max(self.deals // SLOWER_BY, FEWEST)}
+        return {"hand": self.deals, "match": self.matches}
 
-def lengths(protocol: Protocol, opponent: str) -> dict[str, int]:
-    """How many of each kind of episode are played against the policy of this name."""
-    if (name := shipped_name(opponent)) and without_version(name.target) in SLOW:
-        return {"hand": max(protocol.deals // SLOWER_BY, FEWEST)}
-    return {"hand": protocol.deals, "match": protocol.matches}
 
-
-def make_protocol(deals: int, seed: int, rules: Rules) -> Protocol:
+def make_protocol(deals: int, seed: int, rules: Rules) -> Setup:
     differs = {"deals": deals != DEALS, "seed": seed != SEED, "rules": rules != Rules()}
     changed = tuple(name for name in differs if differs[name])
     matches = max(deals // DEALS_A_MATCH, FEWEST)
-    return Protocol(NAME, RUNGS, deals, matches, SEATS, seed, rules, changed)
+    return Setup(NAME, OPPONENTS, deals, matches, OWN_SEATS, seed, rules, changed)

@@ -16,18 +16,10 @@ import numpy as np
 
 from hearts_env.arena.duplicate import Duplicate, distinct_names
 from hearts_env.arena.report import folder
-from hearts_env.arena.report.cautions import cautions
 from hearts_env.arena.report.documents import Report
 from hearts_env.arena.report.markup import code
-from hearts_env.arena.report.protocol import (
-    DEALS,
-    FEWEST,
-    RUNGS,
-    SEED,
-    Protocol,
-    lengths,
-    make_protocol,
-)
+from hearts_env.arena.report.misleading import misleading_signs
+from hearts_env.arena.report.protocol import DEALS, FEWEST, OPPONENTS, SEED, Setup, make_protocol
 from hearts_env.arena.report.standings import Counts, edges_of, standing
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
 from hearts_env.common.files import FilePath
@@ -36,8 +28,9 @@ from hearts_env.compiler.background import compiling_beside
 from hearts_env.encoders import encoding_jobs
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.rules import Rules, RulesSpec, describe_rules, make_rules
-from hearts_env.policies import Policy, PolicySpec, make_policies, name_of
-from hearts_env.policies.names import parse_policy
+from hearts_env.policies import Policy, PolicySpec, make_policies
+from hearts_env.policies.names import PolicyName, parse_policy
+from hearts_env.policies.protocol import name_of
 from hearts_env.policies.trained import TrainedPolicy, networks_in, rule_warnings
 
 PACKAGES = ("hearts-env", "numpy", "numba")
@@ -69,7 +62,8 @@ def report(
     if not isinstance(name, str | None):
         raise BadType(f"name must be text, not {name!r:.60}.")
     deals, seed = whole_number("deals", deals, FEWEST), whole_number("seed", seed, 0)
-    players, opponents = make_policies(specs, seed), _opponents(added, seed)
+    players = make_policies(specs, seed)
+    opponents = _opponents(added, seed)
     names = tuple(distinct_names(players))
     trained = trained_rules(players)
     protocol = make_protocol(deals, seed, trained if rules is None else make_rules(rules))
@@ -82,10 +76,10 @@ def report(
     everyone = [*players, *opponents.values()]
     with compiling_beside(lambda: encoding_jobs(each.encoder for each in networks_in(everyone))):
         counts = _play(players, opponents, protocol, threads, progress)
-    edges = {rung: edges_of(counts[rung, "hand"]) for rung in RUNGS}
+    edges = {opponent: edges_of(counts[opponent, "hand"]) for opponent in OPPONENTS}
     given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
     defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
-    misleading = tuple(cautions(edges, protocol, threads))
+    misleading = tuple(misleading_signs(edges, protocol, threads))
     finished = Report(
         name=title,
         edges=ByName(
@@ -128,7 +122,7 @@ def _listed(specs: Any) -> list[PolicySpec]:
 
 def _opponents(added: Sequence[PolicySpec], seed: int) -> dict[str, Policy]:
     opponents: dict[str, Policy] = {}
-    for policy in make_policies([*RUNGS, *added], seed):
+    for policy in make_policies([*OPPONENTS, *added], seed):
         if policy.name in opponents:
             raise BadValue(f"The report already has an opponent named {policy.name}.")
         opponents[policy.name] = policy
@@ -138,7 +132,7 @@ def _opponents(added: Sequence[PolicySpec], seed: int) -> dict[str, Policy]:
 def _play(
     players: Sequence[Policy],
     opponents: dict[str, Policy],
-    protocol: Protocol,
+    protocol: Setup,
     threads: int,
     progress: Callable[[float], object] | None,
 ) -> dict[tuple[str, str], Counts]:
@@ -148,57 +142,54 @@ def _play(
             length, protocol.seats, protocol.seed, protocol.rules, episode, threads
         )
         for name in opponents
-        for episode, length in lengths(protocol, name).items()
+        for episode, length in protocol.lengths(name).items()
     }
-    counts, meetings = {}, len(plans) * len(players)
+    counts = {}
+    repeats = len(plans) * len(players)
     for place, ((name, episode), series) in enumerate(plans.items()):
-        others, rows = [opponents[name]] * (SEATS - series.seats), []
-        for meeting, player in enumerate(players, start=place * len(players)):
-            replay = dataclasses.replace(series, meeting=meeting)
+        others = [opponents[name]] * (SEATS - series.seats)
+        rows = []
+        for repeat, player in enumerate(players, start=place * len(players)):
+            replay = dataclasses.replace(series, repeat=repeat)
             for numbers in series.batches([player, *others]):
                 rows.append(replay.play(player, others, numbers))
                 if progress:
-                    progress(100 * len(numbers) / series.deals / meetings)
+                    progress(100 * len(numbers) / series.deals / repeats)
         counts[name, episode] = np.concatenate(rows).reshape(len(players), series.deals, -1)
     return counts
 
 
-def _typed(spec: PolicySpec) -> str | None:
-    """A policy as the command line would take it, if it can."""
+def _parsed(spec: PolicySpec) -> PolicyName | None:
+    """A policy as the command line would take it. A Python object has no such name."""
     if isinstance(spec, os.PathLike):
-        return os.fspath(spec)
-    return str(parse_policy(spec)) if isinstance(spec, str) else None
+        return PolicyName(os.fspath(spec), "file", os.fspath(spec))
+    return parse_policy(spec) if isinstance(spec, str) else None
 
 
 def _sha256(spec: PolicySpec) -> str | None:
-    if isinstance(spec, str) and (name := parse_policy(spec)).kind == "file":
-        spec = Path(name.target)
-    if not isinstance(spec, os.PathLike):
-        return None
-    return hashlib.sha256(Path(spec).read_bytes()).hexdigest()
+    if (name := _parsed(spec)) and name.kind == "file":
+        return hashlib.sha256(Path(name.target).read_bytes()).hexdigest()
+    return None
 
 
 def _is_identified(spec: PolicySpec) -> bool:
     """Whether its name and hash say how it plays, as those of a user's code do not."""
-    if not isinstance(spec, str):
-        return isinstance(spec, os.PathLike)
-    name = parse_policy(spec)
-    return not name.imports_code and not (name.kind == "pool" and name.files)
+    name = _parsed(spec)
+    return name is not None and not name.imports_code and not (name.members and name.files)
 
 
 def _command(specs: list[PolicySpec], added: list[PolicySpec], settings: dict[str, Any]) -> str:
     """What gives the same report again. It is a call where a policy is a Python object."""
-    if all(map(_typed, specs + added)):
-        words = ["hearts", "report", *(str(_typed(spec)) for spec in specs)]
-        for flag, value in [*(("add", _typed(each)) for each in added), *settings.items()]:
+    if all(map(_parsed, specs + added)):
+        words = ["hearts", "report", *(str(_parsed(spec)) for spec in specs)]
+        for flag, value in [*(("add", str(_parsed(each))) for each in added), *settings.items()]:
             words += [f"--{flag}", value if isinstance(value, str) else json.dumps(value)]
         return shlex.join(words)
-
     arguments = [_as_python(specs), *([f"add={_as_python(added)}"] if added else [])]
     arguments += [f"{keyword}={value!r}" for keyword, value in settings.items()]
     return f"report({', '.join(arguments)})"
 
 
 def _as_python(specs: list[PolicySpec]) -> str:
-    shown = (repr(text) if (text := _typed(spec)) else name_of(spec) for spec in specs)
+    shown = (repr(str(name)) if (name := _parsed(spec)) else name_of(spec) for spec in specs)
     return f"[{', '.join(shown)}]"

@@ -39,7 +39,8 @@ class Standing:
 
 
 def standing(opponent: str, hands: Counts, matches: Counts | None) -> Standing:
-    whole, held = _edge(hands), hands[0, :, column.HELD] > 0
+    whole = _edge(hands)
+    held = hands[0, :, column.HELD] > 0
     passing, hold = (_edge(hands[:, k]) if k.sum() >= FEWEST else None for k in (~held, held))
     win_rate = win_rate_ci95 = None
     if matches is not None:

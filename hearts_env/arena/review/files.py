@@ -35,14 +35,14 @@ def read_review(path: Path) -> Review:
     if (version := data.get("version")) != VERSION:
         raise BadValue(f"{path} has version {version!r:.20}, and this release reads {VERSION}.")
     try:
-        return _review(**_known(Review, {"warnings": []} | data))
+        return _review(**_fields_of(Review, {"warnings": []} | data))
     except KeyError as error:
         raise BadValue(f"{refusal}: it lacks {error}.") from error
     except (TypeError, ValueError, OverflowError) as error:
         raise BadValue(f"{refusal}: {error}") from error
 
 
-def _known(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
+def _fields_of(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
     return {field.name: data[field.name] for field in dataclasses.fields(kind)}
 
 
@@ -58,7 +58,7 @@ def _review(
         judge=str(shipped_name(judge, stored=True) or judge),
         seed=whole_number("seed", seed, 0),
         ci95=(-math.inf if low is None else low, math.inf if high is None else high),
-        decisions=tuple(_decision(_known(Decision, each)) for each in decisions),
+        decisions=tuple(_decision(_fields_of(Decision, each)) for each in decisions),
         warnings=tuple(map(str, warnings)),
         **rest,
     )

@@ -14,7 +14,7 @@ from hearts_env.game.game import Game
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, PolicySpec, make_policy
 from hearts_env.policies.names import shipped_name
-from hearts_env.policies.protocol import BuiltIn, ask
+from hearts_env.policies.protocol import BuiltIn, ask_one
 from hearts_env.policies.registry import POLICIES
 
 DEFAULT_JUDGE = "master"
@@ -23,7 +23,7 @@ DEFAULT_JUDGE = "master"
 class Verdict(NamedTuple):
     played: Card
     best: Card
-    cost: float  # in points. Noise makes some negative, and the mean needs those too.
+    cost: float  # in points. Sampling error makes some negative, and the mean needs those too.
 
 
 def can_judge(policy: Policy) -> bool:
@@ -34,16 +34,16 @@ def choice(policy: Policy, game: Game) -> list[Card]:
     """The card that a policy would play for the seat to move, or the three that it would pass."""
     game, cards = game.copy(), []
     for _ in range(PASS_SIZE if game.view().passing else 1):
-        cards.append(Card(ask(policy, Views.of([game.view()]))[0]))
+        cards.append(ask_one(policy, game.view()))
         game.play(cards[-1])
     return sorted(cards)
 
 
 class Judge:
-    """A policy picks a card, and its twin under another seed scores that pick.
+    """A policy picks a card, and a copy under another seed scores that pick.
 
-    The largest of several noisy values is too large. The twin's worlds had no part in the pick, so
-    their noise is as likely to lower a cost as to raise it.
+    The largest of several noisy values is too large. The copy's worlds had no part in the pick, so
+    their error is as likely to lower a cost as to raise it.
     """
 
     def __init__(self, judge: PolicySpec, seed: int | None = 0) -> None:

@@ -26,7 +26,8 @@ from hearts_env.records.replaying import position, steps_of
 
 KINDS = ("pass", "lead", "follow", "discard")  # each decision is of one kind
 THEMES = ("queen", "moon")  # and may also have either of these, or both
-QUEEN, QUEEN_CATCHERS = Card("QS"), {Card("KS"), Card("AS")}
+QUEEN = Card("QS")
+HIGHER_SPADES = {Card("KS"), Card("AS")}
 MOON_THREAT = 3  # penalty cards, all taken by one seat
 PARTS_OF_A_POINT = 1000  # costs are rounded to these, so that their sums are exact
 
@@ -98,9 +99,9 @@ def review(
     random, and `progress` is called with 1 after each hand.
     """
     seed = checked_seed(seed)
-    ready = Judge(judge, seed)
+    judging = Judge(judge, seed)
     player, hands = hands_of(records, player, sample, seed)
-    return review_hands(hands, player, ready, seed, progress)
+    return review_hands(hands, player, judging, seed, progress)
 
 
 def hands_of(
@@ -140,7 +141,8 @@ def review_hands(
     # A duplicate deal is played several times, and those hands are not independent.
     deals = collections.defaultdict[str, np.ndarray](lambda: np.zeros(2, np.int64))
     for played in hands:
-        decisions += (judged := list(_decisions(played, judge)))
+        judged = list(_decisions(played, judge))
+        decisions += judged
         cost = round(PARTS_OF_A_POINT * sum(decision.cost for decision in judged))
         deals[played.hand.deal] += cost, PARTS_OF_A_POINT * len(played.seats)
         if progress:
@@ -181,7 +183,8 @@ def _decisions(played: PlayedHand, judge: Judge) -> Iterator[Decision]:
             game = position(played.hand, first)
             if len((view := game.view()).legal) == 1:
                 continue
-            cards, best = choices[seat], choice(judge.policy, game)
+            cards = choices[seat]
+            best = choice(judge.policy, game)
             verdict = judge.verdict(game, cards, best)
             yield Decision(
                 hand=played.place,
@@ -210,7 +213,7 @@ def _kind(view: View) -> str:
 def _is_about_the_queen(view: View, at_stake: set[Card]) -> bool:
     if QUEEN in at_stake or any(card == QUEEN for _, card in view.trick):
         return True
-    return bool(at_stake & QUEEN_CATCHERS) and all(card != QUEEN for _, card in view.plays)
+    return bool(at_stake & HIGHER_SPADES) and all(card != QUEEN for _, card in view.plays)
 
 
 def _moon_is_near(view: View) -> bool:
