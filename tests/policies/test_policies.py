@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hearts_env import Card, Game, Policy, Tables, Views, evaluate, make_policy
+from hearts_env.common.errors import BadValue
 from tests.helpers import BOTS, PRESETS, random_actions
 
 
@@ -124,6 +125,6 @@ def test_any_name_is_a_policy_or_a_clear_error(start, rest):
     try:
         policy = make_policy(start + rest)
     except (ValueError, OSError) as error:
-        assert type(error) in (ValueError, FileNotFoundError)  # noqa: PT017
+        assert type(error) in (BadValue, FileNotFoundError)  # noqa: PT017
     else:
         assert policy.name.startswith(("search", "random"))
