@@ -73,9 +73,8 @@ def faulty(view):
 
 def test_a_fault_in_the_users_policy_is_placed():
     line = faulty.__code__.co_firstlineno + 1
-    assert (
-        f"(test_cli.py, line {line}; " in hearts(f"eval {__name__}:faulty --against random").stderr
-    )
+    result = hearts(f"eval {__name__}:faulty --against random")
+    assert f"(test_measuring.py, line {line}; " in result.stderr
 
 
 def test_help_compiles_nothing(tmp_path):
