@@ -7,11 +7,11 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from hearts_env.common.errors import BadValue
-from hearts_env.envs.agents import AgentsAtATable
+from hearts_env.envs.agents import PettingZooBase
 from hearts_env.envs.seating import AGENTS
 
 
-class _Turns(AECIterable):
+class _AgentIterable(AECIterable):
     """PettingZoo's iterable, as a generator, which is quicker than its iterator class."""
 
     def __iter__(self) -> Any:
@@ -21,14 +21,15 @@ class _Turns(AECIterable):
             yield env.agent_selection
 
 
-class HeartsAECEnv(AgentsAtATable, AECEnv):  # type: ignore[misc]
+class HeartsAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
     """The turn-based form: `agent_selection` names the agent to move."""
 
     agent_selection: str
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self._table.deal(seed, options)
-        self.agents, self._rewards_showing = self.possible_agents[:], False
+        self.agents = self.possible_agents[:]
+        self._last_step_paid = False
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._refresh()
@@ -57,7 +58,7 @@ class HeartsAECEnv(AgentsAtATable, AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._table.dealt()
-        return _Turns(self, max_iter)
+        return _AgentIterable(self, max_iter)
 
     def step(self, action: Any) -> None:
         table = self._table
@@ -66,11 +67,11 @@ class HeartsAECEnv(AgentsAtATable, AECEnv):  # type: ignore[misc]
             return
         rewards = table.play(action)
         self._cumulative_rewards[self.agent_selection] = 0.0
-        if self._rewards_showing:
-            self.rewards, self._rewards_showing = dict.fromkeys(self.agents, 0.0), False
+        if self._last_step_paid:
+            self.rewards, self._last_step_paid = dict.fromkeys(self.agents, 0.0), False
         if rewards is not None:
             self.rewards = {agent: rewards[seat] for agent, seat in self._seats.items()}
-            self._rewards_showing = True
+            self._last_step_paid = True
             self._accumulate_rewards()
         if rewards is not None or self._flat:
             self._refresh()

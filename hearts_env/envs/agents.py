@@ -1,62 +1,33 @@
-"""What PettingZoo's two forms share: the keywords, the agents and what each is told."""
+"""What PettingZoo's two forms share: the agents, their spaces and their `info`."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import gymnasium
-import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadValue, checks_keywords, true_or_false, unknown
-from hearts_env.encoders import EncoderSpec
-from hearts_env.encoders.central import state_space
+from hearts_env.common.errors import BadValue, unknown
 from hearts_env.engine.cards import CARDS
-from hearts_env.envs.conventions import RENDER_FPS, checked_render_mode, observation_space
-from hearts_env.envs.seating import AGENTS, Opponents, seat_opponents
-from hearts_env.envs.settings import FixedKeywords
-from hearts_env.envs.simulator.single import SingleTable
-from hearts_env.game.game import Game
-from hearts_env.game.rules import RulesSpec
-from hearts_env.render import RENDER_MODES, render_game
+from hearts_env.envs.one_table import OneTableEnv, observation_space
+from hearts_env.envs.seating import AGENTS
+from hearts_env.envs.settings import Kind, Settings, takes_settings
+from hearts_env.render import RENDER_METADATA
 
 
-class AgentsAtATable(FixedKeywords):
+class PettingZooBase(OneTableEnv):
     """Agents `player_0` to `player_3`, less the seats given to `opponents`."""
 
-    metadata: ClassVar[dict[str, Any]] = {
-        "name": "hearts_v0",
-        "render_modes": list(RENDER_MODES),
-        "render_fps": RENDER_FPS,
-        "is_parallelizable": False,
-    }
+    metadata = {"name": "hearts_v0", "is_parallelizable": False, **RENDER_METADATA}  # noqa: RUF012
 
-    @checks_keywords
-    def __init__(
-        self,
-        *,
-        opponents: Opponents = None,
-        rules: RulesSpec = "standard",
-        episode: str = "hand",
-        encoder: EncoderSpec = "compact",
-        reward: str = "relative",
-        dense: bool = False,
-        on_illegal: str = "forfeit",
-        flat: bool = False,
-        render_mode: str | None = None,
-    ) -> None:
-        settings: dict[str, Any] = {"episode": episode, "reward": reward, "dense": dense}
-        seated = seat_opponents(opponents)
-        self._table = SingleTable(seated, on_illegal, rules=rules, encoder=encoder, **settings)
-        self._fix_keywords(self._table, on_illegal=on_illegal, flat=flat, **settings)
-        self._flat = true_or_false("flat", flat)
-        self.render_mode = checked_render_mode(render_mode)
-        self._seats = {agent: seat for seat, agent in enumerate(AGENTS) if seat not in seated}
+    @takes_settings(Kind.ONE_TABLE)
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(Settings(**keywords))
+        self._seats = {AGENTS[seat]: seat for seat in self._table.lineup.callers_seats}
         self.possible_agents = list(self._seats)
+        self.agents: list[str] = []
         self.observation_spaces = {
-            agent: observation_space(self._table.encoder.space, flat) for agent in self._seats
+            agent: observation_space(self._table.encoder.space, self._flat) for agent in self._seats
         }
         self.action_spaces = {agent: spaces.Discrete(CARDS) for agent in self._seats}
-        self.state_space = state_space()
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[self._known(agent)]
@@ -64,20 +35,10 @@ class AgentsAtATable(FixedKeywords):
     def action_space(self, agent: str) -> spaces.Space:
         return self.action_spaces[self._known(agent)]
 
-    @property
-    def game(self) -> Game:
-        """A copy of the game being played."""
-        return self._table.dealt().game()
-
-    def state(self) -> NDArray[np.float32]:
-        """All four hands, for a central critic. No actor may be shown this."""
-        return self._table.dealt().state()
-
     def render(self) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn("render() does nothing, because no render_mode was given.")
-            return None
-        return render_game(self.game, self.render_mode)
+        return super().render()
 
     def close(self) -> None:
         """There is no window or file to close."""

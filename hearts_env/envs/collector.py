@@ -11,7 +11,7 @@ from hearts_env.common.machine import check_memory
 from hearts_env.compiler.memory import OwnsArrays
 from hearts_env.encoders import make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.envs.settings import FixedKeywords, Keyword
+from hearts_env.envs.settings import FixedKeywords, Kind, ReadOnly, Settings, takes_settings
 from hearts_env.envs.simulator.simulator import BYTES_A_TABLE
 from hearts_env.envs.simulator.steps import Step
 from hearts_env.envs.tables import Tables
@@ -19,7 +19,7 @@ from hearts_env.envs.tables import Tables
 NO_DECISION = -1
 # The peak is when every hand ends at once, and each seat's transition has two observations.
 STEPS_HELD = 6 * SEATS
-BYTES_BESIDES = 256  # what goes with each observation
+OTHER_FIELDS_BYTES = 256  # the mask, reward and so on that go with each observation
 
 
 class Transitions(NamedTuple):
@@ -42,16 +42,16 @@ class Transitions(NamedTuple):
 class Collector(OwnsArrays, FixedKeywords):
     """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
 
-    seed = Keyword()
+    seed = ReadOnly("seed")
 
+    @takes_settings(Kind.TABLES)
     def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
-        keywords["encoder"] = make_encoder(keywords.get("encoder", "compact"))
+        keywords["encoder"] = make_encoder(keywords.get("encoder", Settings.encoder))
         space = keywords["encoder"].space
-        size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + BYTES_BESIDES)
+        size = BYTES_A_TABLE + STEPS_HELD * (space.low.nbytes + OTHER_FIELDS_BYTES)
         check_memory(whole_number("The number of tables", n, 1), size)
         self.tables = Tables(n, seed, threads, **keywords)
-        given = ("seed", "episode", "reward", "dense", "threads", "skip_forced")
-        self._fix_keywords(self.tables.simulator, **{k: getattr(self.tables, k) for k in given})
+        self._keywords = self.tables._keywords
         # Each seat's latest decision, waiting for its outcome.
         self._observation = np.zeros((n, SEATS, *space.shape), space.dtype)
         self._mask = np.zeros((n, SEATS, CARDS), np.int8)
@@ -65,7 +65,8 @@ class Collector(OwnsArrays, FixedKeywords):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Begin new episodes. Decisions that still await their outcome are dropped."""
         step = self.tables.reset(seed, options)
-        self._index[:], self._reward[:], self._steps = NO_DECISION, 0, 0
+        self._index[:], self._reward[:] = NO_DECISION, 0
+        self._steps = 0
         self._remember(step)
         return step
 
@@ -73,11 +74,11 @@ class Collector(OwnsArrays, FixedKeywords):
         """Play one card at each table. Returns the next step and the transitions now complete."""
         simulator = self.tables.simulator.dealt()
         cards = simulator.legal_cards(actions)
-        step, last_seen = simulator.step_and_look_back(cards)
+        step, final_seen = simulator.step_with_final_observations(cards)
         self._action[self._rows, self._seat] = cards
         self._reward += step.rewards
         self._steps += 1
-        transitions = self._complete(step, last_seen)
+        transitions = self._complete(step, final_seen)
         self._remember(step)
         return step, transitions
 
@@ -87,14 +88,14 @@ class Collector(OwnsArrays, FixedKeywords):
         self._observation[movers], self._mask[movers] = step.observation, step.action_mask
         self._index[movers] = self._steps * len(self._rows) + self._rows
 
-    def _complete(self, step: Step, last_seen: NDArray[Any]) -> Transitions:
+    def _complete(self, step: Step, final_seen: NDArray[Any]) -> Transitions:
         due = step.done[:, None] | (step.seat[:, None] == np.arange(SEATS))
         places = table, seat = np.nonzero(due & (self._index != NO_DECISION))
         done = step.done[table]
         next_observation, next_mask = step.observation[table], step.action_mask[table]
         if done.any():
             ended = self._index[step.done][:, self.tables.simulator.lineup.callers_seats]
-            next_observation[done], next_mask[done] = last_seen[ended.ravel() != NO_DECISION], 0
+            next_observation[done], next_mask[done] = final_seen[ended.ravel() != NO_DECISION], 0
         transitions = Transitions(
             observation=self._observation[places],
             action_mask=self._mask[places],

@@ -1,4 +1,4 @@
-"""The PettingZoo parallel form: every agent is heard from at each step, and one of them moves."""
+"""The PettingZoo parallel form: every agent sends an action, and only the mover's counts."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,23 +7,19 @@ from pettingzoo import ParallelEnv
 
 from hearts_env.common.errors import IllegalAction
 from hearts_env.engine.cards import SEATS
-from hearts_env.envs.agents import AgentsAtATable
+from hearts_env.envs.agents import PettingZooBase
 from hearts_env.envs.seating import AGENTS
-from hearts_env.envs.simulator.single import Sight
+from hearts_env.envs.simulator.single import Observed
 
 ByAgent = dict[str, Any]
 
 
-class HeartsParallelEnv(AgentsAtATable, ParallelEnv):  # type: ignore[misc]
+class HeartsParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
     """Takes the AEC env's keywords. Only the action of the agent with `info["to_move"]` is read.
 
     PettingZoo's own converter names the mover in a string that is missing after a reset and at
     the end, which libraries that store `info` in arrays cannot take.
     """
-
-    def __init__(self, **keywords: Any) -> None:
-        super().__init__(**keywords)
-        self.agents: list[str] = []
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -37,8 +33,8 @@ class HeartsParallelEnv(AgentsAtATable, ParallelEnv):  # type: ignore[misc]
         mover = AGENTS[table.turn]
         if not isinstance(actions, Mapping) or mover not in actions:
             raise IllegalAction(f"The actions must be a dict with a card for {mover}, the mover.")
-        rewards, sights = table.play_and_observe(actions[mover], [*self._seats.values()])
-        observations, infos = self._present(sights)
+        rewards, observed = table.play_and_observe(actions[mover], [*self._seats.values()])
+        observations, infos = self._present(observed)
         return (
             observations,
             {agent: (rewards or [0.0] * SEATS)[seat] for agent, seat in self._seats.items()},
@@ -47,13 +43,13 @@ class HeartsParallelEnv(AgentsAtATable, ParallelEnv):  # type: ignore[misc]
             infos,
         )
 
-    def _present(self, sights: list[Sight]) -> tuple[ByAgent, ByAgent]:
+    def _present(self, observed: list[Observed]) -> tuple[ByAgent, ByAgent]:
         table, infos = self._table, self._infos()
         self.agents = self.possible_agents[:] if table.legal else []
         if self.render_mode == "human":
             self.render()
         observations = {}
-        for (agent, seat), (seen, mask) in zip(self._seats.items(), sights, strict=True):
+        for (agent, seat), (seen, mask) in zip(self._seats.items(), observed, strict=True):
             observations[agent] = seen if self._flat else {"observation": seen, "action_mask": mask}
             infos[agent]["to_move"] = bool(table.legal) and seat == table.turn
         return observations, infos

@@ -17,12 +17,11 @@ def play_out(games: Games, policy: PolicySpec, seed: int | None, threads: int) -
     specs = list(policy) if isinstance(policy, list | tuple) else [policy] * SEATS
     if len(specs) != SEATS:
         raise BadValue(f"Give one policy, or 4 starting with North's, not {len(specs)}.")
-    rng_key, keys = (
-        random_key(checked_seed(seed), "playout"),
-        np.empty((len(games), SEATS), np.int64),
-    )
+    rng_key = random_key(checked_seed(seed), "playout")
+    keys = np.empty((len(games), SEATS), np.int64)
     seated = dict(enumerate(make_policies(specs)))
-    simulator = Simulator.over(games.packed, seated, games.rules, threads)
+    simulator = Simulator(0, seated, games.rules, "hand", threads=threads)
+    simulator.tables = games.packed  # which are played in place
     cannot_fail = simulator.lineup.all_compiled
     with contextlib.nullcontext() if cannot_fail else simulator.all_or_nothing():
         begin_playouts(games.packed, rng_key, keys)

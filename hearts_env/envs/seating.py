@@ -1,6 +1,6 @@
 """Who plays the seats that the caller does not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from hearts_env.common.errors import BadValue, one_of
@@ -10,7 +10,7 @@ from hearts_env.policies import Policy, PolicySpec, make_policies
 AGENTS = tuple(f"player_{seat}" for seat in range(SEATS))
 
 # One policy for seats 1 to 3, a list of three, or a dict from seat or agent name to policy.
-Opponents: TypeAlias = PolicySpec
+Opponents: TypeAlias = PolicySpec | Sequence[PolicySpec] | Mapping[Any, PolicySpec] | None
 
 
 def seat_opponents(opponents: Opponents) -> dict[int, Policy]:
@@ -33,7 +33,7 @@ def seat_opponents(opponents: Opponents) -> dict[int, Policy]:
     return dict(zip(specs, make_policies(list(specs.values())), strict=True))
 
 
-def _seat(name: Any) -> int:
+def _seat(name: object) -> int:
     numbers = [str(seat) for seat in range(SEATS)]  # JSON turns a key into text
     one_of("seat", str(name), [*AGENTS, *numbers])
     return int(str(name)[-1])

@@ -1,10 +1,99 @@
-"""An environment's keywords as attributes, which can be read and not set."""
+"""The keywords of every environment. docs/environments.md explains each."""
 
+# ruff: noqa: RUF009  (`_only` returns a dataclass field)
+
+import dataclasses
+import enum
+import inspect
+from collections.abc import Callable
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
-from hearts_env.common.errors import BadType
-from hearts_env.envs.simulator.simulator import Simulator
+from gymnasium.vector import AutoresetMode
+
+from hearts_env.common import errors
+from hearts_env.common.errors import BadType, BadValue, one_of, true_or_false, whole_number
+from hearts_env.common.machine import MOST_THREADS
+from hearts_env.encoders import EncoderSpec, make_encoder
+from hearts_env.engine.state import EPISODES, REWARDS
+from hearts_env.envs.seating import Opponents, seat_opponents
+from hearts_env.game.rules import Rules, RulesSpec, make_rules
+from hearts_env.policies import Policy
+from hearts_env.render import RENDER_MODES
+
+# ONE_TABLE is PettingZoo's two forms and Gymnasium's single env. TABLES includes `Collector`.
+Kind = enum.Flag("Kind", ["ONE_TABLE", "VECTOR", "TABLES"])
+
+
+def _only(kinds: Kind, default: Any, settable: bool = False) -> Any:
+    return dataclasses.field(default=default, metadata={"kinds": kinds, "settable": settable})
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is a keyword and an attribute of the kinds of environment that it applies to."""
+
+    opponents: Opponents = None
+    rules: RulesSpec = "standard"
+    episode: str = "hand"
+    encoder: EncoderSpec = "compact"
+    reward: str = "relative"
+    dense: bool = False
+    on_illegal: str = _only(~Kind.TABLES, "forfeit")
+    flat: bool = _only(~Kind.TABLES, False)
+    render_mode: str | None = _only(~Kind.TABLES, None, settable=True)
+    autoreset_mode: AutoresetMode | str = _only(Kind.VECTOR, AutoresetMode.NEXT_STEP, settable=True)
+    threads: int = _only(~Kind.ONE_TABLE, 1)
+    skip_forced: bool = _only(Kind.TABLES, False)
+
+    def __post_init__(self) -> None:
+        checked = {
+            "opponents": seat_opponents(self.opponents),
+            "rules": make_rules(self.rules),
+            "episode": one_of("episode", self.episode, EPISODES),
+            "encoder": make_encoder(self.encoder),
+            "reward": one_of("reward", self.reward, REWARDS),
+            "dense": true_or_false("dense", self.dense),
+            "on_illegal": one_of("on_illegal", self.on_illegal, ("forfeit", "raise")),
+            "flat": true_or_false("flat", self.flat),
+            "threads": whole_number("threads", self.threads, 1, MOST_THREADS),
+            "skip_forced": true_or_false("skip_forced", self.skip_forced),
+        }
+        vars(self).update(checked)
+        if self.render_mode is not None:
+            one_of("render mode", self.render_mode, RENDER_MODES)
+        if self.dense and self.reward == "win":
+            raise BadValue("dense=True pays points trick by trick, so reward='win' cannot use it.")
+
+    @property
+    def seated(self) -> dict[int, Policy]:
+        return cast(dict[int, Policy], self.opponents)
+
+    def attributes(self, kind: Kind) -> dict[str, Any]:
+        """`opponents` reads as the one policy in the other seats, or else as a mapping by seat."""
+        policies = {id(policy): policy for policy in self.seated.values()}
+        opponents = policies.popitem()[1] if len(policies) == 1 else self.seated or None
+        return {name: getattr(self, name) for name in _keywords_of(kind)} | {"opponents": opponents}
+
+
+def _keywords_of(kind: Kind) -> list[str]:
+    fields = dataclasses.fields(Settings)
+    return [field.name for field in fields if kind in field.metadata.get("kinds", kind)]
+
+
+def takes_settings(kind: Kind) -> Callable[[errors.Function], errors.Function]:
+    """Spell out a constructor's `**keywords` in its signature, and refuse any other keyword."""
+
+    def decorate(init: Any) -> Any:
+        *own, _ = inspect.signature(init).parameters.values()
+        taken = {parameter.name for parameter in own}
+        fields = inspect.signature(Settings).parameters
+        added = [fields[name] for name in _keywords_of(kind) if name not in taken]
+        init.__signature__ = inspect.Signature([*own, *added])
+        return errors.checks_keywords(init)
+
+    return decorate
+
 
 _ADVICE = {
     "opponents": "To change opponents while it runs, pass opponents=Pool({...}), and then add, "
@@ -13,17 +102,18 @@ _ADVICE = {
 }
 
 
-class Keyword:
-    def __set_name__(self, owner: type, name: str) -> None:
+class ReadOnly:
+    """An attribute that reads from the environment's `_keywords`."""
+
+    def __init__(self, name: str) -> None:
         self._name = name
 
     def __get__(self, env: Any, owner: type) -> Any:
         if env is None:
             return self
-        try:
-            value = env._keywords[self._name]
-        except KeyError:
-            raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}.") from None
+        if self._name not in env._keywords:
+            raise AttributeError(f"{owner.__name__} has no attribute {self._name!r}.")
+        value = env._keywords[self._name]
         return MappingProxyType(value) if isinstance(value, dict) else value
 
     def __set__(self, env: Any, value: Any) -> None:
@@ -32,27 +122,38 @@ class Keyword:
 
 
 class FixedKeywords:
-    """Setting one of these would do nothing, so it raises."""
+    """Shows the settings as attributes. Setting one would do nothing, so it raises."""
 
-    opponents, rules, episode, encoder, reward = (Keyword() for _ in range(5))
-    dense, on_illegal, flat, threads, skip_forced = (Keyword() for _ in range(5))
+    _keywords: dict[str, Any]
+    rules: Rules  # for type checkers. The loop below makes the attributes.
+    episode: str
+    opponents: Any
 
-    def __init_subclass__(cls, **settings: Any) -> None:
-        super().__init_subclass__(**settings)
-        for name, value in vars(cls).items():
-            inherited = getattr(super(cls, cls), name, None)
-            if isinstance(inherited, Keyword) and not isinstance(value, Keyword):
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name in vars(cls):
+            if isinstance(getattr(super(cls, cls), name, None), ReadOnly):
                 raise BadType(
                     f"{cls.__name__}.{name} would be ignored. Pass {name}=... to super().__init__."
                 )
 
-    def _fix_keywords(self, simulator: Simulator, **given: Any) -> None:
-        """`opponents` reads as the one policy in the other seats, or else as a mapping by seat."""
-        seated = simulator.lineup.opponents
-        policies = {id(policy): policy for policy in seated.values()}
-        opponents = policies.popitem()[1] if len(policies) == 1 else dict(seated) or None
-        self._keywords = given | {
-            "opponents": opponents,
-            "rules": simulator.rules,
-            "encoder": simulator.encoder,
-        }
+
+for _field in dataclasses.fields(Settings):
+    if not _field.metadata.get("settable"):
+        setattr(FixedKeywords, _field.name, ReadOnly(_field.name))
+
+
+class EnvAdapter(FixedKeywords):
+    """A library's adapter, which shows the keywords of the environment inside it."""
+
+    def _wrap(self, env: Any) -> None:
+        self._env = env
+        self._keywords = env._keywords
+
+    @property
+    def render_mode(self) -> Any:
+        return self._env.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: Any) -> None:
+        self._env.render_mode = mode

@@ -7,20 +7,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from hearts_env.common.errors import checks_keywords, whole_number
+from hearts_env.common.errors import whole_number
 from hearts_env.compiler.memory import clone
-from hearts_env.encoders import EncoderSpec
 from hearts_env.encoders.central import encode_states
 from hearts_env.encoders.seats import seat_features
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import PASSING
-from hearts_env.envs.seating import Opponents, seat_opponents
-from hearts_env.envs.settings import FixedKeywords, Keyword
-from hearts_env.envs.simulator.simulator import Simulator
+from hearts_env.envs.settings import FixedKeywords, Kind, ReadOnly, Settings, takes_settings
+from hearts_env.envs.simulator.simulator import EnvSimulator
 from hearts_env.envs.simulator.steps import Step
 from hearts_env.game.game import seed_episodes
 from hearts_env.game.games import Games, games_at
-from hearts_env.game.rules import RulesSpec
 from hearts_env.game.view import Views
 
 
@@ -31,33 +28,14 @@ class Tables(FixedKeywords):
     one legal card plays it without being asked.
     """
 
-    seed = Keyword()  # the one that they were made with
+    seed = ReadOnly("seed")  # the one that they were made with
 
-    @checks_keywords
-    def __init__(
-        self,
-        n: int,
-        seed: int | None = None,
-        threads: int = 1,
-        *,
-        opponents: Opponents = None,
-        rules: RulesSpec = "standard",
-        episode: str = "hand",
-        encoder: EncoderSpec = "compact",
-        reward: str = "relative",
-        dense: bool = False,
-        skip_forced: bool = False,
-    ) -> None:
-        settings: dict[str, Any] = {
-            "reward": reward,
-            "dense": dense,
-            "threads": threads,
-            "skip_forced": skip_forced,
-        }
-        n, seated = whole_number("The number of tables", n, 1), seat_opponents(opponents)
-        # Internal, like the `packed` array of views.
-        self.simulator = Simulator(n, seated, rules, episode, encoder=encoder, **settings)
-        self._fix_keywords(self.simulator, seed=seed, episode=episode, **settings)
+    @takes_settings(Kind.TABLES)
+    def __init__(self, n: int, seed: int | None = None, threads: int = 1, **keywords: Any) -> None:
+        n = whole_number("The number of tables", n, 1)
+        settings = Settings(threads=threads, **keywords)
+        self.simulator = EnvSimulator(n, settings)  # internal, like the `packed` array of views
+        self._keywords = settings.attributes(Kind.TABLES) | {"seed": seed}
         if seed is not None:
             seed_episodes(self.simulator.tables, seed)
 

@@ -10,70 +10,40 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import (
-    BadValue,
-    IllegalAction,
-    checks_keywords,
-    one_of,
-    true_or_false,
-    whole_number,
-)
-from hearts_env.encoders import EncoderSpec
+from hearts_env.common.errors import BadValue, IllegalAction, one_of, whole_number
 from hearts_env.encoders.central import encode_states, state_space
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, WAIT
-from hearts_env.envs.conventions import checked_render_mode, observation_space
-from hearts_env.envs.gym import LEARNER, HeartsEnv, seat_around_learner
+from hearts_env.envs.gym import DEFAULT_OPPONENTS, LEARNER, HeartsEnv, seat_around_learner
+from hearts_env.envs.one_table import observation_space
 from hearts_env.envs.seating import Opponents
-from hearts_env.envs.settings import FixedKeywords
-from hearts_env.envs.simulator.referee import Referee
-from hearts_env.envs.simulator.simulator import Simulator
+from hearts_env.envs.settings import FixedKeywords, Kind, Settings, takes_settings
+from hearts_env.envs.simulator.illegal_cards import IllegalCardHandler
+from hearts_env.envs.simulator.simulator import EnvSimulator
 from hearts_env.envs.simulator.steps import Step
 from hearts_env.game.cards import action_array
 from hearts_env.game.game import game_at
-from hearts_env.game.rules import RulesSpec
 from hearts_env.game.view import masks_of
 from hearts_env.render import render_game
 
 AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
-STEPS_HELD = 5  # two, and the bounds of the batched spaces
+STEPS_HELD = 5  # memory, in steps: two steps, and three for the bounds of the batched spaces
 
 
 class HeartsVectorEnv(FixedKeywords, VectorEnv):
-    @checks_keywords
+    @takes_settings(Kind.VECTOR)
     def __init__(
-        self,
-        num_envs: int = 1,
-        *,
-        opponents: Opponents = "intermediate",
-        rules: RulesSpec = "standard",
-        episode: str = "hand",
-        encoder: EncoderSpec = "compact",
-        reward: str = "relative",
-        dense: bool = False,
-        on_illegal: str = "forfeit",
-        flat: bool = False,
-        render_mode: str | None = None,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        threads: int = 1,
+        self, num_envs: int = 1, *, opponents: Opponents = DEFAULT_OPPONENTS, **keywords: Any
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
-        self.autoreset_mode = autoreset_mode
-        self.render_mode = checked_render_mode(render_mode)
-        self._flat, self._referee = true_or_false("flat", flat), Referee(on_illegal)
-        settings: dict[str, Any] = {"reward": reward, "dense": dense, "threads": threads}
-        seated = seat_around_learner(opponents)
-        self._simulator = simulator = Simulator(
-            self.num_envs,
-            seated,
-            rules,
-            episode,
-            encoder=encoder,
-            steps_held=STEPS_HELD,
-            **settings,
-        )
-        self._fix_keywords(simulator, episode=episode, on_illegal=on_illegal, flat=flat, **settings)
-        self.single_observation_space = observation_space(simulator.encoder.space, flat)
+        settings = Settings(opponents=seat_around_learner(opponents), **keywords)
+        self.autoreset_mode = settings.autoreset_mode
+        self.render_mode = settings.render_mode
+        self._keywords = settings.attributes(Kind.VECTOR)
+        self._flat = settings.flat
+        self._illegal_cards = IllegalCardHandler(settings.on_illegal)
+        self._simulator = EnvSimulator(self.num_envs, settings, steps_held=STEPS_HELD)
+        self.single_observation_space = observation_space(self._simulator.encoder.space, self._flat)
         self.single_action_space = spaces.Discrete(CARDS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -114,16 +84,16 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
     def step(
         self, actions: Any, *, mask: NDArray[np.bool_] | None = None
     ) -> tuple[Any, NDArray, NDArray, NDArray, dict[str, Any]]:
-        """Tables outside `mask` sit the step out: they do not move, earn or end."""
+        """Tables outside `mask` are skipped: they do not move, earn or end."""
         moves = self._moves(action_array(actions, self.num_envs), mask)
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            step, last_seen = self._simulator.step_and_look_back(moves)
+            step, final_seen = self._simulator.step_with_final_observations(moves)
         else:
-            step, last_seen = self._simulator.step(moves, redeal=False), None
+            step, final_seen = self._simulator.step(moves, redeal=False), None
         observation, info = self._present(step, moves == FORFEIT)
         final = {}
-        if last_seen is not None and len(last_seen):
-            final = self._split_final(step.done, last_seen, info)
+        if final_seen is not None and len(final_seen):
+            final = self._split_final(step.done, final_seen, info)
         info = _with_masks(info, np.ones(self.num_envs, np.bool_)) | final
         rewards = step.rewards[:, LEARNER].astype(np.float64)
         return observation, rewards, step.done & ~step.truncated, step.truncated, info
@@ -140,11 +110,12 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
     def _moves(self, actions: NDArray[np.int64], mask: Any) -> NDArray[np.int64]:
         """Turn illegal cards into forfeits, and whatever a finished table was sent into a deal."""
         simulator = self._dealt()
-        legal = simulator.tables["legal"].copy()  # strided, it would be slow to read twice
+        legal = simulator.tables["legal"].copy()  # a contiguous copy is quicker to read twice
         running, finished = legal != 0, legal == 0
         if mask is not None:
             mask = self._checked_mask("mask", mask)
-            running, finished, actions[~mask] = running & mask, finished & mask, WAIT
+            running, finished = running & mask, finished & mask
+            actions[~mask] = WAIT
         if self.autoreset_mode == AutoresetMode.DISABLED and finished.any():
             raise ResetNeeded(
                 f"The episode at table {finished.argmax()} is over, and autoreset is disabled: "
@@ -155,7 +126,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
             raise IllegalAction(f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}")
         if (illegal := running & (legal >> actions & 1 == 0)).any():
             row = int(illegal.argmax())
-            self._referee.illegal_card(
+            self._illegal_cards.handle(
                 f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}"
             )
             actions[illegal] = FORFEIT
@@ -172,10 +143,10 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         }
         return self._shaped(step.observation, step.action_mask), info
 
-    def _split_final(self, done: NDArray, last_seen: NDArray, info: dict) -> dict[str, Any]:
+    def _split_final(self, done: NDArray, final_seen: NDArray, info: dict) -> dict[str, Any]:
         """Move what belongs to the old episodes from `info` to `final_obs` and `final_info`."""
         final_obs = np.full(self.num_envs, None, object)
-        for row, observation in zip(np.flatnonzero(done), last_seen, strict=True):
+        for row, observation in zip(np.flatnonzero(done), final_seen, strict=True):
             final_obs[row] = self._shaped(observation, np.zeros(CARDS, np.int8))
         final_info = {"action_mask": np.zeros_like(info["action_mask"])}
         for key in ("score", "illegal_action"):
@@ -201,7 +172,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         games = (game_at(tables[row : row + 1], self.rules) for row in range(self.num_envs))
         return tuple(render_game(game, self.render_mode) for game in games)
 
-    def _dealt(self) -> Simulator:
+    def _dealt(self) -> EnvSimulator:
         return self._simulator.dealt(ResetNeeded)
 
 

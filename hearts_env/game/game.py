@@ -1,6 +1,5 @@
 """One table, played card by card."""
 
-import copy
 import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Self, SupportsIndex
@@ -73,7 +72,7 @@ class Game(OwnsArrays):
         self._tables = blank_tables(1, self._rules, episode)
         self._tables["pause_between_hands"] = True
         seed_episodes(self._tables, 0 if seed is None and deal is not None else seed)
-        start_rigged(self._tables, self._rules, deal, direction)
+        start_episode(self._tables, self._rules, deal, direction)
         set_totals(self._tables, scores)
 
     @property
@@ -128,12 +127,11 @@ class Game(OwnsArrays):
                 move_first(self._tables, NEXT_HAND)
 
     def copy(self) -> Self:
-        return copy.copy(self)
-
-    def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         twin._tables, twin._rules, twin._hands = clone(self._tables), self._rules, self._hands
         return twin
+
+    __copy__ = copy
 
     def __repr__(self) -> str:
         state = "over" if self.turn is None else f"{SEAT_NAMES[self.turn]} to move"
@@ -166,7 +164,7 @@ def seed_episodes(tables: Rows, seed: int | None, first_number: int = 0) -> None
     seed_tables(tables, random_key(seed, "deals"), random_key(seed, "keys"), numbers)
 
 
-def start_rigged(tables: Rows, rules: Rules, deal: str | None, direction: str | None) -> None:
+def start_episode(tables: Rows, rules: Rules, deal: str | None, direction: str | None) -> None:
     """Begin the next episode at one table, with the first deal and direction if they are given."""
     hands = None if deal is None else parse_deal(deal)
     if direction is not None:

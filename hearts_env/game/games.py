@@ -69,9 +69,8 @@ class Games(OwnsArrays, Sequence[Game]):
         if (refused := ~allowed & (legal != 0)).any():
             row = int(refused.argmax())
             raise IllegalAction(f"Game {row}: {why_illegal(self.views()[row], int(moves[row]))}")
-        follow_moves(
-            self.packed, np.where(allowed, moves, WAIT)[:, None].copy(), np.empty_like(moves)
-        )
+        one_move_each = np.where(allowed, moves, WAIT).reshape(-1, 1)
+        follow_moves(self.packed, one_move_each, np.empty_like(moves))  # the counts are not needed
 
     @checks_keywords
     def playout(self, policy: object, seed: int | None = 0, threads: int = 1) -> None:

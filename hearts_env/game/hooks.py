@@ -1,9 +1,12 @@
 """The work behind two methods that need a higher layer. `hearts_env/__init__.py` fills them in."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-encode_views: Callable[..., NDArray[Any]]  # for `Views.encode`, which needs the encoders
-play_out: Callable[..., None]  # for `Games.playout`, which needs policies and the simulator
+if TYPE_CHECKING:
+    from hearts_env.game.games import Games, Views
+
+encode_views: Callable[["Views", Any], NDArray[Any]]  # `Views.encode`, given an encoder
+play_out: Callable[["Games", Any, int | None, int], None]  # `Games.playout`, given its arguments

@@ -43,8 +43,8 @@ _OTHER_KEYS = ("plays", "seat", "rules", "episode", "direction", "leader", "scor
 _KEYS = (*_CARD_KEYS, *_OTHER_KEYS, *_WORKED_OUT)
 
 
-class _Claim(NamedTuple):
-    """What the seat says, with sets of cards as bitboards."""
+class _TypedPosition(NamedTuple):
+    """The position as it was typed, with sets of cards as bitboards."""
 
     seat: int
     direction: int
@@ -64,27 +64,28 @@ def read_position(data: Mapping[str, Any]) -> tuple[Rows, Rules, int]:
     if not isinstance(data, Mapping):
         raise BadType(f"A position is a dict, as view.to_dict() gives, not {data!r:.40}.")
     given = {one_of("key", key, _KEYS): data[key] for key in data if data[key] is not None}
-    rules, claim = make_rules(given.get("rules", "standard")), _read(given)
+    rules = make_rules(given.get("rules", "standard"))
+    typed = _read(given)
     leader = parse_seat(given["leader"], "leader") if "leader" in given else None
     tables = blank_tables(1, rules, given.get("episode", "match" if "scores" in given else "hand"))
     tables["pause_between_hands"] = True
     move_first(tables, NEW_EPISODE)
     set_totals(tables, given.get("scores"))
-    if claim.direction != HOLD and not (claim.plays or claim.received):
+    if typed.direction != HOLD and not (typed.plays or typed.received):
         waiting = "legal" in given and not parse_cards(given["legal"], "legal")
-        _replay_picks(tables, claim, waiting)
+        _replay_picks(tables, typed, waiting)
     else:
-        _check_pass(claim)
-        _replay_tricks(tables, claim, leader)
+        _check_pass(typed)
+        _replay_tricks(tables, typed, leader)
     table = tables[0]
-    table["cycle_index"] = place_in_cycle(rules, DIRECTIONS[claim.direction])
+    table["cycle_index"] = place_in_cycle(rules, DIRECTIONS[typed.direction])
     # From the cards dealt, so that the key lasts through a hand and differs in the next.
-    dealt = (claim.hand | int(table["played"][claim.seat])) & ~claim.received | claim.passed
-    table["keys"] = random_key(dealt, f"key {claim.seat}") & (1 << 63) - 1
-    return tables, rules, claim.seat
+    dealt = (typed.hand | int(table["played"][typed.seat])) & ~typed.received | typed.passed
+    table["keys"] = random_key(dealt, f"key {typed.seat}") & (1 << 63) - 1
+    return tables, rules, typed.seat
 
 
-def _read(given: Mapping[str, Any]) -> _Claim:
+def _read(given: Mapping[str, Any]) -> _TypedPosition:
     if "hand" not in given:
         raise BadValue('A position needs "hand", the cards that the seat holds now.')
     hand, passed, received = (parse_cards(given.get(key, ()), key) for key in _CARD_KEYS)
@@ -100,84 +101,86 @@ def _read(given: Mapping[str, Any]) -> _Claim:
                 raise BadValue(f"{card} appears twice: {where}.")
     direction = DIRECTIONS.index(one_of("direction", given.get("direction", "hold"), DIRECTIONS))
     seat = parse_seat(given.get("seat", 0), "seat")
-    return _Claim(seat, direction, _bits(hand), _bits(passed), _bits(received), plays, labels)
+    return _TypedPosition(
+        seat, direction, _bits(hand), _bits(passed), _bits(received), plays, labels
+    )
 
 
-def _replay_picks(tables: Rows, claim: _Claim, waiting: bool) -> None:
+def _replay_picks(tables: Rows, typed: _TypedPosition, waiting: bool) -> None:
     """Pass up to the seat's next pick. The others hold stand-in cards, which it never sees."""
-    if (picks := claim.passed.bit_count()) > PASS_SIZE:
-        raise BadValue(f"A pass is {PASS_SIZE} cards, not {_spell(claim.passed)}.")
-    if picks == PASS_SIZE and claim.seat == SEATS - 1:
+    if (picks := typed.passed.bit_count()) > PASS_SIZE:
+        raise BadValue(f"A pass is {PASS_SIZE} cards, not {_spell(typed.passed)}.")
+    if picks == PASS_SIZE and typed.seat == SEATS - 1:
         raise BadValue("West passes last, so the position needs the three cards received too.")
-    _check_size(claim, HAND_SIZE - picks, f"after picking {picks} to pass")
-    _deal(tables, [claim.hand | claim.passed] * SEATS, claim.direction)
-    earlier = 0 if waiting and not picks else PASS_SIZE * claim.seat
+    _check_size(typed, HAND_SIZE - picks, f"after picking {picks} to pass")
+    _deal(tables, [typed.hand | typed.passed] * SEATS, typed.direction)
+    earlier = 0 if waiting and not picks else PASS_SIZE * typed.seat
     for pick in range(earlier):
-        move_first(tables, int(cards_in(claim.hand)[pick]))
-    for card in cards_in(claim.passed):
+        move_first(tables, int(cards_in(typed.hand)[pick]))
+    for card in cards_in(typed.passed):
         move_first(tables, int(card))
 
 
-def _check_pass(claim: _Claim) -> None:
-    if claim.direction == HOLD and claim.passed | claim.received:
+def _check_pass(typed: _TypedPosition) -> None:
+    if typed.direction == HOLD and typed.passed | typed.received:
         raise BadValue("Cards were passed, so the direction must be left, across or right.")
-    for verb, cards in (("passed", claim.passed), ("received", claim.received)):
-        if claim.direction != HOLD and cards.bit_count() != PASS_SIZE:
+    for verb, cards in (("passed", typed.passed), ("received", typed.received)):
+        if typed.direction != HOLD and cards.bit_count() != PASS_SIZE:
             raise BadValue(
                 f"Play begins once {PASS_SIZE} cards have been {verb}, and the position has "
                 f"{_spell(cards) or 'none'}. If the pass is forgotten, leave out its direction too."
             )
 
 
-def _replay_tricks(tables: Rows, claim: _Claim, leader: int | None) -> None:
+def _replay_tricks(tables: Rows, typed: _TypedPosition, leader: int | None) -> None:
     """Make the plays, with each seat holding the cards that it is known to have held."""
     hint = ""
-    if claim.labels:
-        leader = _labelled_leader(tables, claim, leader)
+    if typed.labels:
+        leader = _labelled_leader(tables, typed, leader)
     if leader is None:
-        leader = _likely_leader(tables, claim)
+        leader = _likely_leader(tables, typed)
         hint = f" No leader was given, so {SEAT_NAMES[leader]} was taken to have led trick 1."
     try:
-        known = _known_hands(claim, _after_plays(tables, leader, claim.plays), leader)
+        known = _known_hands(typed, _after_plays(tables, leader, typed.plays), leader)
         _deal(tables, known, HOLD)
-        for index, card in enumerate(claim.plays):
+        for index, card in enumerate(typed.plays):
             _play_checked(tables, known, card, f"Trick {_trick(index)}")
     except ValueError as error:
         raise BadValue(f"{error}{hint}") from None
     table = tables[0]
-    table["passed"][seat_after(claim.seat, -claim.direction)] = claim.received
-    table["passed"][claim.seat], table["direction"] = claim.passed, claim.direction
-    table["pick_count"] = 0 if claim.direction == HOLD else SEATS * PASS_SIZE
+    table["passed"][seat_after(typed.seat, -typed.direction)] = typed.received
+    table["passed"][typed.seat], table["direction"] = typed.passed, typed.direction
+    table["pick_count"] = 0 if typed.direction == HOLD else SEATS * PASS_SIZE
     if table["phase"] == HAND_OVER and table["ending"] == RUNNING:
         table["ending"] = TRUNCATED  # a match that goes on shows the next hand instead
 
 
-def _labelled_leader(tables: Rows, claim: _Claim, leader: int | None) -> int:
+def _labelled_leader(tables: Rows, typed: _TypedPosition, leader: int | None) -> int:
     """The leader, or else the one that the first label implies, once every label agrees."""
-    from_leader = _after_plays(tables, 0, claim.plays)["play_seats"].tolist()
+    from_leader = _after_plays(tables, 0, typed.plays)["play_seats"].tolist()
     if leader is None:
-        first = min(claim.labels)
-        leader = seat_after(claim.labels[first], -from_leader[first])
-    for index, label in claim.labels.items():
+        first = min(typed.labels)
+        leader = seat_after(typed.labels[first], -from_leader[first])
+    for index, label in typed.labels.items():
         if (seat := seat_after(leader, from_leader[index])) != label:
             raise BadValue(
-                f"Trick {_trick(index)}: {claim.plays[index]} is labelled as "
+                f"Trick {_trick(index)}: {typed.plays[index]} is labelled as "
                 f"{SEAT_NAMES[label]}'s, but it is {SEAT_NAMES[seat]}'s turn, "
                 f"as {SEAT_NAMES[leader]} led trick 1."
             )
     return leader
 
 
-def _likely_leader(tables: Rows, claim: _Claim) -> int:
+def _likely_leader(tables: Rows, typed: _TypedPosition) -> int:
     """The holder of 2C if the seat knows it, or else the leader that makes it the seat's turn."""
-    if (claim.hand | claim.received) & TWO_OF_CLUBS:
-        return claim.seat
-    if claim.passed & TWO_OF_CLUBS:
-        return claim.receiver
-    if len(claim.plays) == CARDS:
+    if (typed.hand | typed.received) & TWO_OF_CLUBS:
+        return typed.seat
+    if typed.passed & TWO_OF_CLUBS:
+        return typed.receiver
+    if len(typed.plays) == CARDS:
         raise BadValue("A finished hand needs its leader, the seat that led trick 1.")
-    turn = _after_plays(tables, 0, claim.plays)["turn"] if claim.plays else -1
-    return seat_after(claim.seat, -int(turn))
+    turn = _after_plays(tables, 0, typed.plays)["turn"] if typed.plays else -1
+    return seat_after(typed.seat, -int(turn))
 
 
 def _after_plays(tables: Rows, leader: int, plays: Sequence[Card]) -> np.void:
@@ -189,26 +192,26 @@ def _after_plays(tables: Rows, leader: int, plays: Sequence[Card]) -> np.void:
     return tables[0]
 
 
-def _known_hands(claim: _Claim, table: np.void, leader: int) -> list[int]:
+def _known_hands(typed: _TypedPosition, table: np.void, leader: int) -> list[int]:
     """The cards that each seat must have held when play began."""
-    known, name = table["played"].tolist(), SEAT_NAMES[claim.seat]
-    own = spell(card for card in claim.plays if known[claim.seat] >> card & 1) or "nothing"
-    stage = f"at trick {_trick(min(len(claim.plays), CARDS - 1))}, having played {own}"
-    _check_size(claim, HAND_SIZE - known[claim.seat].bit_count(), stage)
-    known[claim.seat] |= claim.hand
+    known, name = table["played"].tolist(), SEAT_NAMES[typed.seat]
+    own = spell(card for card in typed.plays if known[typed.seat] >> card & 1) or "nothing"
+    stage = f"at trick {_trick(min(len(typed.plays), CARDS - 1))}, having played {own}"
+    _check_size(typed, HAND_SIZE - known[typed.seat].bit_count(), stage)
+    known[typed.seat] |= typed.hand
     for holder, cards, reason in (
-        (claim.receiver, claim.passed, f"{name} passed it to {SEAT_NAMES[claim.receiver]}"),
-        (claim.seat, claim.received, f"{name} received it"),
+        (typed.receiver, typed.passed, f"{name} passed it to {SEAT_NAMES[typed.receiver]}"),
+        (typed.seat, typed.received, f"{name} received it"),
         (leader, TWO_OF_CLUBS, f"{SEAT_NAMES[leader]} leads trick 1, as only its holder may"),
     ):
         for card in cards_in(cards & ~known[holder]):
             found = [SEAT_NAMES[seat] for seat in range(SEATS) if known[seat] >> card & 1]
-            if card in claim.plays:
-                trick = _trick(claim.plays.index(card))
+            if card in typed.plays:
+                trick = _trick(typed.plays.index(card))
                 raise BadValue(f"Trick {trick}: {found[0]} plays {card}, but {reason}.")
             if found:
                 raise BadValue(f"{found[0]} holds {card}, but {reason}.")
-            if holder == claim.seat:
+            if holder == typed.seat:
                 raise BadValue(f"{card} is neither in the hand nor played, but {reason}.")
             if known[holder].bit_count() == HAND_SIZE:
                 raise BadValue(f"{SEAT_NAMES[holder]} has no room left for {card}, but {reason}.")
@@ -216,11 +219,11 @@ def _known_hands(claim: _Claim, table: np.void, leader: int) -> list[int]:
     return known
 
 
-def _check_size(claim: _Claim, size: int, stage: str) -> None:
-    if claim.hand.bit_count() != size:
+def _check_size(typed: _TypedPosition, size: int, stage: str) -> None:
+    if typed.hand.bit_count() != size:
         raise BadValue(
-            f"The hand has {claim.hand.bit_count()} cards, but {SEAT_NAMES[claim.seat]} should "
-            f"hold {size} {stage}."
+            f"The hand has {typed.hand.bit_count()} cards, but "
+            f"{SEAT_NAMES[typed.seat]} should hold {size} {stage}."
         )
 
 

@@ -6,26 +6,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hearts_env.common.errors import IllegalAction
-from hearts_env.engine.cards import SEATS
 from hearts_env.envs.collector import Collector, Transitions
-from hearts_env.envs.seating import Opponents, seat_opponents
 from hearts_env.envs.simulator.steps import Step
 
 
-class Learners(Collector):
-    mask_advice: str  # how a learner in this library is given the masks
+class NumberedCollector(Collector):
+    """`mask_advice` tells a learner that plays an illegal card how its library takes masks."""
 
-    def __init__(
-        self, n: int, seed: int | None, *, opponents: Opponents = None, **keywords: Any
-    ) -> None:
-        seated = seat_opponents(opponents)
-        super().__init__(n, seed, opponents=seated, **keywords)
-        self._seats = [seat for seat in range(SEATS) if seat not in seated]
+    def __init__(self, n: int, seed: int | None, mask_advice: str, /, **keywords: Any) -> None:
+        super().__init__(n, seed, **keywords)
+        self.mask_advice = mask_advice
+        self._seats = self.tables.simulator.lineup.callers_seats
         self.count = n * len(self._seats)
 
-    def numbers(self, made: Transitions) -> NDArray[np.int64]:
+    def learner_of(self, transitions: Transitions) -> NDArray[np.int64]:
         """Whose each transition is, from 0 to `count`: by table, then by seat."""
-        return made.table * len(self._seats) + np.searchsorted(self._seats, made.seat)
+        return transitions.table * len(self._seats) + np.searchsorted(self._seats, transitions.seat)
 
     def step(self, actions: ArrayLike) -> tuple[Step, Transitions]:
         try:

@@ -1,4 +1,4 @@
-"""The way back from a trained model to a policy, shared by every adapter."""
+"""Making a policy of a trained model, shared by every adapter."""
 
 import contextlib
 import functools
@@ -117,19 +117,19 @@ class ModelPolicy(ScoringPolicy):
     def _check_fit(self, space: spaces.Space | None) -> None:
         given = self.encoder.space.shape
         if space is not None and space.shape != given:
-            raise self._misfit(space.shape)
+            raise self._wrong_shape(space.shape)
         views = Views.of([Game(seed=0).view()])
         try:
             scores = self.scores(views)
         except (RuntimeError, ValueError, IndexError, AssertionError) as error:
             if (wanted := _first_layer_shape(self._model)) not in (None, given):
-                raise self._misfit(wanted) from error
+                raise self._wrong_shape(wanted) from error
             raise BadValue(
                 f"{self.name} failed on observations of shape {given}: {error}"
             ) from error
         self._pick(views, scores)
 
-    def _misfit(self, wanted: tuple[int, ...] | None) -> BadValue:
+    def _wrong_shape(self, wanted: tuple[int, ...] | None) -> BadValue:
         return BadValue(
             f"{self.name} takes observations of shape {wanted}, but the encoder gives "
             f"{self.encoder.space.shape}. Pass the encoder that it was trained with, as encoder=."

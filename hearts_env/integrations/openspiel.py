@@ -115,11 +115,11 @@ class _Seated(Policy):
             return view.legal[0]
         # Drawn from the view alone, so that the batch size cannot change a result.
         moment = view.key % 2**64, len(view.passed), len(view.plays), *map(int, view.hand)
-        chance = np.random.default_rng([self._seed, *moment])
-        state = to_openspiel(view.sample(int(chance.integers(2**62))))
-        return from_action(self._action(state, chance))
+        rng = np.random.default_rng([self._seed, *moment])
+        state = to_openspiel(view.sample(int(rng.integers(2**62))))
+        return from_action(self._action(state, rng))
 
-    def _action(self, state: Any, chance: np.random.Generator) -> int:
+    def _action(self, state: Any, rng: np.random.Generator) -> int:
         raise NotImplementedError
 
 
@@ -128,12 +128,12 @@ class _SeatedPolicy(_Seated):
         super().__init__(name, seed)
         self._policy, self._temperature = policy, checked_temperature(temperature)
 
-    def _action(self, state: Any, chance: np.random.Generator) -> int:
+    def _action(self, state: Any, rng: np.random.Generator) -> int:
         actions, given = zip(*self._policy.action_probabilities(state).items(), strict=True)
         if not self._temperature:
             return actions[np.argmax(given)]
         weights = np.divide(given, max(given)) ** (1 / self._temperature)
-        return int(chance.choice(actions, p=weights / weights.sum()))
+        return int(rng.choice(actions, p=weights / weights.sum()))
 
 
 class _SeatedBots(_Seated):
@@ -141,20 +141,20 @@ class _SeatedBots(_Seated):
         super().__init__(name, seed)
         self._bots = bots
 
-    def _action(self, state: Any, chance: np.random.Generator) -> int:
+    def _action(self, state: Any, rng: np.random.Generator) -> int:
         seat = state.current_player()
         bot, past = self._bots[seat], state.get_game().new_initial_state()
         bot.restart()  # one bot serves many tables, so it is told each hand from the start
         for action in state.history():
             if past.current_player() == seat:
-                _recall(bot, past, action)
+                _replay_own_move(bot, past, action)
             else:
                 bot.inform_action(past, past.current_player(), action)
             past.apply_action(action)
         return bot.step(state)
 
 
-def _recall(bot: Any, state: Any, action: int) -> None:
+def _replay_own_move(bot: Any, state: Any, action: int) -> None:
     """Let a bot know of its own earlier move, of which `evaluate_bots` would never inform it."""
     if bot.provides_force_action():
         bot.force_action(state, action)

@@ -11,8 +11,8 @@ from hearts_env.common.errors import BadValue, missing_extra, one_of
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import checked_seed, random_key
+from hearts_env.envs.settings import EnvAdapter
 from hearts_env.hearts_v0 import parallel_env
-from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
 from hearts_env.policies import Policy
 
@@ -43,7 +43,7 @@ class HeartsMultiAgentEnv(EnvAdapter, MultiAgentEnv):
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
         # Unlike the AEC env, it moves and observes in one call, which succeeds or fails whole.
-        self._hold(env := parallel_env(**config or {}, flat=False))
+        self._wrap(env := parallel_env(**config or {}, flat=False))
         self._runner = getattr(config, "worker_index", 0)
         self._made_by_rllib = isinstance(config, EnvContext)
         self._being_checked = False
@@ -63,7 +63,7 @@ class HeartsMultiAgentEnv(EnvAdapter, MultiAgentEnv):
         if seed is not None or self._being_checked:
             seed = checked_seed(seed)
             seed = abs(random_key(seed, f"runner {self._runner}")) if self._runner else seed
-        reports = self._reports(*self._env.reset(seed, options))
+        reports = self._for_observers(*self._env.reset(seed, options))
         self._being_checked = checking
         return reports
 
@@ -72,24 +72,23 @@ class HeartsMultiAgentEnv(EnvAdapter, MultiAgentEnv):
             game = self._env.game
             action_dict = {f"player_{game.turn}": game.legal_cards()[0]}
         seen, earned, terminated, truncated, infos = self._env.step(action_dict)
-        observations, infos = self._reports(seen, infos)
+        observations, infos = self._for_observers(seen, infos)
         # RLlib keeps what a waiting seat earns until that seat's next observation.
         rewards = {
             agent: reward
             for agent, reward in earned.items()
             if reward or agent in (*action_dict, *observations)
         }
-        ends = (
-            dict.fromkeys([*observations, "__all__"], any(flags.values()))
-            for flags in (terminated, truncated)
-        )
-        return observations, rewards, next(ends), next(ends), infos
+        keys = [*observations, "__all__"]
+        terminated = dict.fromkeys(keys, any(terminated.values()))
+        truncated = dict.fromkeys(keys, any(truncated.values()))
+        return observations, rewards, terminated, truncated, infos
 
-    def _reports(self, seen: ByAgent, infos: ByAgent) -> tuple[ByAgent, ByAgent]:
-        """For the mover, or at the end for every agent."""
-        told = [agent for agent, info in infos.items() if info.pop("to_move")] or self.agents
-        observations = {agent: _observed(**seen[agent]) for agent in told}
-        return observations, {agent: infos[agent] for agent in told}
+    def _for_observers(self, seen: ByAgent, infos: ByAgent) -> tuple[ByAgent, ByAgent]:
+        """The observations and infos for the mover, or at the end for every agent."""
+        observers = [agent for agent, info in infos.items() if info.pop("to_move")] or self.agents
+        observations = {agent: _observed(**seen[agent]) for agent in observers}
+        return observations, {agent: infos[agent] for agent in observers}
 
     def render(self) -> Any:
         return self._env.render()

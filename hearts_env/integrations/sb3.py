@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from hearts_env.common.errors import BadType, BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec, make_encoder
+from hearts_env.envs.settings import EnvAdapter
 from hearts_env.envs.vector import HeartsVectorEnv
-from hearts_env.integrations.adapter import EnvAdapter
 from hearts_env.integrations.models import ModelPolicy, not_a_model
 from hearts_env.policies import Policy
 
@@ -31,7 +31,7 @@ from hearts_env.integrations.networks import CardNetwork, ValueNetwork
 
 __all__ = ["CardPolicy", "HeartsVecEnv", "as_policy"]
 
-_ONE_A_TABLE = ("action_masks", "state", "render")  # methods whose answer has a row for each table
+_PER_TABLE_METHODS = ("action_masks", "state", "render")  # each gives a row for each table
 
 
 class HeartsVecEnv(EnvAdapter, VecEnv):
@@ -42,7 +42,7 @@ class HeartsVecEnv(EnvAdapter, VecEnv):
 
     def __init__(self, num_envs: int, *, flat: bool = True, **keywords: Any) -> None:
         env = HeartsVectorEnv(num_envs, flat=flat, autoreset_mode="SameStep", **keywords)
-        self._hold(env)
+        self._wrap(env)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata["render_fps"] = env.metadata["render_fps"]
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -83,8 +83,10 @@ class HeartsVecEnv(EnvAdapter, VecEnv):
         return observation, rewards.astype(np.float32), done, infos
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list:
-        if method_name not in _ONE_A_TABLE:
-            raise AttributeError(f"The tables answer {', '.join(_ONE_A_TABLE)}, not {method_name}.")
+        if method_name not in _PER_TABLE_METHODS:
+            raise AttributeError(
+                f"The tables answer {', '.join(_PER_TABLE_METHODS)}, not {method_name}."
+            )
         answers = getattr(self._env, method_name)(*args, **kwargs)
         return [None if answers is None else answers[row] for row in self._get_indices(indices)]
 
@@ -128,10 +130,8 @@ class CardPolicy(MaskableActorCriticPolicy):
         self.mlp_extractor: Any = _PassThrough()
         self.action_net: Any = CardNetwork(**self._settings)
         self.value_net: Any = ValueNetwork(**self._settings)
-        wanted, given = (
-            make_encoder(self._settings["encoder"]).space.shape,
-            self.observation_space.shape,
-        )
+        wanted = make_encoder(self._settings["encoder"]).space.shape
+        given = self.observation_space.shape
         if given != wanted:
             raise BadValue(
                 f"CardPolicy takes flat observations of shape {wanted}, not {given or 'a dict'}. "
@@ -189,11 +189,14 @@ def as_policy(
                 "observations. Pass normalizer=VecNormalize.load(path, env).",
                 stacklevel=2,
             )
-    score, name = functools.partial(_card_scores, normalizer), name or type(model).__name__
-    return _Player(network, score, encoder, name, temperature, seed, network.observation_space)
+    score = functools.partial(_card_scores, normalizer)
+    name = name or type(model).__name__
+    return _CopyablePolicy(
+        network, score, encoder, name, temperature, seed, network.observation_space
+    )
 
 
-class _Player(ModelPolicy):
+class _CopyablePolicy(ModelPolicy):
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         # SB3 keeps its last distribution, gradients and all, which PyTorch refuses to deep-copy.
         return cloudpickle.loads(cloudpickle.dumps(self))

@@ -10,8 +10,8 @@ from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.envs.collector import Transitions
-from hearts_env.integrations.adapter import EnvAdapter
-from hearts_env.integrations.learners import Learners
+from hearts_env.envs.settings import EnvAdapter
+from hearts_env.integrations.learners import NumberedCollector
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
 from hearts_env.policies import Policy
 
@@ -29,15 +29,13 @@ from hearts_env.integrations.networks import masked
 __all__ = ["Actor", "Critic", "HeartsCollector", "as_policy"]
 
 DEFAULT_BUFFER_SIZE = 32_768
+_MASK_ADVICE = "Wrap the network in hearts_env.integrations.tianshou.Actor, which reads obs.mask."
 
 
-class _Tables(Learners):
+class _Collector(NumberedCollector):
     """As much of a vector environment as `BaseCollector` asks for."""
 
     action_space = spaces.Discrete(CARDS)
-    mask_advice = (
-        "Wrap the network in hearts_env.integrations.tianshou.Actor, which reads obs.mask."
-    )
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -63,7 +61,7 @@ class HeartsCollector(EnvAdapter, BaseCollector):
         exploration_noise: bool = False,
         **keywords: Any,
     ) -> None:
-        self._hold(tables := _Tables(n, seed, **keywords))
+        self._wrap(tables := _Collector(n, seed, _MASK_ADVICE, **keywords))
         if buffer is None:
             buffer = VectorReplayBuffer(max(DEFAULT_BUFFER_SIZE, 32 * tables.count), tables.count)
         if getattr(buffer, "buffer_num", 1) < tables.count:
@@ -90,18 +88,19 @@ class HeartsCollector(EnvAdapter, BaseCollector):
             raise BadValue("HeartsCollector cannot render. Use hearts_env:Hearts-v0 to watch.")
         count = self._env.count
         # Each seat has a share of the episodes, as the first to finish would be the short ones.
-        owed = np.full(count, np.inf)
+        episodes_left = np.full(count, np.inf)
         if n_episode:
-            owed = n_episode // count + (np.arange(count) < n_episode % count)
-        added, returns, lengths = np.zeros(count, np.int64), [], []
-        while owed.any() and not (n_step and added.sum() >= n_step):
+            episodes_left = n_episode // count + (np.arange(count) < n_episode % count)
+        added = np.zeros(count, np.int64)
+        returns, lengths = [], []
+        while episodes_left.any() and not (n_step and added.sum() >= n_step):
             self._step, made = self._env.step(self._cards(random))
-            wanted = owed[self._env.numbers(made)] > 0
+            wanted = episodes_left[self._env.learner_of(made)] > 0
             made = Transitions._make(column[wanted] for column in made)
-            if not len(parts := self._env.numbers(made)):
+            if not len(parts := self._env.learner_of(made)):
                 continue
             added[parts] += 1
-            owed[parts] -= made.done
+            episodes_left[parts] -= made.done
             self._check_room(added.max())
             _, earned, length, _ = self.buffer.add(_rollout(made), buffer_ids=parts)
             self.collect_step += len(parts)
@@ -186,9 +185,8 @@ def as_policy(
     player = model.policy if isinstance(model, base.Algorithm) else model
     if not isinstance(player, base.Policy):
         raise not_a_model("a Tianshou algorithm or policy", model)
-    return ModelPolicy(
-        player, _card_scores, encoder, name or type(model).__name__, temperature, seed
-    )
+    name = name or type(model).__name__
+    return ModelPolicy(player, _card_scores, encoder, name, temperature, seed)
 
 
 def _card_scores(player: Any, observation: NDArray[Any], mask: NDArray[np.bool_]) -> Tensor:

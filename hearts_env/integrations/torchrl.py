@@ -11,9 +11,9 @@ from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import checked_seed
 from hearts_env.envs.collector import Transitions
+from hearts_env.envs.settings import EnvAdapter
 from hearts_env.envs.vector import HeartsVectorEnv
-from hearts_env.integrations.adapter import EnvAdapter
-from hearts_env.integrations.learners import Learners
+from hearts_env.integrations.learners import NumberedCollector
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
 from hearts_env.policies import Policy
 
@@ -37,7 +37,7 @@ class HeartsEnv(EnvAdapter, EnvBase):
         device = keywords.pop("device", None) or "cpu"
         env = HeartsVectorEnv(n, flat=True, autoreset_mode="NextStep", **keywords)
         super().__init__(device=device, batch_size=(n,))
-        self._hold(env)
+        self._wrap(env)
         self._set_seed(seed)
         space: Any = env.observation_space
         low, high = torch.as_tensor(space.low), torch.as_tensor(space.high)
@@ -81,9 +81,9 @@ class HeartsEnv(EnvAdapter, EnvBase):
 
     def _chosen(self, tensordict: Any, key: str) -> NDArray[np.bool_]:
         mask = None if tensordict is None else tensordict.get(key, None)
-        return (
-            np.ones(self._env.num_envs, np.bool_) if mask is None else mask.flatten().cpu().numpy()
-        )
+        if mask is None:
+            return np.ones(self._env.num_envs, np.bool_)
+        return mask.flatten().cpu().numpy()
 
 
 def _observed(observation: NDArray[Any], mask: NDArray[Any]) -> TensorDict:
@@ -100,10 +100,6 @@ def _outcome(observation: Any, mask: Any, reward: Any, done: Any, truncated: Any
         "truncated": truncated,
     }
     return _observed(observation, mask).update({key: columns[key][:, None] for key in columns})
-
-
-class _Tables(Learners):
-    mask_advice = "Have the actor read 'action_mask', as masked_actor(network) does."
 
 
 class SelfPlayCollector(EnvAdapter):
@@ -127,7 +123,8 @@ class SelfPlayCollector(EnvAdapter):
         if keywords.get("skip_forced"):
             raise BadValue("skip_forced would let some seats' rows fall ever further behind.")
         self._actor = actor
-        self._hold(_Tables(n, seed, **keywords))
+        advice = "Have the actor read 'action_mask', as masked_actor(network) does."
+        self._wrap(NumberedCollector(n, seed, advice, **keywords))
         rows = self._env.count
         self._length, spare = divmod(whole_number("frames_per_batch", frames_per_batch, 1), rows)
         if spare:
@@ -160,11 +157,11 @@ class SelfPlayCollector(EnvAdapter):
         self._steps += 1
         self._decisions.append(decision)
         self._outcomes.append(self._labelled(made))
-        self._waiting[self._env.numbers(made)] += 1
+        self._waiting[self._env.learner_of(made)] += 1
 
     def _labelled(self, made: Transitions) -> TensorDict:
         after = made.next_observation, made.next_action_mask, made.reward, made.done, made.truncated
-        labels = {"row": self._env.numbers(made), "index": made.index, "seat": made.seat}
+        labels = {"row": self._env.learner_of(made), "index": made.index, "seat": made.seat}
         return TensorDict({"next": _outcome(*after), **labels}, len(made.seat))
 
     def _take_batch(self) -> TensorDict:
@@ -204,9 +201,8 @@ def as_policy(
     """A policy that plays the best legal card of a probabilistic or Q-value actor, or draws one."""
     if not isinstance(actor, TensorDictModuleBase):
         raise not_a_model("a TorchRL actor", actor)
-    return ModelPolicy(
-        actor, _card_scores, encoder, name or type(actor).__name__, temperature, seed
-    )
+    name = name or type(actor).__name__
+    return ModelPolicy(actor, _card_scores, encoder, name, temperature, seed)
 
 
 def _card_scores(actor: Any, observation: NDArray[Any], mask: NDArray[np.bool_]) -> torch.Tensor:

@@ -7,6 +7,7 @@ from hearts_env.game.game import Game
 from hearts_env.render.text import render_text
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
+RENDER_METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 def render_game(game: Game, mode: str) -> Any:

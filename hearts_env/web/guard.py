@@ -35,13 +35,11 @@ class OriginGuard:
             await send(message)
 
         app = self.app
-        if why_illegal := self._objection(Headers(scope=scope)):
-            app = (
-                PlainTextResponse(why_illegal, 403) if scope["type"] == "http" else WebSocketClose()
-            )
+        if reason := self._why_refused(Headers(scope=scope)):
+            app = PlainTextResponse(reason, 403) if scope["type"] == "http" else WebSocketClose()
         await app(scope, receive, send_with_headers)
 
-    def _objection(self, headers: Headers) -> str | None:
+    def _why_refused(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if not self._is_ours(host):
             return "The table does not answer to this name. Start it with --allow-host NAME."

@@ -17,7 +17,7 @@ class History(Replay):
     def __init__(self, offered: OfferedPolicies) -> None:
         super().__init__("This table's hands", HandStore((), io.BytesIO()), offered)
         self.token = secrets.token_urlsafe(16)  # not a seat's, so a replay's link gives no seat
-        self._true_names: dict[int, tuple[str, ...]] = {}  # of the hands whose secrets are untold
+        self._true_names: dict[int, tuple[str, ...]] = {}  # by hand, until its match ends
 
     def menu(self) -> Json:
         return super().menu() | {"given_policies": [self.offered.judge]}
@@ -33,6 +33,6 @@ class History(Replay):
             self.store.players[index] = self._true_names.pop(index)
 
     def is_secret(self, index: int, seat: int) -> bool:
-        # The level that agreed with every move would be the answer.
+        # Comparing each level with the seat's moves would reveal which one it is.
         names = self.store.players[index]
         return self._true_names.get(index, names)[seat] != names[seat]

@@ -32,11 +32,8 @@ class Replay:
             "hands": len(self.store),
             "page_size": PAGE_SIZE,
             "players": sorted(set().union(*self.store.players)),
-            "review": self.review and {"player": self.review.player, "worst": _place(worst)},
+            "review": self.review and {"player": self.review.player, "worst": _locate(worst)},
         }
-
-    def page(self, start: int) -> list[Json]:
-        return [*map(self._summary, range(start, min(start + PAGE_SIZE, len(self.store))))]
 
     def listing(self, start: int, query: Mapping[str, str]) -> Json:
         found = self.store.find(query)
@@ -54,7 +51,7 @@ class Replay:
             "in_match": in_match,
             "winners": scenes.winners(ending.view()) if in_match and ending.over else None,
             "cost": self.store.costs.get(index),
-            "worst": _place(self.store.worst.get(index)),
+            "worst": _locate(self.store.worst.get(index)),
             **scenes.sheet_row(ending.view()),
         }
 
@@ -79,10 +76,12 @@ class Replay:
         game, decisions = position(hand, moves), []
         for mover, cards in choices.items():
             if all_hands or mover == seat:
-                names, secret, advice = scenes.names(cards), self.is_secret(index, mover), None
+                names = scenes.names(cards)
+                secret = self.is_secret(index, mover)
+                advice = None
                 if thread and not secret:
-                    aside = len(choices) > 1 and mover != seat  # the page tags one pass of the four
-                    advice = await thread.compare(game, mover, cards, brief or aside)
+                    untagged = len(choices) > 1 and mover != seat  # the page tags one pass only
+                    advice = await thread.compare(game, mover, cards, brief or untagged)
                 differs = advice is not None and {*advice["cards"]} != {*names}
                 verdict = {"advice": advice, "differs": differs, "secret": secret}
                 decisions.append({"seat": mover, "cards": names, **verdict})
@@ -93,7 +92,7 @@ class Replay:
         return False
 
 
-def _place(decision: Decision | None) -> Json | None:
+def _locate(decision: Decision | None) -> Json | None:
     if decision is None:
         return None
     return {name: getattr(decision, name) for name in ("hand", "step", "seat", "cost")}

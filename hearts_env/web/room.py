@@ -19,7 +19,7 @@ from hearts_env.web.policies import STAND_IN, draw_level
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection, Seat
 
-LONG_THOUGHT = 6  # seconds, which mostly means that a kernel is being compiled
+SLOW_MOVE = 6  # seconds. A bot that takes longer is usually compiling a kernel.
 REQUESTS = ("move", "hint", "rename", "setup", "start", "hand_over", "take_back", "ping")
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class Room:
 
     def _arrange(self, setup: Setup) -> None:
         if self._in_play:
-            self._tell_others(HOST, f"{setup.name} has ended the match to set up a new one.")
+            self._announce(f"{setup.name} has ended the match to set up a new one.", HOST)
         self.setup, self.match = setup, None
         self.seats[HOST].name, self.seats[HOST].handed_over = setup.name, False
         for steps, opponent in enumerate(setup.opponents, 1):
@@ -116,14 +116,15 @@ class Room:
     def _start(self) -> None:
         if self._bots:
             self._bots.cancel()  # one of the last match's may still be thinking
-        self._matches, self._bots = self._matches + 1, None
+        self._bots = None
+        self._matches += 1
         self.match = Match(self._matches, self.setup.rules, self.config.next_seed())
         for seat in self.seats:
             seat.policy, seat.bot_moved = draw_level(seat.choice), False
             seat.handed_over = seat.connection is None
 
     def _grace(self, number: int) -> int | None:
-        """Seconds until the others may give a seat to its bot. None if that is not in sight."""
+        """Seconds until the others may give a seat to its bot. None if no clock is running."""
         seat = self.seats[number]
         if seat.is_bot or self.match is None or self.match.game.over:
             return None
@@ -143,7 +144,7 @@ class Room:
         if number != asker and self._grace(number) != 0:
             raise BadValue(f"{seat.name} is at the table, and still has time to move.")
         seat.handed_over = True
-        self._tell_others(asker, f"A bot now plays for {seat.name}.")
+        self._announce(f"A bot now plays for {seat.name}.", except_to=asker)
 
     def _running_match(self) -> Match:
         if self.match is None:
@@ -169,7 +170,7 @@ class Room:
                 self.config.record_hand(hand, [seat.recorded_name for seat in self.seats])
         except OSError as error:
             log.error("A hand could not be recorded: %s", error)
-            self._tell_everyone("This hand could not be added to the record.")
+            self._announce("This hand could not be added to the record.")
         for seat in self.seats:
             seat.bot_moved = False
 
@@ -207,7 +208,7 @@ class Room:
             seat = self.seats[number]
             policy = seat.policy
             slow = f"{seat.name} is still thinking. A policy's first move may take a minute."
-            warning = asyncio.get_running_loop().call_later(LONG_THOUGHT, self._tell_everyone, slow)
+            warning = asyncio.get_running_loop().call_later(SLOW_MOVE, self._announce, slow)
             try:
                 advice = await self._policies[policy].advise(match.game, number)
             except PolicyFailed:
@@ -215,7 +216,7 @@ class Room:
                     return
                 if match is self.match:
                     seat.choice = seat.policy = STAND_IN
-                    self._tell_everyone(f"{seat.name}'s policy failed, so {STAND_IN} takes over.")
+                    self._announce(f"{seat.name}'s policy failed, so {STAND_IN} takes over.")
                 continue
             finally:
                 warning.cancel()
@@ -224,12 +225,9 @@ class Room:
                 self._move(number, moment, advice["cards"])
                 self._show_everyone()
 
-    def _tell_everyone(self, message: str) -> None:
-        self._tell_others(None, message)
-
-    def _tell_others(self, cause: int | None, message: str) -> None:
+    def _announce(self, message: str, except_to: int | None = None) -> None:
         for number, seat in enumerate(self.seats):
-            if seat.connection and number != cause:
+            if seat.connection and number != except_to:
                 seat.connection.send({"type": "notice", "message": message})
 
     def _show_everyone(self) -> None:

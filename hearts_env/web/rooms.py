@@ -69,12 +69,12 @@ class Rooms:
             return self.rooms[-1], HOST
         for room in self.rooms:
             for number, seat in enumerate(room.seats):
-                if _opens(greeting.get("token"), seat.token):
+                if _token_matches(greeting.get("token"), seat.token):
                     return room, number
         raise BadValue("That seat is no longer there. The server may have been restarted.")
 
     def history(self, token: str) -> History | None:
-        return next((r.history for r in self.rooms if _opens(token, r.history.token)), None)
+        return next((r.history for r in self.rooms if _token_matches(token, r.history.token)), None)
 
     def _free_a_place(self) -> None:
         if len(self.rooms) >= MOST_ROOMS:
@@ -84,7 +84,7 @@ class Rooms:
             self.rooms.remove(quietest)
 
 
-def _opens(given: object, token: str | None) -> bool:
+def _token_matches(given: object, token: str | None) -> bool:
     usable = isinstance(given, str) and given.isascii()
     return usable and token is not None and secrets.compare_digest(token, str(given))
 

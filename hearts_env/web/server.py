@@ -100,9 +100,6 @@ def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
     async def menu(request: Request) -> Response:
         return _json(replay_at(request).menu())
 
-    async def page(request: Request) -> Response:
-        return _json(replay_at(request).page(request.path_params["start"]))
-
     async def listing(request: Request) -> Response:
         return _json(replay_at(request).listing(request.path_params["start"], request.query_params))
 
@@ -116,7 +113,6 @@ def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
     return [
         Route("/", front),
         Route("/api/menu", menu),
-        Route("/api/page/{start:int}", page),
         Route("/api/list/{start:int}", listing),
         Route("/api/hand/{index:int}/{seat:int}", hand),
         Route("/api/hand/{index:int}/{seat:int}/{step:int}", decisions),

@@ -1,5 +1,6 @@
 """Hard use: pickling, code that raises once, attributes that are set, and narrow integers."""
 
+import inspect
 import pickle
 
 import gymnasium
@@ -167,6 +168,26 @@ def test_a_keyword_can_be_read_but_not_set(make, action):
     for name in ("rules", "episode", "encoder", "reward", "dense", "flat", "threads"):
         with pytest.raises(AttributeError, match=f"Make a new one with {name}="):
             setattr(env, name, None)
+
+
+@pytest.mark.parametrize(
+    ("make", "takes", "refuses"),
+    [
+        (Tables, "skip_forced", "flat"),
+        (Collector, "skip_forced", "render_mode"),
+        (HeartsEnv, "flat", "threads"),
+        (hearts_v0.parallel_env, "on_illegal", "autoreset_mode"),
+    ],
+)
+def test_an_environment_lists_its_own_keywords_and_refuses_the_others(make, takes, refuses):
+    listed = inspect.signature(make).parameters
+    assert (listed["encoder"].default, takes in listed, refuses in listed) == (
+        "compact",
+        True,
+        False,
+    )
+    with pytest.raises(TypeError, match=f"Unknown keyword '{refuses}'"):
+        make(**{refuses: 1})
 
 
 def test_a_keyword_cannot_be_set_through_wrappers_either():

@@ -166,13 +166,15 @@ def play_collector(n, steps):
 
 @pytest.mark.parametrize(
     ("work", "module"),
-    [(play, "simulator"), (play_vector, "simulator"), (play_collector, "collector")],
+    [
+        (play, "simulator.simulator"),
+        (play_vector, "simulator.simulator"),
+        (play_collector, "collector"),
+    ],
 )
 def test_the_memory_check_allows_for_the_peak(work, module, monkeypatch):
     budgets = []
-    monkeypatch.setattr(
-        f"hearts_env.envs.simulator.{module}.check_memory", lambda _, b: budgets.append(b)
-    )
+    monkeypatch.setattr(f"hearts_env.envs.{module}.check_memory", lambda _, b: budgets.append(b))
     work(1, 53)
     assert peak_bytes(lambda: work(2000, 53)) <= 2000 * budgets[0]
 

@@ -34,7 +34,7 @@ def test_only_finished_hands_of_that_table_are_served(site):
     dealt = player.match["scene"]["hand"]
     play_a_hand(player)
     assert get("api/hand/0/0?all").json()["frames"][0]["known"][SOUTH] == dealt
-    assert get("api/list/0").json()["count"] == len(get("api/page/0").json()) == 1
+    assert get("api/list/0").json()["count"] == len(get("api/list/0").json()["hands"]) == 1
     for in_progress in ("api/hand/1/0?all", "api/hand/1/0/0?all"):
         assert get(in_progress).status_code == 400
     assert replay_of(site, other)("api/menu").json()["hands"] == 0
@@ -55,7 +55,7 @@ def test_a_secret_level_is_neither_named_nor_compared_until_its_match_ends(open_
     player = site.host(policy="secret", preset="custom")
     get = replay_of(site, player)
     play_a_hand(player)
-    told = [get(path).json() for path in ("api/list/0", "api/page/0", "api/hand/0/0?all")]
+    told = [get(path).json() for path in ("api/list/0", "api/hand/0/0?all")]
     told.append(get("api/menu").json()["players"])
     assert not any(level in json.dumps(told) for level in SECRET_LEVELS)
     for level in SECRET_LEVELS:
@@ -66,7 +66,7 @@ def test_a_secret_level_is_neither_named_nor_compared_until_its_match_ends(open_
     player.await_turn()
     play_a_hand(player)
     play_a_hand(player)
-    abandoned, *finished = get("api/page/0").json()
+    abandoned, *finished = get("api/list/0").json()["hands"]
     assert abandoned["players"][0] == "P1 (secret)"
     level = player.table["seats"][0]["policy"]
     assert [hand["players"][0] for hand in finished] == [f"P1 ({level}, secret)"] * 2

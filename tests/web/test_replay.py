@@ -38,7 +38,7 @@ def get(open_replay):
 
 
 def test_the_list_has_every_hand(get):
-    listed = [(row["players"], row["scores"]) for row in get("page/0")]
+    listed = [(row["players"], row["scores"]) for row in get("list/0")["hands"]]
     assert listed == [([*record.players], [*record.scores]) for record in read_records(FILE)]
     assert "from 0 to 6" in get("hand/7/0")["error"]
     assert "Unknown policy" in get("hand/0/0?policy=os:getcwd")["error"]

@@ -1,1 +1,1 @@
-"""The one class that steps tables and their opponents, and its kernels."""
+"""The one path by which tables and their opponents move, and its kernels."""

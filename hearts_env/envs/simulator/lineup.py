@@ -21,7 +21,7 @@ from hearts_env.policies.pool import Member, sampling_weights_of
 class Lineup(OwnsArrays):
     """A table knows each seat's player by its place in `players`, drawn as the episode begins.
 
-    A fixed opponent is a lottery with one ticket. `bots` holds the players that kernels can run.
+    A fixed opponent is a pool with one member. `bots` holds the players that kernels can run.
     """
 
     def __init__(self, opponents: Mapping[int, Policy], tables: Rows) -> None:
@@ -69,16 +69,15 @@ class Lineup(OwnsArrays):
                 # As bytes, since NumPy would copy thousands of weights one by one.
                 bots[place : place + 1].view(np.uint8)[:] = member.policy.packed.view(np.uint8)
         _link(bots)
-        sampling_weights = np.zeros((SEATS, max(len(candidates), 1)), SAMPLING_WEIGHT)
-        sampling_weights["player"], sampling_weights["cumulative"] = CALLER, 1
+        weights = np.zeros((SEATS, max(len(candidates), 1)), SAMPLING_WEIGHT)
+        weights["player"], weights["cumulative"] = CALLER, 1
         for seat, (members, its_weights) in draws.items():
-            sampling_weights[seat, : len(members)] = its_weights
-            sampling_weights["player"][seat, : len(members)] = [
-                places[member] for member in members
-            ]
+            weights[seat, : len(members)] = its_weights
+            weights["player"][seat, : len(members)] = [places[member] for member in members]
 
         self.players = {place: member for member, place in places.items()}
-        self.bots, self.sampling_weights, self._changes = bots, sampling_weights, changes
+        self.bots, self.sampling_weights = bots, weights
+        self._changes = changes
         self.tallies = np.zeros((len(bots), 3), np.int64)
         self.all_compiled = all(isinstance(member.policy, CompiledBot) for member in places)
 

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from hearts_env.common.errors import BadType, BadValue, near_match, unknown
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine.moves import NEW_EPISODE
-from hearts_env.engine.state import EPISODES, TABLE
+from hearts_env.engine.state import EPISODES
 from hearts_env.envs.simulator.kernels import TAKE_SEATS, start_from_games
-from hearts_env.game.game import Game, seed_episodes, start_rigged, tables_of
+from hearts_env.game.game import Game, seed_episodes, start_episode, tables_of
+from hearts_env.game.games import Games
 from hearts_env.game.rules import Rules, describe_rules
 
 Seeds: TypeAlias = int | Sequence[int | None] | None  # for all the tables, or one for each
@@ -30,7 +31,7 @@ def prepare(
         raise BadType(f"options must be a dict, not {options!r:.40}.")
     deal, direction, game, games = _read_options(options) if options else (None,) * len(_OPTIONS)
     chosen = range(len(tables)) if rows is None else rows.tolist()
-    # Unseeded tables draw their luck only now, so that copies made before a reset differ.
+    # Unseeded tables get a random seed only now, so that copies made before a reset differ.
     unseeded = not tables["deal_key"][0]
     if isinstance(seed, Sequence):
         for row in chosen:
@@ -51,7 +52,7 @@ def prepare(
     if deal is None and direction is None:
         return NEW_EPISODE
     for row in chosen:
-        start_rigged(tables[row : row + 1], rules, deal, direction)
+        start_episode(tables[row : row + 1], rules, deal, direction)
     return TAKE_SEATS
 
 
@@ -59,8 +60,8 @@ def _positions(game: Any, games: Any, tables: Rows, rules: Rules, rows: NDArray)
     """The table of the one game, or those of the games, once `rows` can play on from them."""
     if not (isinstance(game, Game) or isinstance(games, Sequence)):
         raise BadType("The option game takes one Game, and games takes Games or a list of them.")
-    if isinstance(packed := getattr(games, "packed", None), np.ndarray) and packed.dtype == TABLE:
-        their_rules = games.rules
+    if isinstance(games, Games):
+        packed, their_rules = games.packed, games.rules
     else:
         packed, their_rules = tables_of([game] if games is None else games)
     if games is not None and len(packed) != len(tables):
@@ -70,7 +71,8 @@ def _positions(game: Any, games: Any, tables: Rows, rules: Rules, rows: NDArray)
             f"The game's rules are {describe_rules(their_rules)!r}, "
             f"but the environment's are {describe_rules(rules)!r}."
         )
-    rows, is_match = rows % len(packed), bool(tables["is_match"][0])
+    rows = rows % len(packed)  # one game serves every table
+    is_match = bool(tables["is_match"][0])
     episode = f"is a {EPISODES[not is_match]}, but an episode here is a {EPISODES[is_match]}"
     faults = {episode: packed["is_match"] != is_match, "is over": packed["legal"] == 0}
     for fault, faulty in faults.items():

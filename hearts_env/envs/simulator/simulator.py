@@ -3,19 +3,20 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadValue, IllegalAction, one_of, true_or_false, whole_number
+from hearts_env.common.errors import BadValue, IllegalAction, whole_number
 from hearts_env.common.machine import MOST_THREADS, check_memory, in_shards
 from hearts_env.compiler.background import Job, compiling_beside
 from hearts_env.compiler.decorators import specialised
 from hearts_env.compiler.memory import OwnsArrays, Rows
-from hearts_env.encoders import BuiltInEncoder, EncoderSpec, make_encoder
+from hearts_env.encoders import BuiltInEncoder, make_encoder
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
 from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW
+from hearts_env.envs.settings import Settings
 from hearts_env.envs.simulator import resets
 from hearts_env.envs.simulator.kernels import (
     Outcome,
@@ -30,7 +31,7 @@ from hearts_env.envs.simulator.lineup import Lineup
 from hearts_env.envs.simulator.steps import Step, StepFormat
 from hearts_env.game.cards import action_array
 from hearts_env.game.game import Game
-from hearts_env.game.rules import Rules, RulesSpec, blank_tables, make_rules
+from hearts_env.game.rules import RulesSpec, blank_tables, make_rules
 from hearts_env.game.view import Views, views_at, why_illegal
 from hearts_env.policies import Policy
 from hearts_env.policies.pool import MARGIN_UNIT
@@ -41,10 +42,7 @@ BYTES_A_TABLE = 3 * TABLE.itemsize + VIEW.itemsize
 
 
 class Simulator(OwnsArrays):
-    """Compiled bots move inside the kernel, and other opponents are asked between its calls.
-
-    `advance` only moves. With an `encoder`, `reset` and `step` also say what the caller sees.
-    """
+    """Compiled bots move inside the kernel, and other opponents are asked between its calls."""
 
     def __init__(
         self,
@@ -53,60 +51,16 @@ class Simulator(OwnsArrays):
         rules: RulesSpec,
         episode: str,
         *,
-        encoder: EncoderSpec | None = None,
-        reward: str = "relative",
-        dense: bool = False,
         threads: int = 1,
-        skip_forced: bool = False,
         pause_between_hands: bool = False,
-        steps_held: int = 2,  # the memory that the caller needs, in steps
     ) -> None:
         self.rules = make_rules(rules)
         self.threads = whole_number("threads", threads, 1, MOST_THREADS)
-        if encoder is not None:
-            self.encoder = make_encoder(encoder)
-            self.layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
-            if self.layout is None:  # a user's encoder that does not fit should fail at once
-                self.encoder(Views.of([Game(rules, episode, seed=0).view()]))
-            self._format = StepFormat(n, self.encoder.space)
-            check_memory(n, BYTES_A_TABLE + steps_held * self._format.row_bytes)
         self.tables = blank_tables(n, self.rules, episode)
-        self.tables["reward"] = REWARDS.index(one_of("reward", reward, REWARDS))
-        self.tables["dense"] = true_or_false("dense", dense)
-        self.tables["skip_forced"] = true_or_false("skip_forced", skip_forced)
         self.tables["pause_between_hands"] = pause_between_hands
-        if dense and reward == "win":
-            raise BadValue("dense=True pays points trick by trick, so reward='win' cannot use it.")
-        batched = encoder is not None and self.layout is not None and not pause_between_hands
-        with compiling_beside(self._stepping_jobs if batched else list):
-            self.lineup = Lineup(opponents, self.tables)
-        # Each table as its last episode ended, which is kept only for those who need it.
-        self._finished = np.zeros(n if self.lineup.pools and encoder is not None else 0, TABLE)
-        self.key_salt = 0  # changes the keys that users' policies see, and nothing else
-        self.started = False
-        self._guarded = False
-        self._step_tables: Any = None
-
-    def _stepping_jobs(self) -> list[Job]:
-        return stepping_jobs(cast(Rows, self.layout), self._format.empty())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_step_tables": None, "_guarded": False}
-
-    @classmethod
-    def over(
-        cls, tables: Rows, opponents: Mapping[int, Policy], rules: Rules, threads: int = 1
-    ) -> Self:
-        """A simulator that advances these very tables, from wherever they stand."""
-        simulator = cls(0, opponents, rules, "hand", threads=threads)
-        simulator.tables = tables
-        return simulator
-
-    def dealt(self, error: type[Exception] = RuntimeError) -> Self:
-        """This simulator, or `error` if it has never been reset."""
-        if not self.started:
-            raise error("The cards have not been dealt yet: call reset() first.")
-        return self
+        self.lineup = Lineup(opponents, self.tables)
+        self.key_salt = 0  # XORed into the keys that users' policies see, so no memory carries over
+        self._can_roll_back = False  # True inside `all_or_nothing`
 
     def advance(self, actions: NDArray[np.int64]) -> None:
         """Apply legal cards or commands, then play the opponents until the caller is needed."""
@@ -117,6 +71,95 @@ class Simulator(OwnsArrays):
             if self.lineup.all_compiled or not awaited.any():
                 return
             actions = self._ask_players(awaited)
+
+    def count_results(self, tables: Rows, done: NDArray[np.bool_]) -> None:
+        """Tell the pools of the episodes that ended, once nothing can undo them."""
+        if self.lineup.pools:
+            tally_players(tables, done, MARGIN_UNIT, self.lineup.tallies)
+            if not self._can_roll_back:
+                self.lineup.publish_tallies()
+
+    def legal_cards(self, actions: Any) -> NDArray[np.int64]:
+        """A caller's actions as an array, or `IllegalAction` unless each is legal at its table."""
+        cards = action_array(actions, len(self.tables))
+        if (row := first_illegal(self.tables, cards)) >= 0:
+            raise IllegalAction(f"Table {row}: {self.why_illegal(row, int(cards[row]))}")
+        return cards
+
+    def why_illegal(self, row: int, action: Any) -> str:
+        """Why `action` is refused at a table."""
+        return why_illegal(self.views([row])[0], action)
+
+    def views(self, rows: Any = None, seats: Any = None) -> Views:
+        """The views at some tables or at all, by default of the seats to move."""
+        rows = np.arange(len(self.tables)) if rows is None else rows
+        seats = self.tables["turn"][rows] if seats is None else seats
+        return views_at(self.tables, self.rules, rows, seats)
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Undo the block if it fails, as a user's policy or encoder may make it."""
+        if self._can_roll_back:
+            yield
+            return
+        attributes, tables = vars(self).copy(), self.tables.tobytes()
+        self._can_roll_back = True
+        try:
+            yield
+        except BaseException:
+            self.tables.view(np.uint8)[:] = np.frombuffer(tables, np.uint8)
+            self.__dict__ = attributes
+            self.lineup.tallies[:] = 0
+            raise
+        self._can_roll_back = False
+        self.lineup.publish_tallies()
+
+    def _ask_players(self, awaited: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Ask each player that kernels cannot run, once, for all the tables that await it."""
+        actions = np.full(len(awaited), WAIT, np.int64)
+        for place in np.flatnonzero(np.bincount(awaited)).tolist():
+            if member := self.lineup.players.get(place):
+                views = self.views(rows := np.flatnonzero(awaited == place))
+                if self.key_salt and may_remember(member.policy):
+                    views.packed["key"] ^= self.key_salt
+                actions[rows] = ask(member.policy, views, self.threads)
+        return actions
+
+
+class EnvSimulator(Simulator):
+    """Adds `reset` and `step`, which also say what the caller sees and earns."""
+
+    def __init__(self, n: int, settings: Settings, steps_held: int = 2) -> None:
+        """`steps_held` is how many steps' arrays the caller needs memory for."""
+        self.encoder = make_encoder(settings.encoder)
+        self.layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
+        if self.layout is None:  # a user's encoder that does not fit should fail at once
+            self.encoder(Views.of([Game(settings.rules, settings.episode, seed=0).view()]))
+        self._format = StepFormat(n, self.encoder.space)
+        check_memory(n, BYTES_A_TABLE + steps_held * self._format.row_bytes)
+        with compiling_beside(self._stepping_jobs):
+            super().__init__(
+                n, settings.seated, settings.rules, settings.episode, threads=settings.threads
+            )
+        self.tables["reward"] = REWARDS.index(settings.reward)
+        self.tables["dense"] = settings.dense
+        self.tables["skip_forced"] = settings.skip_forced
+        # Each table as its last episode ended. It has no rows until something needs them.
+        self._finished = np.zeros(n if self.lineup.pools else 0, TABLE)
+        self.started = False
+        self._step_tables: Any = None
+
+    def _stepping_jobs(self) -> list[Job]:
+        return [] if self.layout is None else stepping_jobs(self.layout, self._format.empty())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step_tables": None, "_can_roll_back": False}
+
+    def dealt(self, error: type[Exception] = RuntimeError) -> Self:
+        """This simulator, or `error` if it has never been reset."""
+        if not self.started:
+            raise error("The cards have not been dealt yet: call reset() first.")
+        return self
 
     def reset(
         self,
@@ -153,19 +196,15 @@ class Simulator(OwnsArrays):
             lineup.follow_pools(self.tables)
         if lineup.all_compiled and self.layout is not None:
             if self.threads == 1:
-                self._step_shard(redeal, self.tables, self._finished, actions, step)
+                self._step_shard(redeal, self.tables, self._finished, actions, *step)
             else:
                 arrays = self.tables, self._finished, actions, *step
-                in_shards(
-                    lambda *a: self._step_shard(redeal, a[0], a[1], a[2], a[3:]),
-                    arrays,
-                    self.threads,
-                )
+                in_shards(partial(self._step_shard, redeal), arrays, self.threads)
             if lineup.pools:
                 self.count_results(self._finished, step.done)
             return step
         outcome = tuple(map(np.empty_like, step[3:]))  # so that a failure leaves `out` as it was
-        with self.all_or_nothing():  # the same step, with pauses for Python
+        with self.all_or_nothing():  # the same step, in parts, to call Python between them
             self.advance(actions)
             self._report(actions, redeal, outcome)
             self._show(step)
@@ -173,7 +212,7 @@ class Simulator(OwnsArrays):
             array[:] = values
         return step
 
-    def step_and_look_back(self, actions: NDArray[np.int64]) -> tuple[Step, NDArray[Any]]:
+    def step_with_final_observations(self, actions: NDArray[np.int64]) -> tuple[Step, NDArray[Any]]:
         """A step that deals again, and the caller's last observations of the episodes that ended.
 
         These have a row for each of the caller's seats at each finished table, in that order.
@@ -188,66 +227,13 @@ class Simulator(OwnsArrays):
             ended = np.repeat(rows, len(seats)), np.tile(seats, len(rows))
             return step, self.encoder(views_at(self._finished, self.rules, *ended))
 
-    def count_results(self, tables: Rows, done: NDArray[np.bool_]) -> None:
-        """Tell the pools of the episodes that ended, once nothing can undo them."""
-        if self.lineup.pools:
-            tally_players(tables, done, MARGIN_UNIT, self.lineup.tallies)
-            if not self._guarded:
-                self.lineup.publish_tallies()
-
-    def legal_cards(self, actions: Any) -> NDArray[np.int64]:
-        """A caller's actions as an array, or `IllegalAction` unless each is legal at its table."""
-        cards = action_array(actions, len(self.tables))
-        if (row := first_illegal(self.tables, cards)) >= 0:
-            raise IllegalAction(f"Table {row}: {self.why_illegal(row, int(cards[row]))}")
-        return cards
-
-    def why_illegal(self, row: int, action: Any) -> str:
-        """Why `action` is refused at a table."""
-        return why_illegal(self.views([row])[0], action)
-
-    def views(self, rows: Any = None, seats: Any = None) -> Views:
-        """The views at some tables or at all, by default of the seats to move."""
-        rows = np.arange(len(self.tables)) if rows is None else rows
-        seats = self.tables["turn"][rows] if seats is None else seats
-        return views_at(self.tables, self.rules, rows, seats)
-
-    @contextlib.contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        """Undo the block if it fails, as a user's policy or encoder may make it."""
-        if self._guarded:
-            yield
-            return
-        attributes, tables = vars(self).copy(), self.tables.tobytes()
-        self._guarded = True
-        try:
-            yield
-        except BaseException:
-            self.tables.view(np.uint8)[:] = np.frombuffer(tables, np.uint8)
-            self.__dict__ = attributes
-            self.lineup.tallies[:] = 0
-            raise
-        self._guarded = False
-        self.lineup.publish_tallies()
-
     def _step_shard(
-        self, redeal: bool, tables: Any, finished: Any, actions: Any, step: Any
+        self, redeal: bool, tables: Any, finished: Any, actions: Any, *step: Any
     ) -> None:
-        bots, sampling_weights, layout = self.lineup.bots, self.lineup.sampling_weights, self.layout
-        arguments = bots, sampling_weights, layout, redeal, tables, finished, actions, tuple(step)
+        bots, weights = self.lineup.bots, self.lineup.sampling_weights
+        arguments = bots, weights, self.layout, redeal, tables, finished, actions, step
         self._step_tables = self._step_tables or specialised(step_tables, *arguments)
         self._step_tables(*arguments)
-
-    def _ask_players(self, awaited: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Ask each player that kernels cannot run, once, for all the cards that it owes."""
-        actions = np.full(len(awaited), WAIT, np.int64)
-        for place in np.flatnonzero(np.bincount(awaited)).tolist():
-            if member := self.lineup.players.get(place):
-                views = self.views(rows := np.flatnonzero(awaited == place))
-                if self.key_salt and may_remember(member.policy):
-                    views.packed["key"] ^= self.key_salt
-                actions[rows] = ask(member.policy, views, self.threads)
-        return actions
 
     def _report(self, actions: NDArray[np.int64], redeal: bool, outcome: Outcome) -> None:
         report_tables(self.tables, self._finished, actions, outcome)

@@ -2,17 +2,17 @@
 
 import warnings
 
-from hearts_env.common.errors import IllegalAction, one_of
+from hearts_env.common.errors import IllegalAction
 
 
-class Referee:
+class IllegalCardHandler:
     """Answers an illegal card as `on_illegal` says: by raising, or by allowing a forfeit."""
 
     def __init__(self, on_illegal: str) -> None:
-        self._raises = one_of("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
+        self._raises = on_illegal == "raise"
         self._warned = False
 
-    def illegal_card(self, reason: str) -> None:
+    def handle(self, reason: str) -> None:
         if self._raises:
             raise IllegalAction(reason)
         if not self._warned:
