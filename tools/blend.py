@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 import torch
 
-from hearts_baselines.files import read_header
-from hearts_baselines.policy import KIND, load_checkpoint
+from hearts_env.networks.files import POLICY, read_header
+from hearts_env.policies.pytorch import load_checkpoint
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -23,7 +23,7 @@ def main(start: Path, towards: Path, out: Path, share: float) -> None:
     with torch.no_grad():
         for ours, theirs in zip(policy.actor.parameters(), other.actor.parameters(), strict=True):
             ours.lerp_(theirs, share)
-    runs = [read_header(path, KIND)[0]["training"] for path in (start, towards)]
+    runs = [read_header(path, POLICY)[0]["training"] for path in (start, towards)]
     policy.save(out, {"blend_of": runs, "share": share})
 
 

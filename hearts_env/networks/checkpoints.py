@@ -23,7 +23,7 @@ FIRST_CARDS_ENCODER = "compact-v0"
 class TrainingSetup(NamedTuple):
     """What a network reads, and the game that it was trained for."""
 
-    encoder: Any
+    encoder: Encoder
     rules: Rules
     episode: str
     other_rules: tuple[Rules, ...] = ()  # those that were mixed into its training
@@ -36,7 +36,7 @@ class TrainingSetup(NamedTuple):
 
 class Checkpoint(NamedTuple):
     path: Path
-    setting: TrainingSetup
+    setup: TrainingSetup
     network: str
     metadata: dict[str, Any]
     shapes: Shapes

@@ -1,4 +1,4 @@
-"""The forward pass of `integrations.networks.CardNetwork("cards")`, compiled."""
+"""The forward pass of `modules.CardNetwork("cards")`, compiled."""
 
 import math
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ def read_layers(checkpoint: Checkpoint) -> CardLayers:
         if (width := whole_number("width", shape["width"], LANES, WIDEST)) % LANES:
             raise BadValue(f"width must be a multiple of {LANES}, not {width}.")
         depth = whole_number("depth", shape["depth"], 1, DEEPEST)
-    expected = _shapes(LAYOUTS[checkpoint.setting.encoder.name], width, depth)
+    expected = _shapes(LAYOUTS[checkpoint.metadata["encoder"]], width, depth)
     if reason := shape_mismatch(checkpoint.shapes, expected):
         raise CheckpointError(path, reason)
     return pack_layers(read_arrays(path, expected, finite=True), depth)

@@ -26,7 +26,7 @@ def load_trained(
             raise BadValue(f"{path} holds its whole network, so it takes no network option.")
         policy = OnnxPolicy(OnnxModel(path, encoder), name, temperature, seed)
     elif (saved := open_checkpoint(path, encoder)).network == CARDS_NETWORK and network is None:
-        policy = CardsPolicy(read_layers(saved), saved.setting, name, temperature, seed)
+        policy = CardsPolicy(read_layers(saved), saved.setup, name, temperature, seed)
     else:
         if not find_spec("torch"):
             raise missing_extra("This checkpoint's network", "train")

@@ -94,14 +94,14 @@ class NetworkPolicy(TrainedPolicy):
             return self
         weights = {name: each.numpy(force=True) for name, each in self.actor.state_dict().items()}
         layers = pack_layers(weights, self.shape.depth)
-        compiled = CardsPolicy(layers, self.setting, self.name, self.temperature, self.seed)
+        compiled = CardsPolicy(layers, self.setup, self.name, self.temperature, self.seed)
         compiled.path = self.path
         return compiled
 
     def save(self, path: Path, training: dict[str, Any]) -> None:
         tensors = {name: each.clone() for name, each in self.actor.state_dict().items()}
         shape = dataclasses.asdict(self.shape)
-        metadata = {"shape": shape, **self.setting.as_metadata(), "training": training}
+        metadata = {"shape": shape, **self.setup.as_metadata(), "training": training}
         if self.shape.network == USERS_OWN:
             identity = {
                 "class": type(self.actor).__name__,
@@ -117,11 +117,11 @@ class NetworkPolicy(TrainedPolicy):
             raise BadValue(f"{path} must end in .onnx, so that it can be named as a policy.")
         if not path.parent.is_dir():
             raise FileNotFoundError(f"There is no folder {path.parent} for the ONNX file.")
-        positions = _random_positions(self.setting)
+        positions = _random_positions(self.setup)
         batches = [
             Views.of(itertools.islice(positions, EXPORT_ROWS)) for _ in range(EXPORT_BATCHES)
         ]
-        data = to_onnx(self.actor, self.tensors(*self.inputs(batches[0][:5])), self.setting)
+        data = to_onnx(self.actor, self.tensors(*self.inputs(batches[0][:5])), self.setup)
         exported = OnnxPolicy(OnnxModel(path, self.encoder, data), str(path))
         for views in (*batches, batches[-1][:1]):
             scores, legal = self.scores(views), views.action_mask == 1
@@ -166,7 +166,7 @@ def load_checkpoint(
     shape = _read_shape(checkpoint)
     is_users = shape.network == USERS_OWN
     actor = (_make_users_network if is_users else _load_built_in)(checkpoint, shape, network)
-    policy = NetworkPolicy(actor, shape, checkpoint.setting, temperature, seed)
+    policy = NetworkPolicy(actor, shape, checkpoint.setup, temperature, seed)
     policy.name = str(checkpoint.path)
     policy.path = checkpoint.path.resolve()
     if is_users:
@@ -175,7 +175,7 @@ def load_checkpoint(
 
 
 def _read_shape(checkpoint: Checkpoint) -> Shape:
-    path, encoder = checkpoint.path, checkpoint.setting.encoder
+    path, encoder = checkpoint.path, checkpoint.setup.encoder
     with reading_metadata(path):
         shape = Shape(**checkpoint.metadata["shape"])
     try:
@@ -189,7 +189,7 @@ def _read_shape(checkpoint: Checkpoint) -> Shape:
 
 
 def _load_built_in(checkpoint: Checkpoint, shape: Shape, network: NetworkSpec | None) -> nn.Module:
-    path, space = checkpoint.path, checkpoint.setting.encoder.space
+    path, space = checkpoint.path, checkpoint.setup.encoder.space
     if network not in (None, shape.network):
         raise CheckpointError(path, f"it holds the built-in {shape.network} network, not your own")
     with torch.device("meta"):  # allocates nothing until the file is known to fit the shape
@@ -216,7 +216,7 @@ def _make_users_network(
             f"given again, as in {checkpoint.path}:network=module:Class",
         )
     with torch.random.fork_rng(devices=[]):
-        return make_network(network, checkpoint.setting.encoder.space, shape.width, shape.depth)
+        return make_network(network, checkpoint.setup.encoder.space, shape.width, shape.depth)
 
 
 def _load_users_weights(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:

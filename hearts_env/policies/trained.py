@@ -37,7 +37,7 @@ class TrainedPolicy(ScoringPolicy):
         self._rules_met = {self.rules, *self._other_rules}
 
     @property
-    def setting(self) -> TrainingSetup:
+    def setup(self) -> TrainingSetup:
         return TrainingSetup(self.encoder, self.rules, self.episode, self._other_rules)
 
     def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:

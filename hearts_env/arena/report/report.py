@@ -103,7 +103,7 @@ def report(
 def trained_rules(policies: Sequence[Policy]) -> Rules:
     """`standard`, unless they are networks that were trained under others."""
     networks = [each for each in policies if isinstance(each, TrainedPolicy)]
-    trained = {(each.rules, *each.setting.other_rules): each.name for each in networks}
+    trained = {(each.rules, *each.setup.other_rules): each.name for each in networks}
     if len(trained) > 1:
         listed = "; ".join(
             f"{name} under {' and '.join(str(describe_rules(each)) for each in mix)}"
