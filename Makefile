@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN = .venv/bin
+LAST_RELEASE = b79d99c
 
 # pip compiles no bytecode here, and each process that imports PyTorch is slow without it.
 export PYTHONDONTWRITEBYTECODE =
 
-.PHONY: demo test test-browser lint bench soak install
+.PHONY: demo test test-slow test-browser lint bench soak install
 
 # The cores that this process may use, up to four. macOS has no affinity.
 CORES = import os; print(min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()))
@@ -13,8 +14,13 @@ demo: install
 	$(BIN)/hearts train --minutes 2 --seed 0 --out runs/demo --overwrite \
 		--workers $$($(BIN)/python -c '$(CORES)')
 
+PYTEST = $(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore tests/,browser installed integrations gpu)
+
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/installed --ignore tests/integrations --ignore tests/gpu
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
 
 # Needs `chromium` on PATH.
 test-browser: install
@@ -25,6 +31,7 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python tools/check_api.py $(LAST_RELEASE)
 
 bench: install
 	$(BIN)/hearts bench

@@ -50,16 +50,16 @@ expert: runs/expert-advanced/edges.txt
 	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
 	cp runs/expert-matches/curve.png docs/images/curve-expert-matches.png
 
-.PHONY: expert-v1 belief oddness neural-belief
+.PHONY: expert-v1 belief carelessness neural-belief
 expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt
 	$(BIN)/python tools/blend.py --share 0.5 $(^:edges.txt=policy.safetensors) runs/expert-v1.safetensors
 
 belief: runs/expert-hands/edges.txt
 	$(BIN)/python tools/fit_belief.py runs/expert-hands/policy.safetensors runs/belief.npy
 
-oddness: install
+carelessness: install
 	@mkdir -p runs
-	$(BIN)/python tools/fit_trust.py expert-v1 runs/oddness.npy
+	$(BIN)/python tools/fit_trust.py expert-v1 runs/carelessness.npy
 
 neural-belief: install
 	@mkdir -p runs
