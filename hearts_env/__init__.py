@@ -2,11 +2,7 @@
 
 import gymnasium
 
-from hearts_env import (
-    encoders,
-    hearts_v0,
-    search,  # noqa: F401  (it registers its policies)
-)
+from hearts_env import encoders, hearts_v0, search  # noqa: F401  (search registers its policies)
 from hearts_env.arena.evaluation import compare, evaluate, round_robin
 from hearts_env.arena.report.report import report
 from hearts_env.arena.results import Result

@@ -16,14 +16,15 @@ from numpy.typing import NDArray
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.bots.weights import WEIGHTS_FILES, pack
-from hearts_env.cli.console import notice, progress_bar
+from hearts_env.cli.console import progress_bar
+from hearts_env.common.notices import notice
 from hearts_env.game.rules import make_rules
 from hearts_env.policies import Policy, make_policy
 from hearts_env.policies.levels import CompiledBot
 
 FIRST_TUNING_SEED = 1_000_000  # published figures use seeds below this
 TRIALS_A_STEP = 32
-SEATS = 2  # alone, a bot learns to gamble on moons that only weak opponents allow
+OWN_SEATS = 2  # alone, a bot learns to gamble on moons that only weak opponents allow
 DEALS_A_TRIAL = 256
 HANDS_A_MATCH = 11
 MOMENTUM, MEMORY = 0.7, 0.98  # Adam's two decays
@@ -125,7 +126,7 @@ def read_mix(shares: Sequence[str], version: int) -> Mix:
 
 def strength(series: Duplicate, bot: Policy, opponent: Policy, numbers: range) -> float:
     """The edge, or in matches the percentage won."""
-    totals = series.play(bot, [opponent] * SEATS, numbers).sum(axis=0)
+    totals = series.play(bot, [opponent] * OWN_SEATS, numbers).sum(axis=0)
     if series.episode == "match":
         return 100 * totals[column.WINS] / totals[column.WIN_UNIT]
     return totals[column.MARGIN] / totals[column.MARGIN_UNIT]
@@ -137,7 +138,7 @@ def evolve(
     (opponents, chances), random = mix, np.random.default_rng(seed)
     deals = DEALS_A_TRIAL // (HANDS_A_MATCH if part.episode == "match" else 1)
     series = Duplicate(
-        deals, SEATS, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1
+        deals, OWN_SEATS, FIRST_TUNING_SEED + seed, make_rules(part.rules), part.episode, 1
     )
     weights, (mean, square), played = tuned.start.copy(), np.zeros((2, len(tuned.start))), 0
     with progress_bar("Steps", steps) as advance:

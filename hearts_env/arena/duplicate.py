@@ -61,8 +61,7 @@ class Duplicate:
             "episode": one_of("episode", self.episode, EPISODES),
             "threads": whole_number("threads", self.threads, 1, MOST_THREADS),
         }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(checked)
 
     def batches(self, policies: Sequence[Policy]) -> Iterator[range]:
         size = self.threads * min(whole_number("batch_size", p.batch_size, 1) for p in policies)

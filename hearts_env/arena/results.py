@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
 from hearts_env.arena.ratings import Misfit, Pairing, Rating, RatingFit
-from hearts_env.arena.statistics import Interval, Tally
+from hearts_env.arena.statistics import Interval, Tally, wilson
 from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies import Policy
 from hearts_env.policies.trained import rule_warnings
@@ -89,18 +89,14 @@ class RoundRobin:
         return self._fit().misfit()
 
     def _fit(self) -> RatingFit:
-        pairings = {
-            (row, place): _pairing(result)
-            for row, results in enumerate(self.results)
-            for place, result in enumerate(results)
-            if result
-        }
+        pairings = {}
+        for row, results in enumerate(self.results):
+            for place, result in enumerate(results):
+                if result:
+                    weights = result.hands_per_deal / result.hands_per_deal.mean()
+                    deviations = weights * (result.per_deal - result.edge)
+                    pairings[row, place] = Pairing(result.edge, result.ci95[0] > 0, deviations)
         return RatingFit(self.names, pairings)
-
-
-def _pairing(result: Result) -> Pairing:
-    weights = result.hands_per_deal / result.hands_per_deal.mean()
-    return Pairing(result.edge, result.ci95[0] > 0, weights * (result.per_deal - result.edge))
 
 
 def warning_lines(results: Iterable[Result]) -> list[str]:
@@ -133,7 +129,8 @@ def summarise(
     points = tally.ratio((column.OWN_POINTS, column.HANDS)) / series.seats
     win_rate = win_rate_ci95 = None
     if series.episode == "match":
-        win_rate, win_rate_ci95 = tally.estimate_share((column.WINS, column.WIN_UNIT))
+        win_rate, (_, high) = tally.estimate((column.WINS, column.WIN_UNIT))
+        win_rate_ci95 = wilson(win_rate, high - win_rate, tally.deals)
     result = Result(
         policy=policy,
         against=tuple(against),

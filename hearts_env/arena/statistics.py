@@ -62,11 +62,6 @@ class Tally:
         margin = t_quantile(self.deals - 1) * math.sqrt(variance)
         return float(value), (float(value) - margin, float(value) + margin)
 
-    def estimate_share(self, ratio: Ratio) -> tuple[float, Interval]:
-        """A share with Wilson's interval, which unlike Student's holds up near 0 and 1."""
-        share, (_, high) = self.estimate(ratio)
-        return share, wilson(share, high - share, self.deals)
-
 
 def over_seeds(values: NDArray[np.float64]) -> tuple[float, float]:
     """The mean of (seeds, deals) values, with a 95% margin that covers both.
@@ -88,7 +83,7 @@ def over_seeds(values: NDArray[np.float64]) -> tuple[float, float]:
 
 
 def wilson(share: float, margin: float, deals: int) -> Interval:
-    """The interval of as many independent trials as would give `share` this margin."""
+    """Wilson's interval, which holds up near 0 and 1, for trials that would give this margin."""
     if deals < 2:
         return 0.0, 1.0
     pull = margin**2 / (share * (1 - share)) if margin else t_quantile(deals - 1) ** 2 / deals

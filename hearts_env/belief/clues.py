@@ -14,22 +14,8 @@ from numpy.typing import NDArray
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import lowest, popcount, scratch, select
 from hearts_env.compiler.memory import Int64, dtype_of
-from hearts_env.engine.cards import (
-    ANY_CARD,
-    CARDS,
-    HAND_SIZE,
-    HEARTS,
-    PASS_SIZE,
-    PENALTY_CARDS,
-    QUEEN_OF_SPADES,
-    RANKS,
-    SEATS,
-    above,
-    rank_of,
-    seat_after,
-    suit_mates,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, RANKS, SEATS, seat_after
 from hearts_env.engine.sampling import may_hold
 from hearts_env.engine.state import HOLD, SeatView
 from hearts_env.engine.views import unseen_cards
@@ -101,7 +87,7 @@ def weigh_for_seat(view: SeatView, table: NDArray, other: int, trust: int, clues
             sums[column] += row[column]
     left, possible = clues.unplaced, may_hold(view, seat_after(view.seat, other + 1))
     for place in range(popcount(left)):
-        card, left = lowest(left), without_lowest(left)
+        card, left = lowest(left), deck.without_lowest(left)
         weight = weight_of(sums[card] * trust // FULL_TRUST)
         clues.weights[place, other] = weight * (possible >> card & 1)
 
@@ -122,7 +108,7 @@ def read_clues(view: SeatView, clues: Clues) -> None:
         cards = passed_to_viewer(view, step)
         while cards:
             _add_clue(clues, step, RECEIVED + lowest(cards))
-            cards = without_lowest(cards)
+            cards = deck.without_lowest(cards)
     _read_plays(view, clues)
 
 
@@ -130,19 +116,20 @@ def read_clues(view: SeatView, clues: Clues) -> None:
 def _read_plays(view: SeatView, clues: Clues) -> None:
     gone = trick = top = penalised = 0
     for play in range(view.play_count):
-        card, seat, place = view.play_cards[play] & ANY_CARD, view.play_seats[play], play % SEATS
+        card = view.play_cards[play] & deck.ANY_CARD
+        seat, place = view.play_seats[play], play % SEATS
         if place == 0:  # the leader took the last trick
-            penalised |= (trick & PENALTY_CARDS != 0) << seat
+            penalised |= (trick & deck.PENALTY_CARDS != 0) << seat
             trick, top = 0, card
-        step, suit, last = seat_after(seat, -view.seat), suit_mates(card), place == SEATS - 1
-        kind, beats = kind_of(card, top, place), above(top) >> card & 1 != 0
+        step, suit, last = seat_after(seat, -view.seat), deck.suit_mates(card), place == SEATS - 1
+        kind, beats = kind_of(card, top, place), deck.above(top) >> card & 1 != 0
         stage, stake = stage_of(play, penalised, seat), stake_of(gone, trick)
         has_played = gone & suit & view.played[seat] != 0
         depletion = 2 * min(popcount(gone & suit) // SEATS, 2) + has_played
         _add_clue(clues, step, BY_STAGE + CARDS * (kind * STAGES * MOONS + stage) + card)
         _add_clue(clues, step, BY_STAKE + CARDS * (kind * STAKES + stake) + card)
         _add_clue(clues, step, BY_DEPLETION + CARDS * (kind * DEPLETIONS + depletion) + card)
-        _add_clue(clues, step, BY_TOP_CARD + CARDS * (2 * rank_of(top) + last) + card)
+        _add_clue(clues, step, BY_TOP_CARD + CARDS * (2 * deck.rank_of(top) + last) + card)
         clues.found[step] -= (kind == LEAD) | (kind == DISCARD)  # these ignore the top card
         gone, trick = gone | 1 << card, trick | 1 << card
         top = select(beats, card, top)
@@ -161,7 +148,7 @@ def passed_to_viewer(view: SeatView, step: int) -> int:
 
 @helper
 def kind_of(card: int, top: int, place: int) -> int:
-    follows, beats = suit_mates(card) >> top & 1 != 0, above(top) >> card & 1 != 0
+    follows, beats = deck.suit_mates(card) >> top & 1 != 0, deck.above(top) >> card & 1 != 0
     following = DUCK + beats * (1 + (place == SEATS - 1))
     return select(place == 0, LEAD, select(follows, following, DISCARD))
 
@@ -176,8 +163,8 @@ def stage_of(play: int, penalised: int, seat: int) -> int:
 
 @helper
 def stake_of(gone: int, trick: int) -> int:
-    queen = (gone & QUEEN_OF_SPADES != 0) + (trick & QUEEN_OF_SPADES != 0)
-    return 2 * queen + (trick & HEARTS != 0)
+    queen = (gone & deck.QUEEN_OF_SPADES != 0) + (trick & deck.QUEEN_OF_SPADES != 0)
+    return 2 * queen + (trick & deck.HEARTS != 0)
 
 
 @helper

@@ -16,30 +16,8 @@ from hearts_env.belief.clues import DISCARD, MOONS, OTHERS, ROLES, STAGES, STAKE
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount, select
 from hearts_env.compiler.memory import Int64, dtype_of
-from hearts_env.engine.cards import (
-    ANY_CARD,
-    CARDS,
-    CLUB,
-    DECK,
-    DIAMOND,
-    HAND_SIZE,
-    HEART,
-    HEARTS,
-    PASS_SIZE,
-    PENALTY_CARDS,
-    QUEEN_CARD,
-    RANKS,
-    SEATS,
-    SPADE,
-    SUITS,
-    above,
-    below,
-    seat_after,
-    suit_cards,
-    suit_mates,
-    suit_of,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, RANKS, SEATS, SUITS, seat_after
 from hearts_env.engine.state import SeatView
 from hearts_env.engine.views import unseen_cards
 
@@ -73,7 +51,7 @@ _HAND = (
     MOVES * FEW * FEW,
 )
 HELD, SUIT, SPADES, NEIGHBOURS, GAPS, DUCKS, ROWS = itertools.accumulate(_HAND, initial=2 * GAINS)
-SETTING_ROWS, HAND_ROWS = len(_SETTING), SUITS + 4
+SETTING_ROWS = len(_SETTING)
 
 MOST_EVENTS = OTHERS * (HAND_SIZE + 2) + PASS_SIZE
 
@@ -105,17 +83,18 @@ def read_events(view: SeatView, history: EventList) -> None:
     """For a view after the pass."""
     history.length, penalised = 0, 0
     for seat in range(SEATS):
-        penalised |= (view.taken[seat] & PENALTY_CARDS != 0) << seat
+        penalised |= (view.taken[seat] & deck.PENALTY_CARDS != 0) << seat
     play = min(view.play_count, CARDS - 1)
     for step in range(1, SEATS):
         seat, passed = seat_after(view.seat, step), clues.passed_to_viewer(view, step)
         kept = view.played[seat] & ~view.passed
-        _add(view, history, (step, START, 0, 0), (DECK, kept, view.passed), (0, 0, 0, 0))
-        cards, points = passed, 2 * popcount(passed & HEARTS) + (passed >> QUEEN_CARD & 1)
+        _add(view, history, (step, START, 0, 0), (deck.DECK, kept, view.passed), (0, 0, 0, 0))
+        cards, points = passed, 2 * popcount(passed & deck.HEARTS) + (passed >> deck.QUEEN_CARD & 1)
         while cards:
-            card, cards = lowest(cards), without_lowest(cards)
-            setting = 0, 0, popcount(passed & suit_mates(card)), points
-            _add(view, history, (step, PASS, card, 0), (DECK, kept | passed, view.passed), setting)
+            card, cards = lowest(cards), deck.without_lowest(cards)
+            setting = 0, 0, popcount(passed & deck.suit_mates(card)), points
+            known = deck.DECK, kept | passed, view.passed
+            _add(view, history, (step, PASS, card, 0), known, setting)
         stage, stake = clues.stage_of(play, penalised, seat), clues.stake_of(view.gone, view.hand)
         _add(view, history, (step, NOW, 0, 0), (unseen_cards(view), 0, 0), (play, stage, stake, 0))
     _read_plays(view, history)
@@ -126,22 +105,23 @@ def _read_plays(view: SeatView, history: EventList) -> None:
     gone = trick = top = winner = penalised = 0
     voids = 0  # a bit for each suit and seat
     for play in range(view.play_count):
-        card, seat, place = view.play_cards[play] & ANY_CARD, view.play_seats[play], play % SEATS
+        card = view.play_cards[play] & deck.ANY_CARD
+        seat, place = view.play_seats[play], play % SEATS
         if place == 0:  # the leader took the last trick
-            penalised |= (trick & PENALTY_CARDS != 0) << seat
+            penalised |= (trick & deck.PENALTY_CARDS != 0) << seat
             trick, top = 0, card
-        kind, led = clues.kind_of(card, top, place), SEATS * suit_of(top)
+        kind, led = clues.kind_of(card, top, place), SEATS * deck.suit_of(top)
         if seat != view.seat:
             waiting = 0
             for step in range(1, SEATS - place):
                 waiting += voids >> led + seat_after(seat, step) & 1
             shooter_heads = place > 0 and penalised == 1 << winner
-            threat = 4 * min(waiting, FEW - 1) + 2 * shooter_heads + (gone & HEARTS != 0)
+            threat = 4 * min(waiting, FEW - 1) + 2 * shooter_heads + (gone & deck.HEARTS != 0)
             stage, stake = clues.stage_of(play, penalised, seat), clues.stake_of(gone, trick)
             move = seat_after(seat, -view.seat), kind, card, top
-            cards = DECK ^ gone, view.played[seat] & ~gone, 0
+            cards = deck.DECK ^ gone, view.played[seat] & ~gone, 0
             _add(view, history, move, cards, (play, stage, SEATS * stake + place, threat))
-        if place == 0 or above(top) >> card & 1:
+        if place == 0 or deck.above(top) >> card & 1:
             top, winner = card, seat
         voids |= (kind == DISCARD) << led + seat
         gone, trick = gone | 1 << card, trick | 1 << card
@@ -154,8 +134,8 @@ def _add(view: SeatView, history: EventList, what: Any, cards: Any, setting: Any
     event.other, event.kind, event.card, event.top = step - 1, kind, card, top
     event.out, event.shown, event.to_come = cards
     play, stage, stake, threat = setting
-    move, role = SUITS * kind + suit_of(card), ROLES * kind + clues.role_of(view, step)
-    height = GRADES * _grade(event.out & below(card)) + _grade(event.out & above(card))
+    move, role = SUITS * kind + deck.suit_of(card), ROLES * kind + clues.role_of(view, step)
+    height = GRADES * _grade(event.out & deck.below(card)) + _grade(event.out & deck.above(card))
     event.rows[0] = BY_CARD + CARDS * kind + card
     event.rows[1] = BY_STAGE + STAGES * MOONS * move + stage
     event.rows[2] = BY_STAKE + STAKES * SEATS * move + stake
@@ -169,19 +149,20 @@ def _add(view: SeatView, history: EventList, what: Any, cards: Any, setting: Any
 def hand_rows(event: Event, held: int) -> tuple[int, ...]:
     """How the seat's hand stood at the event, if it holds `held` now. Each card has a row too."""
     hand, card = held & ~event.to_come | event.shown, event.card
-    rest, move = event.out & ~hand, SUITS * event.kind + suit_of(card)
-    lower, higher = hand & below(card), hand & above(card)
-    gap_down = select(lower != 0, _grade((rest & below(card)) >> highest(lower) + 1), GRADES)
-    gap_up = select(higher != 0, _grade(rest & above(card) & (higher & -higher) - 1), GRADES)
-    queen = FEW * (2 * (hand >> QUEEN_CARD & 1) + (rest >> QUEEN_CARD & 1))
-    queen += popcount(hand & above(QUEEN_CARD))
-    ducks, beats = _up_to(FEW, hand & below(event.top)), _up_to(FEW, hand & above(event.top))
+    rest, move = event.out & ~hand, SUITS * event.kind + deck.suit_of(card)
+    lower, higher = hand & deck.below(card), hand & deck.above(card)
+    gap_down = select(lower != 0, _grade((rest & deck.below(card)) >> highest(lower) + 1), GRADES)
+    gap_up = select(higher != 0, _grade(rest & deck.above(card) & (higher & -higher) - 1), GRADES)
+    queen = FEW * (2 * (hand >> deck.QUEEN_CARD & 1) + (rest >> deck.QUEEN_CARD & 1))
+    queen += popcount(hand & deck.above(deck.QUEEN_CARD))
+    ducks = _up_to(FEW, hand & deck.below(event.top))
+    beats = _up_to(FEW, hand & deck.above(event.top))
     return (
-        _suit_row(hand, rest, CLUB),
-        _suit_row(hand, rest, DIAMOND),
-        _suit_row(hand, rest, HEART),
-        _suit_row(hand, rest, SPADE),
-        SPADES + GUARDS * queen + _up_to(GUARDS, hand & below(QUEEN_CARD)),
+        _suit_row(hand, rest, deck.CLUB),
+        _suit_row(hand, rest, deck.DIAMOND),
+        _suit_row(hand, rest, deck.HEART),
+        _suit_row(hand, rest, deck.SPADE),
+        SPADES + GUARDS * queen + _up_to(GUARDS, hand & deck.below(deck.QUEEN_CARD)),
         NEIGHBOURS + SOME * (SOME * move + _up_to(SOME, lower)) + _up_to(SOME, higher),
         GAPS + (GRADES + 1) * ((GRADES + 1) * event.kind + gap_down) + gap_up,
         DUCKS + FEW * (FEW * move + ducks) + beats,
@@ -191,7 +172,7 @@ def hand_rows(event: Event, held: int) -> tuple[int, ...]:
 @helper
 def _suit_row(hand: int, rest: int, suit: int) -> int:
     """Its length, and how many others' cards lie under its lowest and over its highest."""
-    mine, theirs = hand & suit_cards(suit), rest & suit_cards(suit)
+    mine, theirs = hand & deck.suit_cards(suit), rest & deck.suit_cards(suit)
     under, over = _grade(theirs & (mine & -mine) - 1), _grade(theirs >> highest(mine) + 1)
     return SUIT + GRADES * (GRADES * (LENGTHS * suit + _up_to(LENGTHS, mine)) + under) + over
 

@@ -12,15 +12,9 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.belief import deals
 from hearts_env.belief.clues import OTHERS, Clues, scratch_clues, weigh_cards
-from hearts_env.belief.deals import (
-    Ways,
-    count_ways,
-    draw_hands,
-    give_hands,
-    rng_key_of,
-    scratch_ways,
-)
+from hearts_env.belief.deals import Ways
 from hearts_env.belief.events import EVENT_LIST, GAINS, HELD, MOST_EVENTS, hand_rows, read_events
 from hearts_env.compiler.decorators import helper, kernel, large_helper
 from hearts_env.compiler.intrinsics import add_up, clearer, lowest, scratch
@@ -120,7 +114,7 @@ def score_deal(scorer: Scorer, hands: NDArray, network: Rows) -> float:
 @large_helper
 def draw_candidates(view: SeatView, clues: Clues, ways: Ways, rng_key: int, hands: NDArray) -> None:
     for at in range(len(hands)):
-        drawn = draw_hands(view, clues, ways, fold_in(rng_key, at))
+        drawn = deals.draw_hands(view, clues, ways, fold_in(rng_key, at))
         hands[at, 0], hands[at, 1], hands[at, 2] = drawn
 
 
@@ -141,13 +135,13 @@ def score_candidates(scorer: Scorer, candidates: int, network: Rows) -> None:
 @kernel
 def refine_chances(views: Rows, table: NDArray, network: Rows, chances: NDArray) -> None:
     """`chances` come in as `write_chances` left them."""
-    clues, ways, scorer = scratch_clues(), scratch_ways(), scratch_scorer()
+    clues, ways, scorer = scratch_clues(), deals.scratch_ways(), scratch_scorer()
     for row in range(len(views)):
         view, its = views[row], chances[row]
         if view.phase == PASSING:
             continue
         weigh_cards(view, table, clues)
-        count_ways(clues, ways)
+        deals.count_ways(clues, ways)
         read_view(view, network, scorer)
         for other in range(OTHERS):
             for card in range(CARDS):
@@ -174,22 +168,22 @@ def _pick(scorer: Scorer, point: float) -> int:
 @kernel
 def deal_and_pick(views: Rows, table: NDArray, network: Rows, games: Rows) -> None:
     """As `deal_again`, but each game's hands are the network's pick among candidates."""
-    clues, ways, scorer = scratch_clues(), scratch_ways(), scratch_scorer()
+    clues, ways, scorer = scratch_clues(), deals.scratch_ways(), scratch_scorer()
     each = len(games) // max(len(views), 1)
     for row in range(len(views)):
         view = views[row]
         if view.phase == PASSING:
             continue
         weigh_cards(view, table, clues)
-        count_ways(clues, ways)
+        deals.count_ways(clues, ways)
         read_view(view, network, scorer)
         its = games[row * each : (row + 1) * each]
         for first in range(0, each, PICKS):
-            rng_key = rng_key_of(its[first])
+            rng_key = deals.rng_key_of(its[first])
             draw_candidates(view, clues, ways, rng_key, scorer.hands)
             score_candidates(scorer, CANDIDATES, network)
             # Evenly spaced points repeat a deal only if it has more than one pick's share.
             start = pick_fraction(fold_in(rng_key, -1))
             for place in range(min(PICKS, each - first)):
                 pick = _pick(scorer, (start + place / PICKS) % 1)
-                give_hands(view, scorer.hands[pick], its[first + place])
+                deals.give_hands(view, scorer.hands[pick], its[first + place])

@@ -7,61 +7,21 @@ since that would slow v0 all the same.
 
 import numpy as np
 
-from hearts_env.bots.counting import (
-    Suit,
-    chance_of_queen,
-    chance_to_hold,
-    chance_to_take,
-    costly_leads,
-    count_suit,
-    distinct_cards,
-    exit_cards,
-    hearts_to_come,
-    scratch_suit,
-    standing,
-)
+from hearts_env.bots import counting, reading, shooting
+from hearts_env.bots.counting import Suit
 from hearts_env.bots.defence import alarm_at, guarding_score, spot_shooter, stopping_score
 from hearts_env.bots.intermediate import habit_score
 from hearts_env.bots.match import match_score
 from hearts_env.bots.odds import PER_CARD
 from hearts_env.bots.passing import plan_pass
-from hearts_env.bots.reading import (
-    HIGH_SPADES,
-    LOW_SPADES,
-    bonus_jack,
-    for_move,
-    is_discarding,
-    queen_is_out,
-)
+from hearts_env.bots.reading import HIGH_SPADES, LOW_SPADES
 from hearts_env.bots.shape import shape_score
-from hearts_env.bots.shooting import (
-    has_moon_strength,
-    moon_outlook,
-    moon_prospect,
-    plan_moon_pass,
-    shooting_score,
-    sure_moon_leads,
-    timing_score,
-)
-from hearts_env.bots.stages import NO_MOON, moon_stage
-from hearts_env.bots.weights import WEIGHTS, Weights
+from hearts_env.bots.weights import NO_MOON, WEIGHTS, Weights, moon_stage
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount
 from hearts_env.compiler.linking import linked
-from hearts_env.engine.cards import (
-    CARDS,
-    HEARTS,
-    QUEEN_OF_SPADES,
-    RANKS,
-    SPADES,
-    SUITS,
-    above,
-    is_single,
-    suit_cards,
-    suit_of,
-    top_card,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, HEARTS, QUEEN_OF_SPADES, RANKS, SPADES, SUITS
 from hearts_env.engine.sampling import Three, possible_holdings
 from hearts_env.engine.state import NOBODY, PASSING, VIEW, SeatView
 from hearts_env.engine.views import unseen_cards
@@ -73,29 +33,32 @@ KERNEL_LABEL = "the advanced bot"
 def choose_as_advanced(view: SeatView, w: Weights, moon_bias: float) -> int:
     """`moon_bias` is added to the prospect of a moon, so that `search` can try either plan."""
     if view.phase == PASSING:
-        if has_moon_strength(view, moon_bias):
-            cards, prospect = plan_moon_pass(view, w.moon)
+        if shooting.has_moon_strength(view, moon_bias):
+            cards, prospect = shooting.plan_moon_pass(view, w.moon)
             if prospect + moon_bias > 0:
                 return lowest(cards)
         return highest(plan_pass(view, w))
-    run = sure_moon_leads(view) if w.care.thorough else 0
+    run = shooting.sure_moon_leads(view) if w.care.thorough else 0
     if run:
         return lowest(run)
-    shooting = has_moon_strength(view, moon_bias) and _prospect(view, w) + moon_bias > 0
+    for_moon = shooting.has_moon_strength(view, moon_bias) and _prospect(view, w) + moon_bias > 0
     shooter, holdings = spot_shooter(view), possible_holdings(view)
-    candidates = distinct_cards(view) if shooting else _contenders(view, holdings, shooter, w.care)
-    if is_single(candidates):
+    candidates = (
+        counting.distinct_cards(view) if for_moon else _contenders(view, holdings, shooter, w.care)
+    )
+    if deck.is_single(candidates):
         return lowest(candidates)
     alarm = min(max(alarm_at(view, shooter, w), 0.0), 1.0)
-    exits, suit = exit_cards(view), scratch_suit()
+    exits, suit = counting.exit_cards(view), counting.scratch_suit()
     best_card, best_score = 0, -np.inf
     while candidates:
-        which = suit_of(lowest(candidates))
-        cards, candidates = candidates & suit_cards(which), candidates & ~suit_cards(which)
-        count_suit(view, holdings, which, w.care.thorough, suit)
+        which = deck.suit_of(lowest(candidates))
+        cards = candidates & deck.suit_cards(which)
+        candidates ^= cards
+        counting.count_suit(view, holdings, which, w.care.thorough, suit)
         while cards:
-            card, cards = lowest(cards), without_lowest(cards)
-            if shooting:
+            card, cards = lowest(cards), deck.without_lowest(cards)
+            if for_moon:
                 score = _moon_score(view, suit, card, exits, w)
             else:
                 score = _points_score(view, suit, card, exits, w)
@@ -108,16 +71,17 @@ def choose_as_advanced(view: SeatView, w: Weights, moon_bias: float) -> int:
 
 @helper
 def _prospect(view: SeatView, w: Weights) -> float:
-    return moon_prospect(view, w.moon) + (moon_outlook(view, w.outlook) if w.care.thorough else 0.0)
+    outlook = shooting.moon_outlook(view, w.outlook) if w.care.thorough else 0.0
+    return shooting.moon_prospect(view, w.moon) + outlook
 
 
 @helper
 def _moon_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
-    score = shooting_score(view, suit, card, w.shoot)
+    score = shooting.shooting_score(view, suit, card, w.shoot)
     if w.care.thorough:
-        timing = for_move(view, w.lead_timing, w.follow_timing, w.discard_timing)
-        shape = for_move(view, w.lead_run, w.follow_run, w.discard_run)
-        score += timing_score(view, suit, card, timing)
+        timing = reading.for_move(view, w.lead_timing, w.follow_timing, w.discard_timing)
+        shape = reading.for_move(view, w.lead_run, w.follow_run, w.discard_run)
+        score += shooting.timing_score(view, suit, card, timing)
         score += shape_score(view, suit, card, exits, shape)
     return score
 
@@ -126,7 +90,7 @@ def _moon_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -
 def _defence_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
     score = stopping_score(view, suit, card, shooter, w.stop)
     if w.care.thorough:
-        guard = for_move(view, w.lead_guard, w.follow_guard, w.discard_guard)
+        guard = reading.for_move(view, w.lead_guard, w.follow_guard, w.discard_guard)
         score += guarding_score(view, suit, card, shooter, guard)
     return score
 
@@ -135,7 +99,7 @@ def _defence_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weigh
 def _points_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
     score = _evading_score(view, suit, card, exits, w)
     if w.care.thorough:
-        shape = for_move(view, w.lead_shape, w.follow_shape, w.discard_shape)
+        shape = reading.for_move(view, w.lead_shape, w.follow_shape, w.discard_shape)
         score += shape_score(view, suit, card, exits, shape)
     return score
 
@@ -145,23 +109,23 @@ def _contenders(view: SeatView, holdings: Three, shooter: int, w: Weights) -> in
     """The cards to choose among. Only to stop a moon may a thorough bot lead into sure points."""
     if not w.thorough or (moon_stage(view) == NO_MOON and view.trick):
         return _without_low_ducks(view)
-    cards = distinct_cards(view)  # to keep a stopper, it may have to shed a lower card
+    cards = counting.distinct_cards(view)  # to keep a stopper, it may have to shed a lower card
     if view.trick or shooter != NOBODY:
         return cards
-    return cards & ~costly_leads(view, holdings) or cards
+    return cards & ~counting.costly_leads(view, holdings) or cards
 
 
 @helper
 def _without_low_ducks(view: SeatView) -> int:
     """Of a suit's cards that cannot take the trick, only the highest is worth shedding."""
-    cards = distinct_cards(view)
+    cards = counting.distinct_cards(view)
     if not view.trick:
         return cards
-    losers = cards & ~(above(view.winning_card) | QUEEN_OF_SPADES | bonus_jack(view))
+    losers = cards & ~(deck.above(view.winning_card) | QUEEN_OF_SPADES | reading.bonus_jack(view))
     kept = cards ^ losers
     for which in range(SUITS):
-        kept |= top_card(losers & suit_cards(which))
-    return kept | top_card(losers & HEARTS & ~kept)  # the top heart may be needed as a stopper
+        kept |= deck.top_card(losers & deck.suit_cards(which))
+    return kept | deck.top_card(losers & HEARTS & ~kept)  # the top heart may be needed as a stopper
 
 
 @helper
@@ -169,9 +133,9 @@ def _evading_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights
     score = habit_score(view, card, w)
     if view.is_match:
         score += match_score(view, card, w.match)
-    if (view.trick | 1 << card) & bonus_jack(view):
-        score += w.jack.hold * chance_to_hold(view, suit, card)
-    if is_discarding(view):
+    if (view.trick | 1 << card) & reading.bonus_jack(view):
+        score += w.jack.hold * counting.chance_to_hold(view, suit, card)
+    if reading.is_discarding(view):
         return score + _relief(view, suit, card, exits, w.discard_relief)
     if view.trick:
         score += _relief(view, suit, card, exits, w.follow_relief)
@@ -183,16 +147,17 @@ def _evading_score(view: SeatView, suit: Suit, card: int, exits: int, w: Weights
 @helper
 def _risk(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> float:
     """What this trick may cost, in points and in being left on lead."""
-    takes, trick = chance_to_take(view, suit, card), view.trick | 1 << card
+    takes, trick = counting.chance_to_take(view, suit, card), view.trick | 1 << card
     if not takes:
         return 0.0
-    queen_loose = queen_is_out(view) or view.hand & ~trick & QUEEN_OF_SPADES != 0
+    queen_loose = reading.queen_is_out(view) or view.hand & ~trick & QUEEN_OF_SPADES != 0
     stuck = PER_CARD[1 + popcount(exits & ~trick)] * (popcount(view.hand) > 1)
     hearts_left = popcount((unseen_cards(view) | view.hand) & HEARTS) / RANKS
     cost = w.take + w.late * view.play_count / CARDS
-    cost += w.hearts * popcount(trick & HEARTS) + w.hearts_to_come * hearts_to_come(view, suit)
+    to_come = counting.hearts_to_come(view, suit)
+    cost += w.hearts * popcount(trick & HEARTS) + w.hearts_to_come * to_come
     cost += w.queen * (trick & QUEEN_OF_SPADES != 0)
-    cost += w.queen_to_come * chance_of_queen(view, suit, card)
+    cost += w.queen_to_come * counting.chance_of_queen(view, suit, card)
     cost += stuck**2 * (w.stuck * hearts_left + w.stuck_with_queen * queen_loose)
     cost += w.lead_while_exposed * _spades_exposed(view)
     return takes * cost
@@ -205,14 +170,14 @@ def _relief(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> fl
     if not suit.rivals:
         return w.dead_suit
     guards = popcount(suit.own & bit - 1)
-    danger = standing(suit, card)
+    danger = counting.standing(suit, card)
     score = danger * (w.danger + w.unguarded * PER_CARD[1 + guards] + w.top * danger)
-    score += w.weak_suit * standing(suit, lowest(suit.own))
+    score += w.weak_suit * counting.standing(suit, lowest(suit.own))
     score += w.heart_danger * danger * (bit & HEARTS != 0)
-    score += w.danger_of_queen * danger * (queen_is_out(view) and bit & LOW_SPADES == 0)
+    score += w.danger_of_queen * danger * (reading.queen_is_out(view) and bit & LOW_SPADES == 0)
     score += w.few_rivals * PER_CARD[popcount(suit.rivals)]
     if guards == 0 and length > 1:
-        score += w.last_guard * (standing(suit, lowest(suit.own ^ bit)) - danger)
+        score += w.last_guard * (counting.standing(suit, lowest(suit.own ^ bit)) - danger)
     if exits & bit:
         score += w.last_exit * PER_CARD[popcount(exits)]
     if not bit & SPADES:
@@ -225,8 +190,9 @@ def _relief(view: SeatView, suit: Suit, card: int, exits: int, w: Weights) -> fl
 @helper
 def _attack(view: SeatView, suit: Suit, card: int, w: Weights) -> float:
     """What a lead that loses may do to the seat that takes it."""
-    loses = 1 - chance_to_take(view, suit, card)
-    score = w.draw_hearts * hearts_to_come(view, suit) + w.draw_queen * suit.queen_discarded
+    loses = 1 - counting.chance_to_take(view, suit, card)
+    score = w.draw_hearts * counting.hearts_to_come(view, suit)
+    score += w.draw_queen * suit.queen_discarded
     if suit.rivals & QUEEN_OF_SPADES:
         score += w.squeeze_queen * PER_CARD[popcount(suit.rivals)]
         score += w.spades_to_spare * popcount(suit.own & LOW_SPADES) / SUITS

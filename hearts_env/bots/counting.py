@@ -5,20 +5,8 @@ from hearts_env.bots.reading import bonus_jack, overtakes, queen_is_out
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import highest, popcount, scratch
 from hearts_env.compiler.memory import Float, Int64, dtype_of
-from hearts_env.engine.cards import (
-    DECK,
-    DIAMONDS,
-    HEARTS,
-    PENALTY_CARDS,
-    QUEEN_OF_SPADES,
-    SEATS,
-    SPADES,
-    SUITS,
-    TWOS,
-    suit_cards,
-    top_card,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import SEATS, SUITS
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.sampling import Three
 from hearts_env.engine.scoring import moon_cards
@@ -62,18 +50,18 @@ def losers(own: int, rivals: int) -> float:
 
 @helper
 def count_suit(view: SeatView, holdings: Three, which: int, thorough: float, suit: Suit) -> None:
-    cards = suit_cards(which)
+    cards = deck.suit_cards(which)
     suit.own, suit.rivals = view.hand & cards, unseen_cards(view) & cards
     suit.losers = losers(suit.own, suit.rivals) if thorough else 0.0
     suit.holders = _seats_with(holdings, cards)
-    queen_share = PER_CARD[_seats_with(holdings, QUEEN_OF_SPADES)]
+    queen_share = PER_CARD[_seats_with(holdings, deck.QUEEN_OF_SPADES)]
     behind = 0
     discards = queen_behind = queen_discarded = 0.0
     for place in range(len(holdings) - trick_size(view)):
         possible = holdings[place]
         unknown = possible & cards & view.passed == 0  # with a card that we passed, it is not void
         void = unknown * VOID[suit.holders, popcount(possible & cards)]
-        queen = queen_share * (possible & QUEEN_OF_SPADES != 0)
+        queen = queen_share * (possible & deck.QUEEN_OF_SPADES != 0)
         behind += possible & cards != 0
         discards += void
         queen_behind += queen
@@ -106,12 +94,12 @@ def gap_below(suit: Suit, card: int) -> float:
 @helper
 def is_suits_best(suit: Suit, card: int) -> bool:
     """Whether the hand has no card that beats more of the unseen ones."""
-    return (suit.rivals & top_card(suit.own) - 1) >> card == 0
+    return (suit.rivals & deck.top_card(suit.own) - 1) >> card == 0
 
 
 @helper
 def controls_hearts(view: SeatView) -> bool:
-    return view.hand & HEARTS > unseen_cards(view) & HEARTS
+    return view.hand & deck.HEARTS > unseen_cards(view) & deck.HEARTS
 
 
 @helper
@@ -119,7 +107,7 @@ def top_cards(view: SeatView) -> int:
     """The cards in the hand that no unseen card can beat."""
     tops = 0
     for which in range(SUITS):
-        cards = suit_cards(which)
+        cards = deck.suit_cards(which)
         tops |= cards & -(1 << highest(unseen_cards(view) & cards) + 1)
     return view.hand & tops
 
@@ -146,26 +134,26 @@ def chance_of_queen(view: SeatView, suit: Suit, card: int) -> float:
     """The chance that another seat adds Q♠ to the trick while this card is taking it."""
     if not queen_is_out(view):
         return 0.0
-    if suit.rivals & QUEEN_OF_SPADES:
-        return suit.queen_behind if 1 << card > QUEEN_OF_SPADES else 0.0
+    if suit.rivals & deck.QUEEN_OF_SPADES:
+        return suit.queen_behind if 1 << card > deck.QUEEN_OF_SPADES else 0.0
     return suit.queen_discarded
 
 
 @helper
 def hearts_to_come(view: SeatView, suit: Suit) -> float:
     """The hearts that the seats behind can be expected to add to the trick."""
-    if suit.own & HEARTS:
+    if suit.own & deck.HEARTS:
         return min(suit.behind, popcount(suit.rivals))
-    return suit.discards if unseen_cards(view) & HEARTS else 0.0
+    return suit.discards if unseen_cards(view) & deck.HEARTS else 0.0
 
 
 @helper
 def distinct_cards(view: SeatView) -> int:
     """The legal cards. Of cards that play alike, since all between have gone, only the lowest."""
-    plain = view.legal & ~(moon_cards(view) & ~HEARTS | bonus_jack(view))
-    gaps = view.gone & ~view.trick & ~TWOS
+    plain = view.legal & ~(moon_cards(view) & ~deck.HEARTS | bonus_jack(view))
+    gaps = view.gone & ~view.trick & ~deck.TWOS
     # The sum carries each card's bit up through the gap above it, onto the next card still in play.
-    return view.legal & ~((plain << 1) + gaps & plain & ~TWOS)
+    return view.legal & ~((plain << 1) + gaps & plain & ~deck.TWOS)
 
 
 @helper
@@ -173,18 +161,18 @@ def exit_cards(view: SeatView) -> int:
     """The cards that, if led, all but force another seat to take the trick."""
     exits = 0
     for which in range(SUITS):
-        rivals = unseen_cards(view) & suit_cards(which)
+        rivals = unseen_cards(view) & deck.suit_cards(which)
         if popcount(rivals) >= SEATS:  # one lower card does not let three seats duck
-            rivals = without_lowest(rivals)
+            rivals = deck.without_lowest(rivals)
         if rivals:
-            exits |= view.hand & suit_cards(which) & (rivals & -rivals) - 1
-    return exits & ~QUEEN_OF_SPADES
+            exits |= view.hand & deck.suit_cards(which) & (rivals & -rivals) - 1
+    return exits & ~deck.QUEEN_OF_SPADES
 
 
 @large_helper
 def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
     """Whether some deal gives every other seat a card without points, by Hall's theorem."""
-    asks = ((0, 0), (~PENALTY_CARDS, 1), (DECK, held))
+    asks = ((0, 0), (~deck.PENALTY_CARDS, 1), (deck.DECK, held))
     for left, from_left in asks:
         for across, from_across in asks:
             for right, from_right in asks:
@@ -197,8 +185,9 @@ def _each_may_have_a_clean_card(holdings: Three, held: int) -> bool:
 @helper
 def costly_leads(view: SeatView, holdings: Three) -> int:
     """The cards that, if led, are sure to take the trick with a heart or Q♠ in it."""
-    winners = top_cards(view) & ~(DIAMONDS * view.jd_bonus)
-    if winners & ~PENALTY_CARDS and not _each_may_have_a_clean_card(holdings, popcount(view.hand)):
+    winners = top_cards(view) & ~(deck.DIAMONDS * view.jd_bonus)
+    hand_size = popcount(view.hand)
+    if winners & ~deck.PENALTY_CARDS and not _each_may_have_a_clean_card(holdings, hand_size):
         return winners
-    queen_falls = unseen_cards(view) & SPADES == QUEEN_OF_SPADES
-    return winners & (PENALTY_CARDS | SPADES * queen_falls)
+    queen_falls = unseen_cards(view) & deck.SPADES == deck.QUEEN_OF_SPADES
+    return winners & (deck.PENALTY_CARDS | deck.SPADES * queen_falls)

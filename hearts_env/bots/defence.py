@@ -1,26 +1,8 @@
 """Noticing a seat that is shooting the moon, and stopping it."""
 
-from hearts_env.bots.counting import (
-    Suit,
-    chance_to_hold,
-    chance_to_take,
-    controls_hearts,
-    gap_below,
-    hearts_to_come,
-    is_suits_best,
-    standing,
-    top_cards,
-)
+from hearts_env.bots import counting, reading
+from hearts_env.bots.counting import Suit
 from hearts_env.bots.odds import FEW
-from hearts_env.bots.reading import (
-    HONOURS,
-    LOW_CARDS,
-    height,
-    is_discarding,
-    is_last,
-    queen_is_out,
-    share_of_hand,
-)
 from hearts_env.bots.weights import Weights
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount
@@ -73,7 +55,7 @@ def _points_alarm(view: SeatView, seat: int, w: Weights) -> float:
     alarm += w.own_hearts_taken * (view.played[seat] & taken & HEARTS != 0)
     lead = view.play_count - trick_size(view)
     if view.trick and view.play_seats[lead] == seat:
-        alarm += w.leading + w.leading_high * height(view.play_cards[lead])
+        alarm += w.leading + w.leading_high * reading.height(view.play_cards[lead])
     return alarm
 
 
@@ -81,12 +63,12 @@ def _points_alarm(view: SeatView, seat: int, w: Weights) -> float:
 def _suspicion(view: SeatView, seat: int, w: Weights) -> float:
     """What the seat's plays and its pass give away. A shooter sheds low cards, and no hearts."""
     played, taken = view.played[seat], view.taken[seat]
-    alarm = w.low_cards_shed * popcount(played & ~taken & LOW_CARDS)
-    alarm += w.high_hearts * popcount(played & HEARTS & HONOURS)
-    alarm += w.low_hearts * popcount(played & HEARTS & LOW_CARDS)
+    alarm = w.low_cards_shed * popcount(played & ~taken & reading.LOW_CARDS)
+    alarm += w.high_hearts * popcount(played & HEARTS & reading.HONOURS)
+    alarm += w.low_hearts * popcount(played & HEARTS & reading.LOW_CARDS)
     alarm += w.out_of_hearts * (may_hold(view, seat) & HEARTS == 0)
     if seat_after(seat, view.direction) == view.seat:
-        alarm += w.passed + w.passed_low * popcount(view.received & LOW_CARDS)
+        alarm += w.passed + w.passed_low * popcount(view.received & reading.LOW_CARDS)
     alarm += w.taking_trick * _is_taking(view, seat) + w.yet_to_play * _is_to_come(view, seat)
     return alarm + w.first_hearts * FEW[popcount(taken & HEARTS)]
 
@@ -97,10 +79,10 @@ def _worry(view: SeatView, w: Weights) -> float:
     hearts, unseen = view.hand & HEARTS, unseen_cards(view)
     alarm = w.hearts_held * FEW[popcount(hearts)] + w.hearts_out * popcount(unseen & HEARTS) / RANKS
     alarm += w.best_heart_beaten * FEW[popcount((unseen & HEARTS) >> highest(hearts | 1))]
-    alarm += w.top_cards * share_of_hand(view, top_cards(view))
-    alarm += w.honours_out * share_of_hand(view, unseen & HONOURS)
+    alarm += w.top_cards * reading.share_of_hand(view, counting.top_cards(view))
+    alarm += w.honours_out * reading.share_of_hand(view, unseen & reading.HONOURS)
     alarm += w.points_in_trick * (view.trick & PENALTY_CARDS != 0) + w.on_lead * (view.trick == 0)
-    return alarm + w.hold_hand * (view.direction == HOLD) + w.queen_out * queen_is_out(view)
+    return alarm + w.hold_hand * (view.direction == HOLD) + w.queen_out * reading.queen_is_out(view)
 
 
 @helper
@@ -118,16 +100,17 @@ def stopping_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weigh
     """What a card is worth if a moon is surely under way."""
     bit = 1 << card
     shooter_loses = view.trick != 0 and shooter != NOBODY and view.winning_seat != shooter
-    spoiled = shooter_loses and (is_last(view) or not _is_to_come(view, shooter))
+    spoiled = shooter_loses and (reading.is_last(view) or not _is_to_come(view, shooter))
     if spoiled and view.trick & PENALTY_CARDS:
         return 0.0
-    if is_discarding(view):
+    if reading.is_discarding(view):
         if bit & PENALTY_CARDS and spoiled:
             return w.split_points + w.split_low * (card == lowest(suit.own))
         fed = w.feed_heart * (bit & HEARTS != 0) + w.feed_queen * (bit == QUEEN_OF_SPADES)
         return fed + _stopper_cost(suit, card, w)
-    points = 1.0 if (view.trick | bit) & PENALTY_CARDS else min(hearts_to_come(view, suit), 1.0)
-    stops = points * chance_to_hold(view, suit, card)
+    has_points = (view.trick | bit) & PENALTY_CARDS
+    points = 1.0 if has_points else min(counting.hearts_to_come(view, suit), 1.0)
+    stops = points * counting.chance_to_hold(view, suit, card)
     score = stops * (w.take_queen if (view.trick | bit) & QUEEN_OF_SPADES else w.take_heart)
     score += w.lead_heart * (view.trick == 0 and bit & HEARTS != 0)
     return score + (1 - stops) * _stopper_cost(suit, card, w)
@@ -139,24 +122,24 @@ def _stopper_cost(suit: Suit, card: int, w: Weights) -> float:
     best = highest(suit.own)
     if card == best:
         weight = w.spend_heart_stopper if 1 << card & HEARTS else w.spend_stopper
-        return weight * standing(suit, best)
+        return weight * counting.standing(suit, best)
     needed = suit.rivals > suit.own and popcount(suit.own) <= popcount(suit.rivals >> best) + 1
-    return w.spend_stoppers_guard * standing(suit, best) * needed
+    return w.spend_stoppers_guard * counting.standing(suit, best) * needed
 
 
 @large_helper
 def guarding_score(view: SeatView, suit: Suit, card: int, shooter: int, w: Weights) -> float:
     """Also under a moon: which stoppers to keep, and when to take a trick from the shooter."""
-    bit, best = 1 << card, is_suits_best(suit, card)
+    bit, best = 1 << card, counting.is_suits_best(suit, card)
     taking = _is_taking(view, shooter)
     may_take = (shooter != NOBODY) & (taking | _is_to_come(view, shooter))
-    score = (w.best_under_shooter * may_take + w.best_when_last * is_last(view)) * best
-    score += (w.top + w.top_alone * gap_below(suit, card)) * (suit.rivals < bit)
+    score = (w.best_under_shooter * may_take + w.best_when_last * reading.is_last(view)) * best
+    score += (w.top + w.top_alone * counting.gap_below(suit, card)) * (suit.rivals < bit)
     high = w.high + w.high_past_voids * (SEATS - 1 - suit.holders)
-    score += (high + w.high_with_losers * suit.losers) * standing(suit, card)
-    heart = w.heart + w.heart_draws * hearts_to_come(view, suit)
-    heart += w.heart_with_top_heart * controls_hearts(view)
+    score += (high + w.high_with_losers * suit.losers) * counting.standing(suit, card)
+    heart = w.heart + w.heart_draws * counting.hearts_to_come(view, suit)
+    heart += w.heart_with_top_heart * counting.controls_hearts(view)
     heart += w.heart_on_queen * (view.trick & QUEEN_OF_SPADES != 0)
     score += heart * (bit & HEARTS != 0)
     take = w.take + w.take_from_shooter * taking + w.take_with_best * best
-    return score + take * chance_to_take(view, suit, card)
+    return score + take * counting.chance_to_take(view, suit, card)

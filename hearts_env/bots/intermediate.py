@@ -20,19 +20,8 @@ from hearts_env.bots.weights import WEIGHTS, Weights
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount
 from hearts_env.compiler.linking import linked
-from hearts_env.engine.cards import (
-    CARDS,
-    HEARTS,
-    PENALTY_CARDS,
-    QUEEN_OF_SPADES,
-    SEATS,
-    SPADES,
-    THREE,
-    below,
-    rank_of,
-    suit_mates,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.state import PASSING, VIEW, SeatView
 
 EARLY_PLAYS = 3 * SEATS  # in the first three tricks nearly everyone can follow suit
@@ -45,7 +34,7 @@ def choose_as_intermediate(view: SeatView, w: Weights) -> int:
     best_card, best_score = 0, -np.inf
     cards = view.legal
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
+        card, cards = lowest(cards), deck.without_lowest(cards)
         score = habit_score(view, card, w)
         if score > best_score:
             best_card, best_score = card, score
@@ -64,14 +53,14 @@ def habit_score(view: SeatView, card: int, w: Weights) -> float:
 
 @helper
 def _lead_score(view: SeatView, card: int, w: Weights) -> float:
-    bit, length = 1 << card, popcount(view.hand & suit_mates(card))
-    holds_queen = view.hand & QUEEN_OF_SPADES != 0
+    bit, length = 1 << card, popcount(view.hand & deck.suit_mates(card))
+    holds_queen = view.hand & deck.QUEEN_OF_SPADES != 0
     score = w.height * height(card) + w.short_suit / length
-    if bit & HEARTS:
-        score += w.low_heart * (rank_of(card) <= THREE)
+    if bit & deck.HEARTS:
+        score += w.low_heart * (deck.rank_of(card) <= deck.THREE)
         return score + w.heart + w.high_heart * height(card)
-    if bit & SPADES and not view.gone & QUEEN_OF_SPADES:
-        if bit & QUEEN_OF_SPADES:
+    if bit & deck.SPADES and not view.gone & deck.QUEEN_OF_SPADES:
+        if bit & deck.QUEEN_OF_SPADES:
             return score + w.queen
         if holds_queen:
             return score + w.spade_with_queen
@@ -88,34 +77,34 @@ def _lead_score(view: SeatView, card: int, w: Weights) -> float:
 def _follow_score(view: SeatView, card: int, w: Weights) -> float:
     bit = 1 << card
     if not overtakes(view, card):
-        return w.duck_high * height(card) + w.drop_queen * (bit & QUEEN_OF_SPADES != 0)
-    if (view.trick | bit) & QUEEN_OF_SPADES:
-        return w.win_queen + w.queen_herself * (bit & QUEEN_OF_SPADES != 0) + height(card)
+        return w.duck_high * height(card) + w.drop_queen * (bit & deck.QUEEN_OF_SPADES != 0)
+    if (view.trick | bit) & deck.QUEEN_OF_SPADES:
+        return w.win_queen + w.queen_herself * (bit & deck.QUEEN_OF_SPADES != 0) + height(card)
     safe = is_last(view) or view.play_count < SEATS
-    score = w.win_hearts * popcount((view.trick | bit) & HEARTS)
+    score = w.win_hearts * popcount((view.trick | bit) & deck.HEARTS)
     if bit & HIGH_SPADES and queen_is_out(view):
         score += w.shed_honour if safe else w.honour_into_queen
-    if safe and not view.trick & PENALTY_CARDS:
+    if safe and not view.trick & deck.PENALTY_CARDS:
         return score + w.win_clean + w.shed_high * height(card)
-    if not view.legal & below(view.winning_card):
-        score += (w.high_anyway if safe or not bit & HEARTS else w.high_heart) * height(card)
+    if not view.legal & deck.below(view.winning_card):
+        score += (w.high_anyway if safe or not bit & deck.HEARTS else w.high_heart) * height(card)
     if safe:
         return score + w.shed_high * height(card)
-    risk = view.play_count / CARDS + queen_is_out(view) * (bit & SPADES == 0) * w.queen_out
+    risk = view.play_count / CARDS + queen_is_out(view) * (bit & deck.SPADES == 0) * w.queen_out
     return score + w.overtake + w.overtake_high * height(card) + w.risk * risk * height(card)
 
 
 @helper
 def _discard_score(view: SeatView, card: int, w: Weights) -> float:
     bit = 1 << card
-    score = w.height * height(card) + w.short_suit / popcount(view.hand & suit_mates(card))
-    if bit & HEARTS:
+    score = w.height * height(card) + w.short_suit / popcount(view.hand & deck.suit_mates(card))
+    if bit & deck.HEARTS:
         return score + w.heart + w.high_heart * height(card)
-    if bit & QUEEN_OF_SPADES:
+    if bit & deck.QUEEN_OF_SPADES:
         return score + w.queen
     if bit & HIGH_SPADES and queen_is_out(view):
         return score + w.honour
-    if bit & LOW_SPADES and not view.gone & QUEEN_OF_SPADES:
+    if bit & LOW_SPADES and not view.gone & deck.QUEEN_OF_SPADES:
         return score + w.spade_guard
     return score
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from hearts_env.bots.advanced import choose_as_advanced
 from hearts_env.bots.beginner import choose_as_beginner
 from hearts_env.bots.intermediate import choose_as_intermediate
-from hearts_env.bots.stages import STAGES, stage_of
-from hearts_env.bots.weights import WEIGHTS, weights_of
+from hearts_env.bots.weights import STAGES, WEIGHTS, stage_of, weights_of
 from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.linking import link

@@ -10,25 +10,11 @@ from hearts_env.bots.weights import Weights
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import highest, lowest, popcount, scratch
 from hearts_env.compiler.memory import dtype_of
-from hearts_env.engine.cards import (
-    ACE,
-    CLUB,
-    DIAMOND,
-    DIAMONDS,
-    HEART,
-    JACK_OF_DIAMONDS,
-    PASS_SIZE,
-    QUEEN_OF_SPADES,
-    SPADE,
-    SUITS,
-    TWO_OF_CLUBS,
-    suit_cards,
-    top_card,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import PASS_SIZE, SUITS
 from hearts_env.engine.state import SeatView
 
-HIGH_DIAMONDS = DIAMONDS & -(JACK_OF_DIAMONDS << 1)
+HIGH_DIAMONDS = deck.DIAMONDS & -(deck.JACK_OF_DIAMONDS << 1)
 
 
 class Options:
@@ -51,19 +37,19 @@ def plan_pass(view: SeatView, w: Weights) -> int:
     """The cards still to pass, chosen to leave the safest hand."""
     options = scratch_options()
     for suit in range(SUITS):
-        held = view.hand & suit_cards(suit)
-        top = top_card(held)
+        held = view.hand & deck.suit_cards(suit)
+        top = deck.top_card(held)
         options.cards[suit, 0], options.worth[suit, 0] = 0, _worth(view, suit, held, w)
         from_top = under_top = 0
         for given in range(1, picks_left(view) + 1):
             options.worth[suit, given] = -np.inf
             if given <= popcount(held):
-                from_top |= top_card(held ^ from_top)
+                from_top |= deck.top_card(held ^ from_top)
                 options.cards[suit, given] = from_top
                 options.worth[suit, given] = _worth(view, suit, held ^ from_top, w)
-            if given < popcount(held) and (suit >= HEART or held & bonus_jack(view)):
+            if given < popcount(held) and (suit >= deck.HEART or held & bonus_jack(view)):
                 # The top card may be a stopper, a cover for Q♠, or J♦ itself.
-                under_top |= top_card(held ^ top ^ under_top)
+                under_top |= deck.top_card(held ^ top ^ under_top)
                 worth = _worth(view, suit, held ^ under_top, w)
                 if worth > options.worth[suit, given]:
                     options.cards[suit, given], options.worth[suit, given] = under_top, worth
@@ -89,16 +75,16 @@ def best_mix(options: Options, picks: int) -> tuple[int, float]:
 
 @helper
 def _worth(view: SeatView, suit: int, kept: int, w: Weights) -> float:
-    if suit == SPADE:
+    if suit == deck.SPADE:
         return _spades_worth(view, kept, w.keep_spades)
-    if suit == HEART:
+    if suit == deck.HEART:
         return _guarded_worth(kept, w.keep_hearts) + _spoiler_worth(view, kept, w.keep_hearts)
     worth = _guarded_worth(kept, w.keep_minor)
-    if suit == CLUB:
+    if suit == deck.CLUB:
         worth += w.keep_minor.a_club * (kept != 0)  # the first trick is a free discard
-        worth += w.keep_minor.two_of_clubs * (kept & TWO_OF_CLUBS != 0)
-    if suit == DIAMOND and view.jd_bonus:
-        worth += w.jack.keep * (kept & JACK_OF_DIAMONDS != 0)
+        worth += w.keep_minor.two_of_clubs * (kept & deck.TWO_OF_CLUBS != 0)
+    if suit == deck.DIAMOND and view.jd_bonus:
+        worth += w.jack.keep * (kept & deck.JACK_OF_DIAMONDS != 0)
         worth += w.jack.keep_catcher * popcount(kept & HIGH_DIAMONDS)
     return worth
 
@@ -108,17 +94,17 @@ def _guarded_worth(kept: int, w: Weights) -> float:
     """A card is a danger in so far as it is high and has few lower ones to guard it."""
     worth = w.length[min(popcount(kept), len(w.length) - 1)]
     for guards in range(popcount(kept)):
-        exposure = height(lowest(kept)) - guards / ACE
+        exposure = height(lowest(kept)) - guards / deck.ACE
         place = min(guards, len(w.exposure) - 1)
         worth += exposure * (w.exposure[place] + exposure * w.high_exposure[place])
-        kept = without_lowest(kept)
+        kept = deck.without_lowest(kept)
     return worth
 
 
 @helper
 def _spoiler_worth(view: SeatView, kept: int, w: Weights) -> float:
     """A receiver can hardly shoot the moon with a heart that the passer can beat."""
-    given = (view.hand | view.passed) & suit_cards(HEART) & ~kept
+    given = (view.hand | view.passed) & deck.suit_cards(deck.HEART) & ~kept
     if not kept:
         return 0.0
     return w.spoiler * (lowest(given) < highest(kept)) + w.stopper * height(highest(kept)) ** 2
@@ -128,11 +114,11 @@ def _spoiler_worth(view: SeatView, kept: int, w: Weights) -> float:
 def _spades_worth(view: SeatView, kept: int, w: Weights) -> float:
     guards = popcount(kept & LOW_SPADES)
     worth = w.guard * guards
-    if kept & QUEEN_OF_SPADES:
+    if kept & deck.QUEEN_OF_SPADES:
         return worth + w.queen[min(popcount(kept) - 1, len(w.queen) - 1)]
     if kept & HIGH_SPADES:
         worth += w.honour[min(guards, len(w.honour) - 1)]
         worth += w.second_honour * (popcount(kept & HIGH_SPADES) - 1)
-    if (view.hand | view.passed) & QUEEN_OF_SPADES:
+    if (view.hand | view.passed) & deck.QUEEN_OF_SPADES:
         worth += w.queen_passed[view.direction - 1]
     return worth

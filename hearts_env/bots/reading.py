@@ -4,34 +4,22 @@ from hearts_env.bots.odds import PER_CARD
 from hearts_env.bots.weights import Weights
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import popcount
-from hearts_env.engine.cards import (
-    ACE,
-    JACK_OF_DIAMONDS,
-    KING,
-    QUEEN,
-    QUEEN_OF_SPADES,
-    SEATS,
-    SEVEN,
-    SPADES,
-    TWOS,
-    above,
-    rank_of,
-    suit_mates,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import SEATS
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.state import SeatView
 
-HIGH_SPADES = SPADES & -(QUEEN_OF_SPADES << 1)
-LOW_SPADES = SPADES & QUEEN_OF_SPADES - 1
-HONOURS = TWOS << QUEEN | TWOS << KING | TWOS << ACE
-LOW_CARDS = (TWOS << SEVEN) - TWOS  # two to six
-_PER_RANK = 1 / ACE
+HIGH_SPADES = deck.SPADES & -(deck.QUEEN_OF_SPADES << 1)
+LOW_SPADES = deck.SPADES & deck.QUEEN_OF_SPADES - 1
+HONOURS = deck.TWOS << deck.QUEEN | deck.TWOS << deck.KING | deck.TWOS << deck.ACE
+LOW_CARDS = (deck.TWOS << deck.SEVEN) - deck.TWOS  # two to six
+_PER_RANK = 1 / deck.ACE
 
 
 @helper
 def height(card: int) -> float:
     """0 for a two, up to 1 for an ace."""
-    return rank_of(card) * _PER_RANK
+    return deck.rank_of(card) * _PER_RANK
 
 
 @helper
@@ -41,25 +29,25 @@ def is_last(view: SeatView) -> bool:
 
 @helper
 def is_discarding(view: SeatView) -> bool:
-    return view.trick != 0 and view.hand & suit_mates(view.winning_card) == 0
+    return view.trick != 0 and view.hand & deck.suit_mates(view.winning_card) == 0
 
 
 @helper
 def overtakes(view: SeatView, card: int) -> bool:
     """Whether this card would be taking the trick, for now."""
-    return view.trick == 0 or 1 << card & above(view.winning_card) != 0
+    return view.trick == 0 or 1 << card & deck.above(view.winning_card) != 0
 
 
 @helper
 def queen_is_out(view: SeatView) -> bool:
     """Whether another seat still holds Q♠."""
-    return (view.hand | view.gone) & QUEEN_OF_SPADES == 0
+    return (view.hand | view.gone) & deck.QUEEN_OF_SPADES == 0
 
 
 @helper
 def bonus_jack(view: SeatView) -> int:
     """J♦ if the rules reward taking it, or else no card."""
-    return JACK_OF_DIAMONDS * view.jd_bonus
+    return deck.JACK_OF_DIAMONDS * view.jd_bonus
 
 
 @helper

@@ -10,9 +10,9 @@ import click
 import numpy as np
 
 from hearts_env.cli import options
-from hearts_env.cli.console import notice
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.common.errors import BadValue
+from hearts_env.common.notices import notice
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.state import NOBODY
 from hearts_env.game.cards import SEAT_NAMES

@@ -6,10 +6,6 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from hearts_env.common.notices import notice
-
-__all__ = ["notice", "progress_bar", "results"]
-
 results = Console(highlight=False)
 
 

@@ -83,11 +83,7 @@ def compare_command(first: str, second: str, as_json: bool, **settings: Any) -> 
 @click.command("round-robin")
 @click.argument("policies", nargs=-1, required=True)
 @duplicate_options(seats=2)
-@click.option(
-    "--heat-map",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Also draw the table into this picture file.",
-)
+@click.option("--heat-map", type=options.FILE_TO_WRITE, help="Also draw the table as this picture.")
 @click.option("--zero", metavar="POLICY", help="Rate this one 0. Otherwise the mean rating is 0.")
 @click.option(
     "--only",

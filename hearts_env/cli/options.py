@@ -11,6 +11,8 @@ from hearts_env.policies.names import FILE_OPTIONS
 from hearts_env.policies.registry import POLICIES
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE_TO_READ = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_TO_WRITE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 def parse_rules(

@@ -7,14 +7,15 @@ from pathlib import Path
 import click
 
 from hearts_env.cli import options
-from hearts_env.cli.console import notice, progress_bar
+from hearts_env.cli.console import progress_bar
+from hearts_env.common.notices import notice
 from hearts_env.game.rules import Rules
 from hearts_env.records.scanning import CUT, Fault, ValidHand, scan
 
 FAULTS_SHOWN = 20
 PROGRESS_STEP = 1000
 
-file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+file_argument = click.argument("file", type=options.FILE_TO_READ)
 judging_rules_option = click.option(
     "--rules",
     callback=options.parse_rules,

@@ -1,6 +1,5 @@
 """`hearts report`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,16 +8,13 @@ from hearts_env.arena import display
 from hearts_env.arena.report import documents, folder, protocol
 from hearts_env.arena.report.report import report
 from hearts_env.cli import options
-from hearts_env.cli.console import notice, progress_bar, results
+from hearts_env.cli.console import progress_bar, results
+from hearts_env.common.notices import notice
 
 
 @click.command("report", epilog=options.policies_help())
 @click.argument("policies", nargs=-1, required=True, metavar="POLICY...")
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="A folder for the report as JSON, Markdown, LaTeX and a figure.",
-)
+@click.option("--out", type=options.FOLDER, help="A folder for JSON, Markdown, LaTeX and a figure.")
 @click.option("--overwrite", is_flag=True, help="Write to --out even if it holds something else.")
 @click.option("--name", help="What the tables and the figure call the method.")
 @click.option("--add", multiple=True, metavar="POLICY", help="One more opponent, such as search.")

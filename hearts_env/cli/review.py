@@ -15,9 +15,10 @@ from hearts_env.arena.review.files import read_review, review_as_json
 from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge
 from hearts_env.arena.review.review import KINDS, Decision, Review, hands_of, review_hands, topics
 from hearts_env.cli import options
-from hearts_env.cli.console import notice, progress_bar, results
+from hearts_env.cli.console import progress_bar, results
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.common.files import write_atomically
+from hearts_env.common.notices import notice
 from hearts_env.engine.randomness import checked_seed
 from hearts_env.game.cards import SEAT_NAMES, spell
 from hearts_env.game.rules import Rules, describe_rules
@@ -82,11 +83,7 @@ def _may_replace(path: Path) -> bool:
 @click.option(
     "--worst", type=click.IntRange(0), default=10, show_default=True, help="Decisions to list."
 )
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Also save the review as JSON, for hearts replay --review.",
-)
+@click.option("--out", type=options.FILE_TO_WRITE, help="Also save it, for hearts replay --review.")
 @judging_rules_option
 @options.seed_option
 @options.json_option

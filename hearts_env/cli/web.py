@@ -13,9 +13,9 @@ import click
 
 from hearts_env.arena.review.files import read_review
 from hearts_env.cli import options
-from hearts_env.cli.console import notice
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.common.errors import BadValue, missing_extra
+from hearts_env.common.notices import notice
 from hearts_env.game.game import Game
 from hearts_env.game.rules import PRESETS, Rules
 from hearts_env.policies import make_policy
@@ -92,7 +92,7 @@ def play_command(
 @click.option(
     "--review",
     "review_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.FILE_TO_READ,
     help="Sort the hands by their cost in this file from hearts review --out.",
 )
 @judging_rules_option
@@ -115,7 +115,7 @@ def replay_command(
     offered = OfferedPolicies(policies, review.seed if review else 0)
     if SECRET in offered.given:
         raise BadValue("mixed is a level drawn by chance. Name one level to compare with.")
-    with HandStore(valid_hands(file, rules, collections.Counter())) as store:
+    with contextlib.closing(HandStore(valid_hands(file, rules, collections.Counter()))) as store:
         if not len(store):
             raise BadValue(f"{file} holds no valid hands.")
         app = server.replay_app(Replay(file.name, store, offered, review))

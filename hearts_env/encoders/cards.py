@@ -6,18 +6,10 @@ import numpy as np
 
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
+from hearts_env.encoders import position
 from hearts_env.encoders.cards_layout import HIGH_CARDS, LAYOUTS, LOW_CARDS, NUMBER_SCALE
 from hearts_env.encoders.layout import record_of
-from hearts_env.encoders.position import (
-    Position,
-    estimate_odds,
-    few,
-    holds,
-    holds_none,
-    read_position,
-    scratch_position,
-    weigh_match,
-)
+from hearts_env.encoders.position import Position, few, holds, holds_none
 from hearts_env.engine.cards import (
     CLUB,
     HAND_SIZE,
@@ -44,10 +36,10 @@ _clear = clearer(record_of(PARTS, np.float32), "table", "legal")
 
 @large_helper
 def write_cards(view: SeatView, out: Any) -> None:
-    p = scratch_position()
-    read_position(view, p)
-    weigh_match(p)
-    estimate_odds(view, p)
+    p = position.scratch_position()
+    position.read_position(view, p)
+    position.weigh_match(p)
+    position.estimate_odds(view, p)
     _clear(out)
     write_position(view, p, out)
 

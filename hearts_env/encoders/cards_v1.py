@@ -7,20 +7,11 @@ import numpy as np
 from hearts_env.belief.clues import LEARNED, OTHERS, Clues, scratch_clues, weigh_cards
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
+from hearts_env.encoders import position
 from hearts_env.encoders.cards import write_position
 from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.encoders.layout import record_of
-from hearts_env.encoders.position import (
-    TINY,
-    Position,
-    estimate_odds,
-    few,
-    holds,
-    holds_none,
-    read_position,
-    scratch_position,
-    weigh_match,
-)
+from hearts_env.encoders.position import TINY, Position, few, holds, holds_none
 from hearts_env.engine.cards import (
     DIAMOND,
     DIAMONDS,
@@ -50,12 +41,12 @@ _clear = clearer(record_of(PARTS, np.float32), "table", "legal")
 
 @large_helper
 def write_cards(view: SeatView, out: Any) -> None:
-    p = scratch_position()
-    read_position(view, p)
+    p = position.scratch_position()
+    position.read_position(view, p)
     _show_as_usual_match(view, p)
-    weigh_match(p)
+    position.weigh_match(p)
     if p.place == NOBODY:
-        estimate_odds(view, p)
+        position.estimate_odds(view, p)
     else:
         infer_odds(view, p)
     _clear(out)

@@ -8,27 +8,8 @@ from numpy.typing import NDArray
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import clearer, lowest, paste, popcount, select, unpack_bits
 from hearts_env.encoders.layout import Part, record_of
-from hearts_env.engine.cards import (
-    CARDS,
-    CLUBS,
-    DECK,
-    DIAMONDS,
-    HEARTS,
-    JACK_OF_DIAMONDS,
-    PASS_SIZE,
-    PENALTY_CARDS,
-    QUEEN_OF_SPADES,
-    RANKS,
-    SEATS,
-    SPADES,
-    SUITS,
-    above,
-    seat_after,
-    suit_cards,
-    suit_mates,
-    suits_among,
-    without_lowest,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, PASS_SIZE, RANKS, SEATS, SUITS, seat_after
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS, can_shoot
 from hearts_env.engine.state import DIRECTIONS, PASSING, SeatView
@@ -81,7 +62,7 @@ _THIRDS = (np.arange(SEATS) / OTHERS).astype(np.float32)
 _THIRTEENTHS = (np.arange(RANKS + 1) / RANKS).astype(np.float32)
 _ROW = 16  # longer than a suit needs, so that a shift finds the row
 _SHARES = (np.arange(1, _ROW + 1) / np.arange(1, RANKS + 1)[:, None]).astype(np.float32)
-_MATES = np.repeat([CLUBS, DIAMONDS, HEARTS, SPADES], RANKS)
+_MATES = np.repeat([deck.CLUBS, deck.DIAMONDS, deck.HEARTS, deck.SPADES], RANKS)
 _ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.float32)
 _SUIT_AND_RANK = np.zeros((NO_CARD + 1, SUITS + 1), np.float32)
 _SUIT_AND_RANK[:CARDS, :SUITS] = _ONE_HOT[np.arange(CARDS) // RANKS]
@@ -113,27 +94,27 @@ def _write_cards(view: SeatView, out: Any) -> None:
     received = view.received
     for place in range(PASS_SIZE):
         paste(_SUIT_AND_RANK[lowest(received)], out.received[place])
-        received = without_lowest(received)
+        received = deck.without_lowest(received)
 
 
 @helper
 def _write_strength(view: SeatView, out: Any) -> None:
-    cards = view.hand & select(view.trick != 0, above(view.winning_card), DECK)
+    cards = view.hand & select(view.trick != 0, deck.above(view.winning_card), deck.DECK)
     unseen = unseen_cards(view)
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
+        card, cards = lowest(cards), deck.without_lowest(cards)
         rivals = unseen & _MATES[card]
         out.strength[card] = _SHARES[popcount(rivals), popcount(rivals & (1 << card) - 1)]
 
 
 @helper
 def _write_suits(view: SeatView, out: Any) -> None:
-    paste(_VOIDS[suits_among(view.hand)], out.voids[0])
+    paste(_VOIDS[deck.suits_among(view.hand)], out.voids[0])
     _write_lengths(view.hand, out.hand_lengths)
     _write_lengths(unseen_cards(view), out.unseen_lengths)
     for other in range(OTHERS):
         seat = seat_after(view.seat, other + 1)
-        paste(_VOIDS[suits_among(~view.lacks[seat])], out.voids[other + 1])
+        paste(_VOIDS[deck.suits_among(~view.lacks[seat])], out.voids[other + 1])
         _write_lengths(view.played[seat], out.played_lengths[other])
 
 
@@ -144,10 +125,10 @@ def _write_trick(view: SeatView, out: Any) -> None:
     paste(winning, out.led_suit)
     out.winning_rank = winning[SUITS]
     _one_hot(led, seat_after(view.winning_seat, -view.seat), out.winning_seat)
-    out.trick_points[0] = _THIRDS[popcount(trick & HEARTS)]
-    out.trick_points[1] = _flag(trick & QUEEN_OF_SPADES != 0)
-    out.trick_points[2] = _flag(trick & JACK_OF_DIAMONDS * view.jd_bonus != 0)
-    out.discarding = _flag(led & (view.hand & suit_mates(view.winning_card) == 0))
+    out.trick_points[0] = _THIRDS[popcount(trick & deck.HEARTS)]
+    out.trick_points[1] = _flag(trick & deck.QUEEN_OF_SPADES != 0)
+    out.trick_points[2] = _flag(trick & deck.JACK_OF_DIAMONDS * view.jd_bonus != 0)
+    out.discarding = _flag(led & (view.hand & deck.suit_mates(view.winning_card) == 0))
 
 
 @helper
@@ -166,7 +147,7 @@ def _write_standing(view: SeatView, out: Any) -> None:
     for step in range(SEATS):
         seat = seat_after(view.seat, step)
         out.points[step] = _POINTS[view.points[seat] & len(_POINTS) - 1]
-        out.has_penalty[step] = _flag(view.taken[seat] & PENALTY_CARDS != 0)
+        out.has_penalty[step] = _flag(view.taken[seat] & deck.PENALTY_CARDS != 0)
         out.has_trick[step] = _flag(view.taken[seat] != 0)
         out.scores[step] = 0
         moon_threat |= (step > 0) & can_shoot(view, seat)
@@ -188,4 +169,4 @@ def _one_hot(applies: bool, index: int, out: NDArray) -> None:
 @helper
 def _write_lengths(cards: int, out: NDArray) -> None:
     for suit in range(SUITS):
-        out[suit] = _THIRTEENTHS[popcount(cards & suit_cards(suit))]
+        out[suit] = _THIRTEENTHS[popcount(cards & deck.suit_cards(suit))]

@@ -7,7 +7,6 @@ import numpy as np
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import clearer
 from hearts_env.encoders import compact
-from hearts_env.encoders.compact import write_compact
 from hearts_env.encoders.layout import Part, record_of
 from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, rank_of, seat_after, suit_of
 from hearts_env.engine.state import SeatView
@@ -26,7 +25,7 @@ _clear_plays = clearer(HISTORY, "plays", "plays")
 
 @helper
 def write_history(view: SeatView, out: Any) -> None:
-    write_compact(view, out)
+    compact.write_compact(view, out)
     _clear_plays(out)
     for play in range(view.play_count):
         card = view.play_cards[play]

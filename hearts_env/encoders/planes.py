@@ -8,22 +8,8 @@ from numpy.typing import NDArray
 from hearts_env.compiler.decorators import helper
 from hearts_env.compiler.intrinsics import fill, paste, popcount, select, unpack_bits_padded
 from hearts_env.encoders.layout import Part, size_of
-from hearts_env.engine.cards import (
-    ACES,
-    CARDS,
-    DECK,
-    PENALTY_CARDS,
-    RANKS,
-    SEATS,
-    SUITS,
-    TWOS,
-    above,
-    seat_after,
-    suit_cards,
-    suit_mates,
-    suit_of,
-    suits_among,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, RANKS, SEATS, SUITS, seat_after
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import JACK_POINTS, MOON_POINTS
 from hearts_env.engine.state import DIRECTIONS, PASSING, SeatView
@@ -72,7 +58,7 @@ _ONE_HOT = np.eye(SEATS + 1, SEATS, dtype=np.uint8)  # the last row stands for n
 @helper
 def write_planes(view: SeatView, out: Any) -> None:
     hand, unseen, seat = view.hand, unseen_cards(view), view.seat
-    contenders = hand & select(view.trick != 0, above(view.winning_card), DECK)
+    contenders = hand & select(view.trick != 0, deck.above(view.winning_card), deck.DECK)
     # In the order of the row, so that each one's padding is overwritten by the next.
     unpack_bits_padded(hand, out.hand)
     unpack_bits_padded(unseen, out.unseen)
@@ -81,12 +67,12 @@ def write_planes(view: SeatView, out: Any) -> None:
     for step in range(1, SEATS):
         unpack_bits_padded(view.played[seat_after(seat, step)], out.played[step - 1])
     unpack_bits_padded(_strengths(contenders, unseen), out.strength)
-    paste(_VOIDS[suits_among(hand)], out.voids[0])
+    paste(_VOIDS[deck.suits_among(hand)], out.voids[0])
     for step in range(1, SEATS):
-        paste(_VOIDS[suits_among(~view.lacks[seat_after(seat, step)])], out.voids[step])
+        paste(_VOIDS[deck.suits_among(~view.lacks[seat_after(seat, step)])], out.voids[step])
     for suit in range(SUITS):
-        out.hand_lengths[suit] = popcount(hand & suit_cards(suit))
-        out.unseen_lengths[suit] = popcount(unseen & suit_cards(suit))
+        out.hand_lengths[suit] = popcount(hand & deck.suit_cards(suit))
+        out.unseen_lengths[suit] = popcount(unseen & deck.suit_cards(suit))
     _write_trick(view, hand, out)
     _write_standing(view, seat, out)
 
@@ -94,21 +80,23 @@ def write_planes(view: SeatView, out: Any) -> None:
 @helper
 def _write_trick(view: SeatView, hand: int, out: Any) -> None:
     led, top, playing = view.trick != 0, view.winning_card, view.phase != PASSING
-    _one_hot(led, suit_of(top), out.led_suit)
+    _one_hot(led, deck.suit_of(top), out.led_suit)
     _one_hot(led, view.winning_seat - view.seat, out.winning_seat)
     _one_hot(playing, trick_size(view), out.position)
     _one_hot(True, view.direction, out.direction)
-    out.discarding = led & (hand & suit_mates(top) == 0)
+    out.discarding = led & (hand & deck.suit_mates(top) == 0)
     out.tricks, out.hearts_broken = view.play_count // SEATS, view.hearts_broken
 
 
 @helper
 def _strengths(contenders: int, unseen: int) -> tuple[int, int, int]:
     """The contenders, and those that beat one and three unseen cards, for all suits at once."""
-    lowest = unseen | ACES  # with an ace in each suit, a subtraction borrows from no other suit
-    second = lowest & lowest - TWOS | ACES
-    third = second & second - TWOS | ACES
-    return contenders, contenders & ~(lowest ^ lowest - TWOS), contenders & ~(third ^ third - TWOS)
+    # With an ace in each suit, a subtraction borrows from no other suit.
+    lowest = unseen | deck.ACES
+    second = lowest & lowest - deck.TWOS | deck.ACES
+    third = second & second - deck.TWOS | deck.ACES
+    beat_one = contenders & ~(lowest ^ lowest - deck.TWOS)
+    return contenders, beat_one, contenders & ~(third ^ third - deck.TWOS)
 
 
 @helper
@@ -116,7 +104,7 @@ def _write_standing(view: SeatView, seat: int, out: Any) -> None:
     least, out.match = JACK_POINTS * view.jd_bonus, view.is_match
     for step in range(SEATS):
         out.points[step] = view.points[seat_after(seat, step)] - least
-        out.has_penalty[step] = view.taken[seat_after(seat, step)] & PENALTY_CARDS != 0
+        out.has_penalty[step] = view.taken[seat_after(seat, step)] & deck.PENALTY_CARDS != 0
     fill(out.scores, (0, 0, 0, 0))
     for step in range(SEATS * view.is_match):
         out.scores[step] = max(view.scores[seat_after(seat, step)], 0) * PERCENT // view.target

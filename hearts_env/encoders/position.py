@@ -9,19 +9,8 @@ from numpy.typing import NDArray
 from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import popcount, scratch
 from hearts_env.compiler.memory import Flag, Int64, dtype_of
-from hearts_env.engine.cards import (
-    CARDS,
-    HAND_SIZE,
-    PENALTY_CARDS,
-    QUEEN_CARD,
-    RANKS,
-    SEATS,
-    SPADE,
-    SUITS,
-    seat_after,
-    suit_cards,
-    suit_mates,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, HAND_SIZE, RANKS, SEATS, SUITS, seat_after
 from hearts_env.engine.randomness import exp
 from hearts_env.engine.rules import trick_size
 from hearts_env.engine.scoring import MOON_POINTS
@@ -78,11 +67,11 @@ def read_position(view: SeatView, p: Position) -> None:
     p.led = p.top = p.penalised = 0
     p.place = NOBODY if view.phase == PASSING else trick_size(view)
     if view.trick:
-        p.led, p.top = suit_mates(view.winning_card), view.winning_card
+        p.led, p.top = deck.suit_mates(view.winning_card), view.winning_card
         p.winner = seat_after(view.winning_seat, -view.seat)
     for step in range(SEATS):
         seat = seat_after(view.seat, step)
-        p.penalised |= (view.taken[seat] & PENALTY_CARDS != 0) << step
+        p.penalised |= (view.taken[seat] & deck.PENALTY_CARDS != 0) << step
         p.played[step], p.points[step] = view.played[seat], view.points[seat] / MOON_POINTS
         p.scores[step] = max(view.scores[seat] / view.target, -1.0) if view.is_match else 0.0
         p.chance[step] = p.peril[step] = p.lead[step] = 0
@@ -120,13 +109,13 @@ def estimate_odds(view: SeatView, p: Position) -> None:
     for seat in range(1, SEATS):
         p.placed[seat] = (view.passed & p.unseen) * (seat == view.direction)
         for suit in range(SUITS):
-            void = suit_cards(suit) & ~view.lacks[seat_after(view.seat, seat)] == 0
+            void = deck.suit_cards(suit) & ~view.lacks[seat_after(view.seat, seat)] == 0
             p.void[seat, suit], share[seat, suit] = void, not void
     for _ in range(FITTING_ROUNDS):
         for seat in range(1, SEATS):
             room, expected = HAND_SIZE - popcount(p.played[seat] | p.placed[seat]), TINY
             for suit in range(SUITS):
-                expected += share[seat, suit] * popcount(p.unplaced & suit_cards(suit))
+                expected += share[seat, suit] * popcount(p.unplaced & deck.suit_cards(suit))
             for suit in range(SUITS):
                 share[seat, suit] *= room / expected
         for suit in range(SUITS):
@@ -134,8 +123,8 @@ def estimate_odds(view: SeatView, p: Position) -> None:
             for seat in range(1, SEATS):
                 share[seat, suit] /= total
     for seat in range(1, SEATS):
-        at_large = holds(p.unplaced, QUEEN_CARD)
-        p.queen[seat] = at_large * share[seat, SPADE] + holds(p.placed[seat], QUEEN_CARD)
+        at_large = holds(p.unplaced, deck.QUEEN_CARD)
+        p.queen[seat] = at_large * share[seat, deck.SPADE] + holds(p.placed[seat], deck.QUEEN_CARD)
         for suit in range(SUITS):
             chance = 1.0
             for cards in range(RANKS + 1):

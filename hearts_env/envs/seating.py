@@ -1,7 +1,7 @@
 """Who plays the seats that the caller does not."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from hearts_env.common.errors import BadValue, one_of
 from hearts_env.engine.cards import SEATS
@@ -27,7 +27,7 @@ def seat_opponents(opponents: Opponents) -> dict[int, Policy]:
             )
         specs = dict(enumerate(opponents, start=1))
     else:
-        specs = dict.fromkeys(range(1, SEATS), opponents)
+        specs = dict.fromkeys(range(1, SEATS), cast(PolicySpec, opponents))
     if len(specs) == SEATS:
         raise BadValue("opponents fills all four seats. Leave at least one for the learner.")
     return dict(zip(specs, make_policies(list(specs.values())), strict=True))

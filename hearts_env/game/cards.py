@@ -267,7 +267,9 @@ def format_deal(hands: Iterable[Iterable[int]]) -> str:
 
 
 def _format_hand(cards: Sequence[int]) -> str:
-    return ".".join(
-        "".join(RANK_LETTERS[card % RANKS] for card in cards if card // RANKS == suit)
-        for suit in reversed(range(SUITS))
-    )
+    return ".".join(ranks_in(cards, suit) for suit in reversed(range(SUITS)))
+
+
+def ranks_in(cards: Iterable[int], suit: int) -> str:
+    """The rank letters of the cards of one suit, in the order given."""
+    return "".join(RANK_LETTERS[card % RANKS] for card in cards if card // RANKS == suit)

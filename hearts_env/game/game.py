@@ -6,14 +6,7 @@ from typing import Self, SupportsIndex
 
 import numpy as np
 
-from hearts_env.common.errors import (
-    BadType,
-    BadValue,
-    IllegalAction,
-    checks_keywords,
-    one_of,
-    whole_number,
-)
+from hearts_env.common import errors
 from hearts_env.compiler.memory import OwnsArrays, Rows, clone
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, RESTART_HAND, move_first, seed_tables
@@ -56,7 +49,7 @@ class Game(OwnsArrays):
     a match from those totals.
     """
 
-    @checks_keywords
+    @errors.checks_keywords
     def __init__(
         self,
         rules: RulesSpec = "standard",
@@ -111,7 +104,7 @@ class Game(OwnsArrays):
         """What a seat may know: by default the seat to move, or at the end the last to win."""
         if seat is None:
             seat = int(self._tables[0]["turn"])
-        seat = whole_number("seat", seat, 0, SEATS - 1)
+        seat = errors.whole_number("seat", seat, 0, SEATS - 1)
         return views_at(self._tables, self._rules, [0], [seat])[0]
 
     def play(self, card: SupportsIndex | str) -> None:
@@ -119,7 +112,7 @@ class Game(OwnsArrays):
         card = action_card(card)
         table = self._tables[0]
         if not int(table["legal"]) >> card & 1:
-            raise IllegalAction(why_illegal(self.view(), card))
+            raise errors.IllegalAction(why_illegal(self.view(), card))
         move_first(self._tables, int(card))
         if table["phase"] == HAND_OVER:
             self._hands += (finished_hand(table, self._rules),)
@@ -150,9 +143,9 @@ def tables_of(games: Game | Iterable[Game]) -> tuple[Rows, Rules]:
     """Copies of the games' tables, and the rules that they share."""
     games = list(games) if isinstance(games, Iterable) else [games]
     if not all(isinstance(game, Game) for game in games):
-        raise BadType("Expected a list of games, such as [Game(), view.sample()].")
+        raise errors.BadType("Expected a list of games, such as [Game(), view.sample()].")
     if len({game.rules for game in games}) > 1:
-        raise BadValue("The games in one batch must share their rules.")
+        raise errors.BadValue("The games in one batch must share their rules.")
     tables = np.frombuffer(bytearray().join(game._tables.tobytes() for game in games), TABLE)
     return tables, games[0].rules if games else Rules()
 
@@ -168,7 +161,7 @@ def start_episode(tables: Rows, rules: Rules, deal: str | None, direction: str |
     """Begin the next episode at one table, with the first deal and direction if they are given."""
     hands = None if deal is None else parse_deal(deal)
     if direction is not None:
-        one_of("direction", direction, DIRECTIONS)
+        errors.one_of("direction", direction, DIRECTIONS)
     move_first(tables, NEW_EPISODE)
     if hands is not None:
         tables["dealt"] = hands

@@ -47,8 +47,7 @@ class Rules:
             "moon": one_of("moon rule", self.moon, MOONS),
             **{flag: true_or_false(flag, getattr(self, flag)) for flag in RULE_FLAGS},
         }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(checked)
 
 
 Rules.__init__ = checks_keywords(Rules.__init__)  # type: ignore[method-assign]

@@ -13,15 +13,8 @@ import numpy as np
 
 from hearts_env.common.errors import BadType, BadValue, one_of
 from hearts_env.compiler.memory import Rows, clone
-from hearts_env.engine.cards import (
-    CARDS,
-    DECK,
-    HAND_SIZE,
-    PASS_SIZE,
-    SEATS,
-    TWO_OF_CLUBS,
-    seat_after,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS, seat_after
 from hearts_env.engine.moves import NEW_EPISODE, RESTART_HAND, move_first
 from hearts_env.engine.randomness import random_key
 from hearts_env.engine.state import DIRECTIONS, HAND_OVER, HOLD, RUNNING, TRUNCATED
@@ -173,9 +166,9 @@ def _labelled_leader(tables: Rows, typed: _TypedPosition, leader: int | None) ->
 
 def _likely_leader(tables: Rows, typed: _TypedPosition) -> int:
     """The holder of 2C if the seat knows it, or else the leader that makes it the seat's turn."""
-    if (typed.hand | typed.received) & TWO_OF_CLUBS:
+    if (typed.hand | typed.received) & deck.TWO_OF_CLUBS:
         return typed.seat
-    if typed.passed & TWO_OF_CLUBS:
+    if typed.passed & deck.TWO_OF_CLUBS:
         return typed.receiver
     if len(typed.plays) == CARDS:
         raise BadValue("A finished hand needs its leader, the seat that led trick 1.")
@@ -186,7 +179,7 @@ def _likely_leader(tables: Rows, typed: _TypedPosition) -> int:
 def _after_plays(tables: Rows, leader: int, plays: Sequence[Card]) -> np.void:
     """A table after the plays, legal or not, which tells whose each one was."""
     tables = clone(tables)
-    _deal(tables, [TWO_OF_CLUBS * (seat == leader) for seat in range(SEATS)], HOLD)
+    _deal(tables, [deck.TWO_OF_CLUBS * (seat == leader) for seat in range(SEATS)], HOLD)
     for card in plays:
         move_first(tables, int(card))
     return tables[0]
@@ -202,7 +195,7 @@ def _known_hands(typed: _TypedPosition, table: np.void, leader: int) -> list[int
     for holder, cards, reason in (
         (typed.receiver, typed.passed, f"{name} passed it to {SEAT_NAMES[typed.receiver]}"),
         (typed.seat, typed.received, f"{name} received it"),
-        (leader, TWO_OF_CLUBS, f"{SEAT_NAMES[leader]} leads trick 1, as only its holder may"),
+        (leader, deck.TWO_OF_CLUBS, f"{SEAT_NAMES[leader]} leads trick 1, as only its holder may"),
     ):
         for card in cards_in(cards & ~known[holder]):
             found = [SEAT_NAMES[seat] for seat in range(SEATS) if known[seat] >> card & 1]
@@ -239,7 +232,7 @@ def _play_checked(tables: Rows, known: Sequence[int], card: Card, trick: str) ->
 
 def _why_no_deal(known: Sequence[int], lacks: Sequence[int]) -> str | None:
     """Why the unseen cards cannot be dealt. By Hall's theorem, some seats then have too few."""
-    unseen = DECK & ~sum(known)
+    unseen = deck.DECK & ~sum(known)
     short = [seat for seat in range(SEATS) if known[seat].bit_count() < HAND_SIZE]
     for size in range(1, len(short) + 1):
         for seats in itertools.combinations(short, size):

@@ -1,20 +1,12 @@
 """A position in plain words: all that a seat knows, and why a card is refused."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from hearts_env.engine.cards import DECK, HAND_SIZE, PASS_SIZE, SEATS, seat_after, suit_cards
 from hearts_env.engine.state import HAND_OVER, HOLD, PASSING, RUNNING
-from hearts_env.game.cards import (
-    ALL_CARDS,
-    RANK_LETTERS,
-    SEAT_NAMES,
-    SUIT_NAMES,
-    Card,
-    cards_in,
-    spell,
-)
+from hearts_env.game.cards import ALL_CARDS, SEAT_NAMES, SUIT_NAMES, Card, cards_in, ranks_in, spell
 from hearts_env.game.rules import Rules
 
 Play = tuple[int, Card]
@@ -139,8 +131,9 @@ def _holdings(view: np.void) -> Iterator[str]:
     unseen = cards_in(DECK & ~(view["hand"] | view["gone"]))
     if view["phase"] == PASSING or not unseen:
         return
-    ranks = (f"{name} {_ranks(unseen, suit)}" for suit, name in enumerate(SUIT_NAMES))
-    yield f"The others hold between them: {'; '.join(ranks)}."
+    ranks = {name: " ".join(ranks_in(unseen, suit)) for suit, name in enumerate(SUIT_NAMES)}
+    suits = (f"{name} {held or 'none'}" for name, held in ranks.items())
+    yield f"The others hold between them: {'; '.join(suits)}."
     for seat in range(SEATS):
         may_hold = ~view["lacks"][seat]
         voids = [name for suit, name in enumerate(SUIT_NAMES) if not may_hold & suit_cards(suit)]
@@ -163,10 +156,6 @@ def _question(view: np.void) -> str:
     if view["legal"]:
         return f"It is your turn to {task} {trick}. Choose one card. {legal}"
     return f"It is {SEAT_NAMES[view['turn']]}'s turn to {task} {trick}."
-
-
-def _ranks(cards: Sequence[Card], suit: int) -> str:
-    return " ".join(RANK_LETTERS[card.rank] for card in cards if card.suit == suit) or "none"
 
 
 def _by_seat(numbers: Iterable[int]) -> str:

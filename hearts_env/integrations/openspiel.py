@@ -1,7 +1,8 @@
 """OpenSpiel: a game converted either way, and its bots and policies seated at our tables."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,8 @@ def as_policy(
     probabilities are sampled as they stand, unless `temperature` sharpens or flattens them.
     """
     if hasattr(player, "action_probabilities"):
-        return _SeatedPolicy(player, name or type(player).__name__, seed, temperature)
+        draw = partial(_draw_action, player, checked_temperature(temperature))
+        return _Seated(draw, name or type(player).__name__, seed)
     bots = player if isinstance(player, Sequence) else ()
     if len(bots) != SEATS or not all(isinstance(bot, pyspiel.Bot) for bot in bots):
         raise BadType(
@@ -102,12 +104,12 @@ def as_policy(
         )
     if temperature != 1:
         raise BadValue("Bots give no probabilities, so they cannot take a temperature.")
-    return _SeatedBots(bots, name or type(bots[0]).__name__, seed)
+    return _Seated(partial(_ask_bot, bots), name or type(bots[0]).__name__, seed)
 
 
 class _Seated(Policy):
-    def __init__(self, name: str, seed: int) -> None:
-        self.name, self._seed = name, checked_seed(seed)
+    def __init__(self, action: Callable[[Any, np.random.Generator], int], name: str, seed: int):
+        self._action, self.name, self._seed = action, name, checked_seed(seed)
 
     def choose(self, view: View) -> Card:
         on_turn([view])
@@ -119,39 +121,26 @@ class _Seated(Policy):
         state = to_openspiel(view.sample(int(rng.integers(2**62))))
         return from_action(self._action(state, rng))
 
-    def _action(self, state: Any, rng: np.random.Generator) -> int:
-        raise NotImplementedError
+
+def _draw_action(policy: Any, temperature: float, state: Any, rng: np.random.Generator) -> int:
+    actions, given = zip(*policy.action_probabilities(state).items(), strict=True)
+    if not temperature:
+        return actions[np.argmax(given)]
+    weights = np.divide(given, max(given)) ** (1 / temperature)
+    return int(rng.choice(actions, p=weights / weights.sum()))
 
 
-class _SeatedPolicy(_Seated):
-    def __init__(self, policy: Any, name: str, seed: int, temperature: float) -> None:
-        super().__init__(name, seed)
-        self._policy, self._temperature = policy, checked_temperature(temperature)
-
-    def _action(self, state: Any, rng: np.random.Generator) -> int:
-        actions, given = zip(*self._policy.action_probabilities(state).items(), strict=True)
-        if not self._temperature:
-            return actions[np.argmax(given)]
-        weights = np.divide(given, max(given)) ** (1 / self._temperature)
-        return int(rng.choice(actions, p=weights / weights.sum()))
-
-
-class _SeatedBots(_Seated):
-    def __init__(self, bots: Sequence[Any], name: str, seed: int) -> None:
-        super().__init__(name, seed)
-        self._bots = bots
-
-    def _action(self, state: Any, rng: np.random.Generator) -> int:
-        seat = state.current_player()
-        bot, past = self._bots[seat], state.get_game().new_initial_state()
-        bot.restart()  # one bot serves many tables, so it is told each hand from the start
-        for action in state.history():
-            if past.current_player() == seat:
-                _replay_own_move(bot, past, action)
-            else:
-                bot.inform_action(past, past.current_player(), action)
-            past.apply_action(action)
-        return bot.step(state)
+def _ask_bot(bots: Sequence[Any], state: Any, _rng: np.random.Generator) -> int:
+    seat = state.current_player()
+    bot, past = bots[seat], state.get_game().new_initial_state()
+    bot.restart()  # one bot serves many tables, so it is told each hand from the start
+    for action in state.history():
+        if past.current_player() == seat:
+            _replay_own_move(bot, past, action)
+        else:
+            bot.inform_action(past, past.current_player(), action)
+        past.apply_action(action)
+    return bot.step(state)
 
 
 def _replay_own_move(bot: Any, state: Any, action: int) -> None:

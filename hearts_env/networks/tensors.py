@@ -8,20 +8,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hearts_env.networks.files import (
-    CheckpointError,
-    Shapes,
-    read_arrays,
-    shape_mismatch,
-    write_arrays,
-)
+from hearts_env.networks import files
+from hearts_env.networks.files import CheckpointError, Shapes
 
 
 def write_tensors(
     path: Path, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]
 ) -> None:
     arrays = {name: _as_array(tensor) for name, tensor in tensors.items()}
-    write_arrays(path, kind, arrays, metadata)
+    files.write_arrays(path, kind, arrays, metadata)
 
 
 def _as_array(tensor: Tensor) -> NDArray[Any]:
@@ -35,9 +30,11 @@ def read_tensors(
     path: Path, shapes: Shapes, like: Mapping[str, Tensor], finite: bool = False
 ) -> dict[str, Tensor]:
     """The file's tensors of the names in `like`. Its `shapes` are checked before any is read."""
-    if reason := shape_mismatch(shapes, shapes_of(like)):
+    if reason := files.shape_mismatch(shapes, shapes_of(like)):
         raise CheckpointError(path, reason)
-    return {name: torch.tensor(array) for name, array in read_arrays(path, like, finite).items()}
+    return {
+        name: torch.tensor(array) for name, array in files.read_arrays(path, like, finite).items()
+    }
 
 
 def shapes_of(tensors: Mapping[str, Tensor]) -> Shapes:

@@ -51,9 +51,8 @@ def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
         return load_trained(Path(name.target), policy, seed, **name.options)
     if name.kind == "code":
         return as_policy(import_attribute(policy), policy)
-    raise BadValue(
-        unknown("policy", policy, [*all_names(), "a checkpoint's path", "module:attribute"])
-    )
+    choices = [*all_names(), "a checkpoint's path", "module:attribute"]
+    raise BadValue(unknown("policy", policy, choices))
 
 
 def make_policies(specs: Sequence[PolicySpec], seed: int = 0) -> list[Policy]:

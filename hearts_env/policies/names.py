@@ -79,9 +79,8 @@ def parse_policy(text: str, stored: bool = False) -> PolicyName:
         return PolicyName(text, "pool", "", members=_parse_members(options, stored))
     name = with_version(head) if stored else find_version(head, POLICIES)
     if name in POLICIES:
-        return PolicyName(
-            text, "shipped", name, _parse_options(head, options, POLICIES[name].options)
-        )
+        allowed = POLICIES[name].options
+        return PolicyName(text, "shipped", name, _parse_options(head, options, allowed))
     path, options = _split_path(text)
     if os.path.exists(path) or path.endswith(FILE_SUFFIXES) or os.sep in path:
         return PolicyName(text, "file", path, _parse_options(path, options, FILE_OPTIONS))

@@ -18,16 +18,8 @@ try:
 except ModuleNotFoundError as error:
     raise missing_extra("render_mode='rgb_array'", "viz") from error
 
-from hearts_env.render.faces import (
-    BLACK,
-    CARD_HEIGHT,
-    GOLD,
-    PAPER,
-    SHADED_PAPER,
-    SMOOTHING,
-    card_face,
-    font,
-)
+from hearts_env.render import faces
+from hearts_env.render.faces import BLACK, CARD_HEIGHT, GOLD, PAPER, SHADED_PAPER, SMOOTHING
 
 WIDTH, HEIGHT = 960, 640  # multiples of 16, as video codecs prefer
 LIT_FELT, DARK_FELT, PLATE = (36, 128, 84), (12, 66, 46), "#0a3324"
@@ -53,9 +45,9 @@ def render_picture(game: Game) -> NDArray[np.uint8]:
         _draw_plate(picture, view, game)
         _draw_hand(picture, view)
         if view.passing:
-            _draw_fan(picture, [card_face(card) for card in view.passed], PICKED[view.seat])
+            _draw_fan(picture, [faces.card_face(card) for card in view.passed], PICKED[view.seat])
     _draw_trick(picture, game.view())
-    ImageDraw.Draw(picture).text((20, 30), heading(game, views[0]), PAPER, font(17), "lm")
+    ImageDraw.Draw(picture).text((20, 30), heading(game, views[0]), PAPER, faces.font(17), "lm")
     return np.array(picture)
 
 
@@ -80,8 +72,8 @@ def _draw_plate(picture: Image.Image, view: View, game: Game) -> None:
     plate = _blank_plate(colour).copy()
     draw, middle = ImageDraw.Draw(plate), plate.height // 2
     standing = f"taken {view.points[view.seat]}    total {game.scores[view.seat]}"
-    draw.text((16, middle), SEAT_NAMES[view.seat], ink, font(18), "lm")
-    draw.text((plate.width - 16, middle), standing, ink, font(15), "rm")
+    draw.text((16, middle), SEAT_NAMES[view.seat], ink, faces.font(18), "lm")
+    draw.text((plate.width - 16, middle), standing, ink, faces.font(15), "rm")
     _place(picture, plate, PLATES[view.seat])
 
 
@@ -90,24 +82,24 @@ def _draw_hand(picture: Image.Image, view: View) -> None:
         return SHADED_PAPER if view.legal and card not in view.legal else PAPER
 
     cards = sorted(view.hand, key=lambda card: (SUIT_ORDER[card.suit], card.rank))
-    faces = [card_face(card, paper(card)) for card in cards]
+    images = [faces.card_face(card, paper(card)) for card in cards]
     x, y = HANDS[view.seat]
     if x == WIDTH // 2:
-        _draw_fan(picture, faces, (x, y))
+        _draw_fan(picture, images, (x, y))
     else:
-        _draw_fan(picture, faces[:SIDE_ROW], (x, y))
-        _draw_fan(picture, faces[SIDE_ROW:], (x, y + CARD_HEIGHT + 6))
+        _draw_fan(picture, images[:SIDE_ROW], (x, y))
+        _draw_fan(picture, images[SIDE_ROW:], (x, y + CARD_HEIGHT + 6))
 
 
 def _draw_trick(picture: Image.Image, mover: View) -> None:
     """A finished trick stays until the next is led, with a ring round the card that took it."""
     for seat, card in mover.trick or mover.plays[-SEATS:]:
-        _place(picture, card_face(card, ringed=seat == mover.seat), PLAYED[seat])
+        _place(picture, faces.card_face(card, ringed=seat == mover.seat), PLAYED[seat])
 
 
-def _draw_fan(picture: Image.Image, faces: Sequence[Image.Image], centre: Point) -> None:
-    first = centre[0] - FAN_STEP * (len(faces) - 1) // 2
-    for place, face in enumerate(faces):
+def _draw_fan(picture: Image.Image, images: Sequence[Image.Image], centre: Point) -> None:
+    first = centre[0] - FAN_STEP * (len(images) - 1) // 2
+    for place, face in enumerate(images):
         _place(picture, face, (first + FAN_STEP * place, centre[1]))
 
 

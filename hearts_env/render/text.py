@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hearts_env.engine.cards import SEATS
-from hearts_env.game.cards import RANK_LETTERS, SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
+from hearts_env.game.cards import SEAT_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card, ranks_in
 from hearts_env.game.game import Game
 from hearts_env.game.view import View, Views
 from hearts_env.game.wording import Play
@@ -39,14 +39,11 @@ def heading(game: Game, view: View) -> str:
 
 
 def _card(card: Card) -> str:
-    return RANK_LETTERS[card.rank] + SUIT_SYMBOLS[card.suit]
+    return ranks_in([card], card.suit) + SUIT_SYMBOLS[card.suit]
 
 
 def _hand(cards: Sequence[Card]) -> str:
-    return " ".join(
-        symbol + ("".join(RANK_LETTERS[card.rank] for card in cards if card.suit == suit) or "-")
-        for suit, symbol in enumerate(SUIT_SYMBOLS)
-    )
+    return " ".join(sign + (ranks_in(cards, suit) or "-") for suit, sign in enumerate(SUIT_SYMBOLS))
 
 
 def _trick(plays: Sequence[Play]) -> str:

@@ -11,14 +11,8 @@ from hearts_env.bots.counting import distinct_cards
 from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.memory import Rows
-from hearts_env.engine.cards import (
-    CARDS,
-    JACK_OF_DIAMONDS,
-    PASS_SIZE,
-    PENALTY_CARDS,
-    SEATS,
-    is_single,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import CARDS, PASS_SIZE, SEATS
 from hearts_env.engine.dealing import start_hand
 from hearts_env.engine.state import TABLE, SeatView
 from hearts_env.game.games import Games
@@ -108,7 +102,7 @@ def stand_ins(tried: NDArray[Any]) -> NDArray[np.int64]:
 
 @helper
 def _choices(view: SeatView) -> int:
-    scoring = PENALTY_CARDS | JACK_OF_DIAMONDS * (view.jd_bonus | view.moon_needs_jd)
+    scoring = deck.PENALTY_CARDS | deck.JACK_OF_DIAMONDS * (view.jd_bonus | view.moon_needs_jd)
     is_open = scoring & ~(view.gone & ~view.trick) != 0 or view.avoid_all_tricks_bonus
     return distinct_cards(view) if is_open else view.legal & -view.legal
 
@@ -123,7 +117,7 @@ def _find_choices(views: Rows, options: NDArray) -> None:
 def _find_only_choices(views: Rows, cards: NDArray) -> None:
     for row in range(len(views)):
         options = _choices(views[row])
-        cards[row] = lowest(options) if is_single(options) else _SEVERAL
+        cards[row] = lowest(options) if deck.is_single(options) else _SEVERAL
 
 
 @kernel

@@ -3,7 +3,7 @@
 import array
 import tempfile
 from collections.abc import Iterable, Mapping
-from typing import IO, Any, Self
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,10 +95,7 @@ class HandStore:
         self._tables.seek(index * TABLE.itemsize)
         return finished_hand(np.frombuffer(self._tables.read(TABLE.itemsize), TABLE)[0], rules)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._tables.close()
 
 

@@ -13,9 +13,9 @@ from hearts_env.game.cards import Card
 from hearts_env.game.game import Game, Hand
 from hearts_env.web.advice import PolicyFailed
 from hearts_env.web.config import PlayConfig, Setup, read_name
-from hearts_env.web.history import History
 from hearts_env.web.match import Match
 from hearts_env.web.policies import STAND_IN, draw_level
+from hearts_env.web.replay import History
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection, Seat
 

@@ -9,7 +9,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from hearts_env.common.errors import BadValue
 from hearts_env.web.config import PlayConfig
-from hearts_env.web.history import History
+from hearts_env.web.replay import History
 from hearts_env.web.room import Room
 from hearts_env.web.scenes import Json
 from hearts_env.web.seats import HOST, Connection

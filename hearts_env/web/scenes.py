@@ -6,15 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hearts_env.engine.cards import (
-    HAND_SIZE,
-    JACK_OF_DIAMONDS,
-    PENALTY_CARDS,
-    SEATS,
-    SUITS,
-    seat_after,
-    suit_cards,
-)
+from hearts_env.engine import cards as deck
+from hearts_env.engine.cards import HAND_SIZE, SEATS, SUITS, seat_after
 from hearts_env.engine.scoring import win_share
 from hearts_env.engine.state import NOBODY
 from hearts_env.game.cards import SUIT_LETTERS, SUIT_SYMBOLS, Card, cards_in
@@ -75,7 +68,7 @@ def winners(view: View) -> list[int]:
 def voids(view: View) -> list[list[str]]:
     """By seat, the suits that its plays have shown it to be out of."""
     return [
-        [SUIT_LETTERS[suit] for suit in range(SUITS) if not suit_cards(suit) & ~lacks]
+        [SUIT_LETTERS[suit] for suit in range(SUITS) if not deck.suit_cards(suit) & ~lacks]
         for lacks in _state(view).lacks.tolist()
     ]
 
@@ -85,7 +78,8 @@ def _state(view: View) -> Any:
 
 
 def _point_cards(view: View) -> list[list[str]]:
-    counted = PENALTY_CARDS | JACK_OF_DIAMONDS * (view.rules.jd_bonus or view.rules.moon_needs_jd)
+    jack_counts = view.rules.jd_bonus or view.rules.moon_needs_jd
+    counted = deck.PENALTY_CARDS | deck.JACK_OF_DIAMONDS * jack_counts
     return [names(cards_in(taken & counted)) for taken in _state(view).taken]
 
 
