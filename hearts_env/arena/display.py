@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import math
-import os
 import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -16,6 +15,7 @@ from hearts_env.arena.ratings import Misfit, Rating
 from hearts_env.arena.results import Comparison, Result, RoundRobin, warning_lines
 from hearts_env.arena.statistics import Interval
 from hearts_env.common.errors import missing_extra
+from hearts_env.common.files import FilePath
 from hearts_env.common.printing import escaped
 
 
@@ -143,7 +143,7 @@ def new_figure(size: float) -> Any:
     return Figure(figsize=(size + 1, size), dpi=130, layout="constrained")
 
 
-def save_heat_map(tournament: RoundRobin, path: str | os.PathLike[str]) -> None:
+def save_heat_map(tournament: RoundRobin, path: FilePath) -> None:
     names = [escaped(name) for name in tournament.names]
     edges = [[result.edge if result else 0.0 for result in row] for row in tournament.results]
     limit = max(abs(edge) for row in edges for edge in row) or 1.0

@@ -3,12 +3,12 @@
 import dataclasses
 import itertools
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from hearts_env.arena.duplicate import RecordHand
 from hearts_env.common.errors import BadValue, one_of, true_or_false
 from hearts_env.engine.cards import SEATS
-from hearts_env.game.game import Hand
 from hearts_env.game.rules import PRESETS, Rules, describe_rules
 from hearts_env.web.policies import SECRET, OfferedPolicies
 from hearts_env.web.scenes import Json
@@ -39,7 +39,7 @@ class PlayConfig:
     offered: OfferedPolicies
     rules: Rules | None = None  # from the command line, and so the first choice
     seed: int | None = None
-    record_hand: Callable[[Hand, Sequence[str]], None] | None = None  # given its players too
+    record_hand: RecordHand | None = None
     move_time: float = 30  # seconds for a move, after which the others may give the seat to a bot
     heartbeat: float = HEARTBEAT
     _matches: Iterator[int] = dataclasses.field(default_factory=itertools.count, init=False)

@@ -2,7 +2,7 @@
 
 import itertools
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -39,12 +39,11 @@ def _levels() -> list[Json]:
 
 class OfferedPolicies:
     def __init__(
-        self, extras: Iterable[str] = (), seed: int | None = None, judge: str = DEFAULT_JUDGE
+        self, extras: Sequence[str] = (), seed: int | None = None, judge: str = DEFAULT_JUDGE
     ) -> None:
         self._levels, self._seed = _levels(), seed
         self.names = [level["name"] for level in self._levels]
         self._shared: dict[str, PolicyThread] = {}
-        extras = list(extras)
         names = {spec: self._add(spec) for spec in dict.fromkeys(extras)}
         self.given = [names[spec] for spec in extras]
         self.judge = self._add(judge)  # reviews hands at a table, and gives its hints at first
