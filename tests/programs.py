@@ -64,7 +64,8 @@ def programs(library):
     """A pytest parameter for each program that needs `library`, or with None needs none."""
     for example in sorted(ROOT.glob("examples/*.py")):
         if library_of(source := example.read_text("utf-8")) == library:
-            yield pytest.param(source, id=example.name)
+            trains = re.search(r"^(from|import) (torch|hearts_baselines)", source, re.MULTILINE)
+            yield pytest.param(source, id=example.name, marks=[pytest.mark.slow] if trains else [])
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         blocks = blocks_of(page.read_text("utf-8"))
         if source := "\n".join(code for needs, code in blocks if needs == library):
@@ -73,7 +74,8 @@ def programs(library):
 
 def run_briefly(source, folder, monkeypatch):
     program = folder / "program.py"
-    program.write_text(LONG_RUN.sub("2_000", source), "utf-8")
+    brief = "70_000" if "then=" in source else "2_000"  # each stage needs an update of its own
+    program.write_text(LONG_RUN.sub(brief, source), "utf-8")
     monkeypatch.chdir(folder)
     monkeypatch.setattr("sys.argv", [str(program)])
     runpy.run_path(str(program), run_name="__main__")

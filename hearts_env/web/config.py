@@ -24,7 +24,7 @@ class Opponent(NamedTuple):
     friend: bool
 
 
-class Setup(NamedTuple):
+class TableSetup(NamedTuple):
     """A host's choices."""
 
     name: str
@@ -68,7 +68,7 @@ class PlayConfig:
             "heartbeat": self.heartbeat,
         }
 
-    def read_setup(self, message: Json) -> Setup:
+    def read_setup(self, message: Json) -> TableSetup:
         opponents = message.get("opponents")
         if not isinstance(opponents, list) or len(opponents) != SEATS - 1:
             raise BadValue("A table needs three opponents.")
@@ -77,7 +77,7 @@ class PlayConfig:
         if short := true_or_false("short", message.get("short", False)):
             rules = dataclasses.replace(rules, target=min(rules.target, SHORT_TARGET))
         name = read_name(message.get("name"))
-        return Setup(name, [*map(self._read_opponent, opponents)], preset, short, rules)
+        return TableSetup(name, [*map(self._read_opponent, opponents)], preset, short, rules)
 
     def _read_opponent(self, fields: Any) -> Opponent:
         if not isinstance(fields, dict):

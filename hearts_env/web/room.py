@@ -12,7 +12,7 @@ from hearts_env.engine.cards import SEATS, seat_after
 from hearts_env.game.cards import Card
 from hearts_env.game.game import Game, Hand
 from hearts_env.web.advice import PolicyFailed
-from hearts_env.web.config import PlayConfig, Setup, read_name
+from hearts_env.web.config import PlayConfig, TableSetup, read_name
 from hearts_env.web.match import Match
 from hearts_env.web.policies import STAND_IN, draw_level
 from hearts_env.web.replay import History
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Room:
-    def __init__(self, config: PlayConfig, setup: Setup) -> None:
+    def __init__(self, config: PlayConfig, setup: TableSetup) -> None:
         self.config = config
         self.seats = [Seat() for _ in range(SEATS)]
         self.seats[HOST].reserve()
@@ -97,7 +97,7 @@ class Room:
     def _in_play(self) -> bool:
         return self.match is not None and not self.match.game.over
 
-    def _arrange(self, setup: Setup) -> None:
+    def _arrange(self, setup: TableSetup) -> None:
         if self._in_play:
             self._announce(f"{setup.name} has ended the match to set up a new one.", HOST)
         self.setup, self.match = setup, None

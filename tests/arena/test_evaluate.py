@@ -222,6 +222,7 @@ def test_a_round_robin(seats, episode):
 
 
 @pytest.mark.parametrize(("episode", "deals"), [("hand", 30), ("hand", 200), ("match", 30)])
+@pytest.mark.slow
 def test_intervals_cover_95_percent(episode, deals):
     """Two random players are equal, but draw their cards differently in each seating."""
     settings = {"deals": deals, "seats": 2, "episode": episode, "rules": {"target": 40}}
@@ -230,6 +231,7 @@ def test_intervals_cover_95_percent(episode, deals):
     assert stats.binomtest(covered, 600, 0.95).pvalue > 0.005
 
 
+@pytest.mark.slow
 def test_intervals_cover_95_percent_of_a_lopsided_pairing():
     truth = compare("advanced-v0", "beginner", "random", deals=20_000, seats=2, seed=10**6)
     trials = [compare("advanced-v0", "beginner", "random", 60, 2, seed) for seed in range(400)]
@@ -241,6 +243,7 @@ def test_intervals_cover_95_percent_of_a_lopsided_pairing():
 
 
 @pytest.mark.parametrize("against", ["random", "beginner"])
+@pytest.mark.slow
 def test_a_win_rates_interval_holds_even_where_wins_are_rare(against):
     settings = {"seats": 2, "episode": "match"}
     truth = evaluate("random", against, 10_000, seed=10**6, **settings).win_rate

@@ -83,6 +83,7 @@ def test_a_slow_policy_plays_only_its_own_pairings():
 
 
 @pytest.mark.parametrize("slow", [False, True])
+@pytest.mark.slow
 def test_the_intervals_of_ratings_cover_95_percent(slow):
     def rate(deals, seed):
         only = {"advanced": {"beginner": deals // 2}} if slow else None

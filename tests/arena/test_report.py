@@ -106,6 +106,7 @@ def test_one_seed_twice_narrows_nothing():
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])
 @pytest.mark.parametrize(("spread", "most"), [(0, 0.995), (0.5, 0.985), (2, 0.965)])
+@pytest.mark.slow
 def test_intervals_over_seeds_cover_95_percent(seeds, spread, most):
     """Seeds share a quarter of a deal's luck, as real ones do. The deals alone give ±0.8."""
     rng, trials = np.random.default_rng(seeds), 2000
@@ -147,6 +148,7 @@ def test_what_looks_like_a_specialist(leads, noise, suspects):
 
 
 @pytest.mark.parametrize("policy", ["beginner", "intermediate", "advanced-v0", "expert-v0"])
+@pytest.mark.slow
 def test_the_ladder_holds_no_specialist(policy):
     assert report(policy, deals=200).warnings == ()
 
@@ -317,6 +319,7 @@ def test_other_rules_are_named_in_every_file():
     assert all(b"trained under other rules" in data for data in contents("out").values())
 
 
+@pytest.mark.slow
 def test_a_report_needs_no_extra():
     absent = "dict.fromkeys(['torch', 'matplotlib', 'PIL', 'scipy'])"
     program = f"import sys; sys.modules.update({absent}); import hearts_env.__main__"

@@ -51,6 +51,7 @@ def test_planted_blunders_come_first():
     assert all(each.queen and each.played == Card("QS") and each.cost > 5 for each in found[:3])
 
 
+@pytest.mark.slow
 def test_the_levels_are_ordered_as_on_the_ladder(tmp_path):
     costs = [
         review(played_by(level, 100, tmp_path), level, "search:worlds=4").cost_per_hand
@@ -69,6 +70,7 @@ def test_every_shipped_judge_scores_in_fresh_worlds_even_when_given_as_an_object
         assert own != Judge(policy).values(view) == Judge(policy.name).values(view)
 
 
+@pytest.mark.slow
 def test_a_judge_finds_next_to_nothing_in_its_own_play(tmp_path):
     records = played_by(make_policy(JUDGE, seed=5), 30, tmp_path)
     found = review(records, JUDGE, JUDGE)

@@ -160,6 +160,7 @@ def test_it_reads_less_into_the_one_careless_seat_at_a_table():
     assert careless[1] < 0.95 * min(careless[0], careless[2], careful[1])
 
 
+@pytest.mark.slow
 def test_the_network_reads_its_own_kind_better_than_the_clues_alone():
     (learned, neural), held = measure_belief.forecasts("expert-v1", 12, 5, READERS)
     assert np.log(neural[held]).mean() > np.log(learned[held]).mean() + 0.015

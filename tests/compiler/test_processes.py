@@ -60,6 +60,7 @@ def output(process):
     return words
 
 
+@pytest.mark.slow
 def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
     signatures = [SEEDING, SEEDING.replace("1, int)", "1, np.int8)")]
     racers = [output(process) for process in [install(code) for code in signatures * 2]]
@@ -73,6 +74,7 @@ def test_compiling_at_once_then_editing_a_callee(install, tmp_path):
     assert (edited != value, hits) == (True, "0")
 
 
+@pytest.mark.slow
 def test_editing_an_encoder_recompiles_the_kernel_that_dispatches_to_it(install, tmp_path):
     code = (
         "import numpy as np; from hearts_env import encoders; from hearts_env.engine import state;"
@@ -113,6 +115,7 @@ assert all(child.returncode is not None for child in children)
         ("pass", "1", ["0"]),
     ],
 )
+@pytest.mark.slow
 def test_a_child_compiles_the_planned_kernels_if_there_is_a_core(install, rest, cores, expected):
     assert output(install(BESIDE.format(rest), NUMBA_NUM_THREADS=cores)) == expected
     assert output(install(BESIDE.format(rest), NUMBA_NUM_THREADS=cores)) == ["1"]
@@ -126,12 +129,14 @@ def test_a_child_compiles_the_planned_kernels_if_there_is_a_core(install, rest, 
         "children[0].stdin.close(); children[0].stdin = None",  # as when the parent is killed
     ],
 )
+@pytest.mark.slow
 def test_the_child_ends_early_and_the_parent_compiles_for_itself(install, mishap):
     slow = "background._CHILD = '-c', 'import time; time.sleep(3);' + background._CHILD[-1]\ntry:"
     code = BESIDE.format(mishap).replace("try:", slow)
     assert output(install(code, NUMBA_NUM_THREADS="2")) == ["0", "False"]
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again(install, tmp_path):
     value, _ = output(install(SEEDING))
     for damage in [
@@ -149,6 +154,7 @@ def test_the_cache_needs_no_file_lock(install):
     assert [output(install(refusing + SEEDING))[1] for _ in range(2)] == ["0", "1"]
 
 
+@pytest.mark.slow
 def test_a_long_compile_of_ours_is_announced_once(install):
     code = (
         "import sys, numba; sys.stderr = sys.stdout\n"
@@ -162,11 +168,13 @@ def test_a_long_compile_of_ours_is_announced_once(install):
     assert [words.count("Compiling") for words in (slow, cached, quick)] == [1, 0, 0]
 
 
+@pytest.mark.slow
 def test_bounds_checking_has_a_cache_of_its_own(install):
     on, off = (install(FOLDER, NUMBA_BOUNDSCHECK=setting) for setting in "10")
     assert output(on) != output(off)
 
 
+@pytest.mark.slow
 def test_with_nowhere_to_write(install, tmp_path):
     before = set(tmp_path.rglob("*"))
     nowhere = str(tmp_path / "hearts_env/__init__.py/cache")  # not even root can make this

@@ -62,6 +62,7 @@ def endgame(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_samples_cover_the_possible_deals_evenly(seed):
     view = endgame(seed).view()
     possible = all_deals(view)

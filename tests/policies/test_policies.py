@@ -57,6 +57,7 @@ def test_a_bots_choice_depends_on_the_view_alone(name):
 
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
+@pytest.mark.slow
 def test_every_level_plays_every_preset_and_beats_the_one_below(rules):
     ladder = ("random", "beginner", "intermediate", "advanced-v0", "advanced-v1")
     for below, level in itertools.pairwise(ladder):

@@ -219,6 +219,7 @@ def test_refusals_name_their_cause(content, cause, saved):
         list(read_records(saved(content)))
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(lines, saved):
     def peak(hands):
         path = saved(f"{lines[0]}\n" * hands)

@@ -29,6 +29,7 @@ def test_it_does_not_lead_the_card_that_must_take_points():
 
 
 @pytest.mark.parametrize("moves", [2, 8, 27])
+@pytest.mark.slow
 def test_hurried_playouts_end_as_plain_ones_do(moves):
     network = make_policy("expert-v1")
     for view in some_views(moves, n=2, rules={"pass_cycle": ["hold"]}):
@@ -117,6 +118,7 @@ def test_it_spares_the_seat_that_would_end_a_match_that_it_is_losing():
 
 @pytest.mark.parametrize("name", ["expert-v1", "master:worlds=2"])
 @pytest.mark.parametrize("rules", [*PRESETS, {"target": 30}], ids=str)
+@pytest.mark.slow
 def test_every_preset_and_target_is_played_well_and_without_a_warning(name, rules):
     with warnings.catch_warnings(action="error"):
         assert evaluate(name, "random", deals=20, seats=2, rules=rules).ci95[0] > 3

@@ -305,5 +305,5 @@ def test_the_expert_plays_a_hand_and_gives_hints(site):
 
 
 def test_a_long_thought_is_explained(site, monkeypatch):
-    monkeypatch.setattr(room, "LONG_THOUGHT", 0)
+    monkeypatch.setattr(room, "SLOW_MOVE", 0)
     assert "is still thinking" in site.host().hear("notice")["message"]
