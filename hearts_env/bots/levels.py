@@ -56,12 +56,16 @@ def new_bot(level: int, rng_key: int, version: int = 0) -> Rows:
     return bot
 
 
+def choosers_of(bots: Rows) -> list[Any]:
+    """The `linked` functions that these bots call."""
+    levels = bots["level"].tolist()
+    return [chooser for level, chooser in _CHOOSERS.items() if level in levels or MIXED in levels]
+
+
 def link_levels(bots: Rows) -> None:
     """Make these bots callable from kernels. Only the levels in use are compiled."""
-    levels = bots["level"].tolist()
-    for level, chooser in _CHOOSERS.items():
-        if level in levels or MIXED in levels:
-            link(chooser)
+    for chooser in choosers_of(bots):
+        link(chooser)
 
 
 @helper

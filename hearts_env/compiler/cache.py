@@ -67,12 +67,45 @@ def fingerprint(file: str) -> str:
     return hashlib.sha256(b"".join(sorted(hashes.values()))).hexdigest()
 
 
-class KernelCache(NullCache):
-    """One file for each kernel and signature, so that no index or lock is needed.
+def read_cached(file: Path) -> bytes | None:
+    """What `write_cached` wrote, unless it is missing or damaged."""
+    try:
+        return zlib.decompress(file.read_bytes())
+    except (OSError, zlib.error):
+        return None
 
-    A file is renamed into place once it is whole. It is compressed for the sake of zlib's
-    checksum, since damaged machine code would load without complaint.
+
+def write_cached(file: Path, data: bytes) -> None:
+    """The file is renamed into place once it is whole.
+
+    It is compressed for the sake of zlib's checksum, since damaged machine code would load without
+    complaint.
     """
+    partial = file.with_suffix(f".{uuid.uuid4().hex}")
+    with contextlib.suppress(OSError):  # a full disk only costs the next process a compile
+        try:
+            partial.write_bytes(zlib.compress(data))
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def cached_bytes(name: str, key: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives, or what it gave before under this name and key."""
+    if CACHE_FOLDER is None:
+        return make()
+    file = CACHE_FOLDER / f"{_digest(key)}-{name}"
+    if (data := read_cached(file)) is None:
+        write_cached(file, data := make())
+    return data
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+class KernelCache(NullCache):
+    """One file for each kernel and signature, so that no index or lock is needed."""
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
         self._function = function
@@ -84,26 +117,16 @@ class KernelCache(NullCache):
         for plan in () if file.exists() else PLANS.copy():
             with announcing(self._function.__module__, cached=True):
                 plan.before_compiling(file)
-        try:
-            saved = pickle.loads(zlib.decompress(file.read_bytes()))
-        except (OSError, zlib.error):
+        if (saved := read_cached(file)) is None:
             return None
         rtsys.initialize(context)  # Numba would `refresh`, which imports its whole compiler
-        return CompileResult._rebuild(context, *saved)
+        return CompileResult._rebuild(context, *pickle.loads(saved))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold only in this process
             return
-        file = self.file_for(signature, compiled.target_context)
-        partial = file.with_suffix(f".{uuid.uuid4().hex}")
-        with contextlib.suppress(OSError):  # a full disk only costs the next process a compile
-            try:
-                partial.write_bytes(zlib.compress(dumps(compiled._reduce())))
-                partial.replace(file)
-            finally:
-                partial.unlink(missing_ok=True)
+        write_cached(self.file_for(signature, compiled.target_context), dumps(compiled._reduce()))
 
     def file_for(self, signature: Any, context: Any) -> Path:
-        key = f"{self._sources} {signature} {context.codegen().magic_tuple()}".encode()
-        digest = hashlib.sha256(key).hexdigest()[:16]
-        return self._folder / f"{self._function.__name__}-{digest}.kernel"
+        key = f"{self._sources} {signature} {context.codegen().magic_tuple()}"
+        return self._folder / f"{self._function.__name__}-{_digest(key)}.kernel"

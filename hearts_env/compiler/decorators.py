@@ -4,7 +4,7 @@ None may allocate an array, which lets Numba leave out reference counting altoge
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
@@ -15,6 +15,7 @@ from hearts_env.compiler.notice import announcing
 from hearts_env.compiler.pipeline import compile_options, without_gc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
 
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
     raise ImportError("hearts-env cannot run without compiling. Unset NUMBA_DISABLE_JIT.")
@@ -36,7 +37,27 @@ def small_kernel(function: Function) -> Function:
     return _cached(function, _WITH_GIL)
 
 
-def _cached(function: Function, options: Any) -> Function:
+def row_kernel(function: Callable[Concatenate[int, Arguments], None]) -> Callable[Arguments, None]:
+    """A kernel that calls `function(row, *arguments)` for each row of its last argument.
+
+    The CPU loops over the rows, and a GPU gives each a thread, so no row may depend on another.
+    `specialised` and `job_for` take its arguments as one tuple.
+    """
+    helper(function)
+
+    def loop(*arguments: Any) -> None:
+        for row in range(len(arguments[-1])):
+            function(row, *arguments)  # type: ignore[call-arg]
+
+    loop.__module__ = function.__module__
+    loop.__name__ = loop.__qualname__ = function.__name__
+    dispatcher: Any = _cached(loop, _WITHOUT_GIL, function)
+    dispatcher.row_function = function
+    return dispatcher
+
+
+def _cached(function: Function, options: Any, source: Callable[..., Any] | None = None) -> Function:
+    """`source` is the function whose file the cache follows, if that is not `function`."""
     dispatcher: Any = numba.njit(**options)(function)
     run_compiler = dispatcher._compiler.compile
 
@@ -47,7 +68,7 @@ def _cached(function: Function, options: Any) -> Function:
     dispatcher._compiler.compile = compile_with_notice
     KERNELS[function.__module__, function.__name__] = dispatcher
     if CACHE_FOLDER is not None:
-        dispatcher._cache = KernelCache(function, CACHE_FOLDER)
+        dispatcher._cache = KernelCache(source or function, CACHE_FOLDER)
     return cast(Function, dispatcher)
 
 

@@ -12,8 +12,8 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from hearts_env.compiler.cache import fingerprint
-from hearts_env.compiler.decorators import INLINED
-from hearts_env.compiler.intrinsics import overlay
+from hearts_env.compiler.decorators import INLINED, helper
+from hearts_env.compiler.intrinsics import copier, overlay, scratch
 from hearts_env.compiler.memory import Rows
 
 Writer = Callable[[Any, Any], None]  # fills its second argument, a record, from its first
@@ -28,6 +28,24 @@ def layout_for(write: Writer, record: np.dtype[Any]) -> Rows:
     marked = np.dtype([*record.descr, (marker, np.int8, (0,))])
     _WRITERS[numba.from_dtype(marked)] = write
     return np.empty(0, marked)
+
+
+def staged(layout: Rows) -> Rows:
+    """The layout for a GPU, where a row is written on the stack and then copied out in words.
+
+    Neighbouring threads' stacks are interleaved, so small stores there are merged. Their rows are
+    far apart, so each small store to a row would be a memory transaction of its own.
+    """
+    write = _WRITERS[numba.from_dtype(layout.dtype)]
+    new_row, copy_row = scratch(layout.dtype), copier(layout.itemsize)
+
+    @helper
+    def write_staged(source: Any, out: Any) -> None:
+        row = new_row()
+        write(source, row)
+        copy_row(out, row)
+
+    return layout_for(write_staged, layout.dtype)
 
 
 def write_row(source: Any, layout: Rows, row: NDArray) -> None:

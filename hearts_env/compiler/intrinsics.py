@@ -1,4 +1,7 @@
-"""The few machine operations that Numba does not offer by name. For compiled code only."""
+"""The few machine operations that Numba does not offer by name. For compiled code only.
+
+A GPU splits a load or a store into pieces of the size of its `align`, and faults if that is untrue.
+"""
 
 import functools
 from collections.abc import Callable
@@ -10,7 +13,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from hearts_env.compiler.memory import CACHE_LINE
+from hearts_env.compiler.memory import CACHE_LINE, word_size
 
 # Callers leave out `typing_context`, which Numba's own annotations do not allow for.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
@@ -64,7 +67,7 @@ def _unpacker(byte_vectors: tuple[tuple[int, int], ...]) -> Callable[[Any, Any],
                 flags = [flags_from(builder, each, first, width) for each in masks]
                 total = functools.reduce(builder.add, [builder.select(f, one, zero) for f in flags])
                 place = builder.gep(start, [cgutils.intp_t(first)])
-                builder.store(total, builder.bitcast(place, vector.as_pointer()), align=1)
+                builder.store(total, builder.bitcast(place, vector.as_pointer()), align=4)
             return context.get_dummy_value()
 
         signature = types.none(mask if several else types.int64, plane)
@@ -73,7 +76,8 @@ def _unpacker(byte_vectors: tuple[tuple[int, int], ...]) -> Callable[[Any, Any],
     return unpack_bits
 
 
-# Write the low 52 bits, or the sum of a tuple of such, over a contiguous `plane`.
+# Write the low 52 bits, or the sum of a tuple of such, over a contiguous `plane` that starts on
+# a multiple of four bytes.
 unpack_bits = _unpacker(((0, 32), (20, 32)))
 # The same in one store, which also clears the 12 bytes after a plane of bytes.
 unpack_bits_padded = _unpacker(((0, 64),))
@@ -124,15 +128,27 @@ def add_up(typing_context: Any, terms: Any, out: Any) -> Any:
 
         arrays, place = cgutils.unpack_tuple(builder, args[0]), as_vector(out, args[1])
         add = builder.fadd if isinstance(term.dtype, types.Float) else builder.add
-        total = functools.reduce(
-            add, [builder.load(as_vector(term, array), align=1) for array in arrays]
-        )
+        loaded = [builder.load(as_vector(term, a), align=term.dtype.bitwidth // 8) for a in arrays]
+        total = functools.reduce(add, loaded)
         if term.dtype != out.dtype:
             total = builder.fptrunc(total, place.type.pointee)
-        builder.store(total, place, align=1)
+        builder.store(total, place, align=out.dtype.bitwidth // 8)
         return context.get_dummy_value()
 
     return (types.none(terms, out), generate) if out.layout == "C" else None
+
+
+@intrinsic
+def atomic_add(typing_context: Any, counts: Any, place: Any, amount: Any) -> Any:
+    """`counts[place] += amount`, for a count that other rows may add to at the same time."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = context.make_array(counts)(context, builder, args[0]).data
+        builder.atomic_rmw("add", builder.gep(start, [args[1]]), args[2], "monotonic")
+        return context.get_dummy_value()
+
+    fits = counts.dtype == types.int64 and counts.layout == "C"
+    return (types.none(counts, types.int64, types.int64), generate) if fits else None
 
 
 @intrinsic
@@ -192,14 +208,15 @@ def copier(size: int) -> Callable[[Any, Any], None]:
 
     Assigning one record to another compiles to a copy byte by byte, and `memcpy` to a call.
     """
+    word = word_size(size)
 
     @intrinsic
     def copy(typing_context: Any, target: Any, source: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             for start in range(0, size, _CHUNK):
-                chunk = ir.VectorType(ir.IntType(8), min(_CHUNK, size - start))
+                chunk = ir.VectorType(ir.IntType(8 * word), min(_CHUNK, size - start) // word)
                 into, source = (_field(builder, record, start, chunk) for record in args)
-                builder.store(builder.load(source, align=1), into, align=1)
+                builder.store(builder.load(source, align=word), into, align=word)
             return context.get_dummy_value()
 
         fits = min(target.size, source.size) >= size

@@ -41,6 +41,11 @@ def aligned(array: NDArray[Any]) -> NDArray[np.float32]:
     return copy
 
 
+def word_size(row_bytes: int) -> int:
+    """The widest word, in bytes, on which every row of an array starts if its first does."""
+    return math.gcd(row_bytes, 8)
+
+
 class OwnsArrays:
     """Copies its arrays as it is unpickled: pickle may lend it shared or read-only memory."""
 

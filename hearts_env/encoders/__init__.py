@@ -139,7 +139,7 @@ def encoding_jobs(encoders: Iterable[Any]) -> Iterator[Job]:
     for encoder in encoders:
         if isinstance(encoder, BuiltInEncoder):
             out = np.empty((0, 0), encoder.space.dtype)
-            yield job_for(encode_views, np.empty(0, VIEW), encoder.layout, out)
+            yield job_for(encode_views, (np.empty(0, VIEW), encoder.layout, out))
 
 
 def encode(views: Views, encoder: EncoderSpec) -> NDArray[Any]:

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hearts_env.compiler.decorators import helper, kernel, large_helper
-from hearts_env.compiler.intrinsics import fill, highest, lowest, popcount
-from hearts_env.compiler.memory import Rows
+from hearts_env.compiler.decorators import helper, large_helper
+from hearts_env.compiler.intrinsics import clearer, fill, highest, lowest, popcount
+from hearts_env.encoders.kernels import CriticEncoder
 from hearts_env.encoders.layout import Part, record_of, size_of
 from hearts_env.encoders.position import (
     Position,
@@ -53,33 +52,37 @@ PARTS = (
     Part("drops", 2, "flags: it has yet to play, and can discard Q♠; can put Q♠ under K♠ or A♠"),
     Part("takes", 4, "it heads the trick; would take it if all duck; with Q♠; × hearts in it / 2"),
 )
-SEAT = record_of(PARTS, np.float32)
 SEAT_FEATURES = size_of(PARTS)
+_SEATS = record_of((Part("seats", SEATS, "the mover, left, across and right", PARTS),), np.float32)
+_HANDS = record_of((Part("hands", SEATS, "their cards, with a bit for each"),), np.int64)
+_clear = clearer(_SEATS, "seats", "seats")
 
 
-def seat_features(tables: Rows) -> NDArray[np.float32]:
-    """(n, 4, SEAT_FEATURES): the mover, then left, across and right."""
-    features = np.zeros((len(tables), SEATS, SEAT_FEATURES), np.float32)
-    _write_seats(tables, features.view(SEAT).reshape(len(tables), SEATS))
-    return features
-
-
-@kernel
-def _write_seats(tables: Rows, out: Rows) -> None:
+@helper
+def _write_seats(table: Table, out: Any) -> None:
     p = scratch_position()
-    for row in range(len(tables)):
-        table = tables[row]
-        read_position(view_in_place(table, table.turn), p)
-        weigh_match(p)
-        top, taker = p.top, p.winner  # if every seat still to play ducks when it can
-        for seat in range(SEATS - max(p.place, 0)):
-            following = _hand(table, seat) & p.led
-            if following and lowest(following) > top:
-                top, taker = lowest(following), seat
-        for seat in range(SEATS):
-            hand = _hand(table, seat)
-            _write_hand(p, seat, hand, DECK & ~(table.gone | hand), out[row, seat])
-            _write_trick(p, seat, hand, table.trick, taker == seat, out[row, seat])
+    read_position(view_in_place(table, table.turn), p)
+    weigh_match(p)
+    top, taker = p.top, p.winner  # if every seat still to play ducks when it can
+    for seat in range(SEATS - max(p.place, 0)):
+        following = _hand(table, seat) & p.led
+        if following and lowest(following) > top:
+            top, taker = lowest(following), seat
+    _clear(out)
+    for seat in range(SEATS):
+        hand = _hand(table, seat)
+        _write_hand(p, seat, hand, DECK & ~(table.gone | hand), out.seats[seat])
+        _write_trick(p, seat, hand, table.trick, taker == seat, out.seats[seat])
+
+
+@helper
+def _write_bitboards(table: Table, out: Any) -> None:
+    for seat in range(SEATS):
+        out.hands[seat] = _hand(table, seat)
+
+
+seat_features = CriticEncoder(_write_seats, _SEATS, np.float32, SEATS, SEAT_FEATURES)
+bitboards = CriticEncoder(_write_bitboards, _HANDS, np.int64, SEATS)
 
 
 @helper

@@ -9,7 +9,7 @@ from hearts_env.engine.dealing import start_episode, start_hand, start_next_hand
 from hearts_env.engine.randomness import fold_in
 from hearts_env.engine.rewards import forfeit, pay_for_trick
 from hearts_env.engine.rules import apply_card
-from hearts_env.engine.state import HAND_OVER, RUNNING, Table
+from hearts_env.engine.state import HAND_OVER, RUNNING, SeatView, Table
 
 WAIT, NEW_EPISODE, NEXT_HAND, RESTART_HAND, FORFEIT = range(-1, -6, -1)
 
@@ -37,11 +37,16 @@ def move_first(tables: Rows, action: int) -> None:
     move(tables[0], action)
 
 
+@helper
+def is_legal(position: Table | SeatView, action: int) -> bool:
+    return 0 <= action < CARDS and position.legal >> action & 1 != 0
+
+
 @kernel
 def first_illegal(positions: Rows, actions: NDArray) -> int:
     """The first table or view whose action is not a legal card, or -1."""
     for row in range(len(positions)):
-        if not (0 <= actions[row] < CARDS and positions[row].legal >> actions[row] & 1):
+        if not is_legal(positions[row], actions[row]):
             return row
     return -1
 

@@ -34,9 +34,13 @@ def unseen_cards(view: SeatView) -> int:
     return DECK & ~(view.hand | view.gone)
 
 
+@helper
+def copy_view(table: Table, seat: int, view: SeatView) -> None:
+    copy_public(view, table)
+    _show_own_cards(table, seat, view)
+
+
 @kernel
 def copy_views(tables: Rows, rows: NDArray, seats: NDArray, views: Rows) -> None:
     for index in range(len(rows)):
-        table, view = tables[rows[index]], views[index]
-        copy_public(view, table)
-        _show_own_cards(table, seats[index], view)
+        copy_view(tables[rows[index]], seats[index], views[index])

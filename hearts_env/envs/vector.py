@@ -14,16 +14,14 @@ from hearts_env.common.errors import BadValue, IllegalAction, one_of, whole_numb
 from hearts_env.encoders.central import encode_states, state_space
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, WAIT
+from hearts_env.envs.device import make_simulator
 from hearts_env.envs.gym import DEFAULT_OPPONENTS, LEARNER, HeartsEnv, seat_around_learner
 from hearts_env.envs.one_table import observation_space
 from hearts_env.envs.seating import Opponents
-from hearts_env.envs.settings import FixedKeywords, Kind, Settings, takes_settings
+from hearts_env.envs.settings import FixedKeywords, Kind, ReadOnly, Settings, takes_settings
 from hearts_env.envs.simulator.illegal_cards import IllegalCardHandler
-from hearts_env.envs.simulator.simulator import EnvSimulator
 from hearts_env.envs.simulator.steps import Step
-from hearts_env.game.cards import action_array
 from hearts_env.game.game import game_at
-from hearts_env.game.view import masks_of
 from hearts_env.render import render_game
 
 AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
@@ -31,18 +29,27 @@ STEPS_HELD = 5  # memory, in steps: two steps, and three for the bounds of the b
 
 
 class HeartsVectorEnv(FixedKeywords, VectorEnv):
+    """Takes and gives NumPy arrays, or with a `device` such as "cuda", tensors on that device."""
+
+    device = ReadOnly("device")
+
     @takes_settings(Kind.VECTOR)
     def __init__(
-        self, num_envs: int = 1, *, opponents: Opponents = DEFAULT_OPPONENTS, **keywords: Any
+        self,
+        num_envs: int = 1,
+        *,
+        opponents: Opponents = DEFAULT_OPPONENTS,
+        device: Any = None,
+        **keywords: Any,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
         settings = Settings(opponents=seat_around_learner(opponents), **keywords)
         self.autoreset_mode = settings.autoreset_mode
         self.render_mode = settings.render_mode
-        self._keywords = settings.attributes(Kind.VECTOR)
         self._flat = settings.flat
         self._illegal_cards = IllegalCardHandler(settings.on_illegal)
-        self._simulator = EnvSimulator(self.num_envs, settings, steps_held=STEPS_HELD)
+        self._simulator = make_simulator(self.num_envs, settings, device, STEPS_HELD)
+        self._keywords = settings.attributes(Kind.VECTOR) | {"device": self._simulator.device}
         self.single_observation_space = observation_space(self._simulator.encoder.space, self._flat)
         self.single_action_space = spaces.Discrete(CARDS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -76,16 +83,14 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
                 rows = np.flatnonzero(chosen)
         step = self._simulator.reset(seed, options, rows)
         super().reset(seed=None if seed is None or isinstance(seed, Sequence) else int(seed))
-        observation, info = self._present(step, np.zeros(self.num_envs, np.bool_))
+        observation, info = self._present(step, self._array(np.zeros(self.num_envs, np.bool_)))
         for values in info.values():
-            values[~chosen] = 0
-        return observation, _with_masks(info, chosen)
+            values[self._array(~chosen)] = 0
+        return observation, self._with_masks(info, chosen)
 
-    def step(
-        self, actions: Any, *, mask: NDArray[np.bool_] | None = None
-    ) -> tuple[Any, NDArray, NDArray, NDArray, dict[str, Any]]:
+    def step(self, actions: Any, *, mask: Any = None) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Tables outside `mask` are skipped: they do not move, earn or end."""
-        moves = self._moves(action_array(actions, self.num_envs), mask)
+        moves = self._moves(self._simulator.action_array(actions), mask)
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             step, final_seen = self._simulator.step_with_final_observations(moves)
         else:
@@ -94,12 +99,12 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         final = {}
         if final_seen is not None and len(final_seen):
             final = self._split_final(step.done, final_seen, info)
-        info = _with_masks(info, np.ones(self.num_envs, np.bool_)) | final
-        rewards = step.rewards[:, LEARNER].astype(np.float64)
+        info = self._with_masks(info, np.ones(self.num_envs, np.bool_)) | final
+        rewards = self._array(step.rewards[:, LEARNER], np.float64)
         return observation, rewards, step.done & ~step.truncated, step.truncated, info
 
     def _checked_mask(self, name: str, mask: Any) -> NDArray[np.bool_]:
-        mask = np.asarray(mask)
+        mask = self._simulator.to_numpy(mask)
         if (mask.shape, mask.dtype) != ((self.num_envs,), np.bool_):
             raise BadValue(
                 f"{name} must be a bool array of shape ({self.num_envs},), "
@@ -107,25 +112,25 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
             )
         return mask
 
-    def _moves(self, actions: NDArray[np.int64], mask: Any) -> NDArray[np.int64]:
+    def _moves(self, actions: Any, mask: Any) -> Any:
         """Turn illegal cards into forfeits, and whatever a finished table was sent into a deal."""
         simulator = self._dealt()
-        legal = simulator.tables["legal"].copy()  # a contiguous copy is quicker to read twice
+        legal = simulator.legal()
         running, finished = legal != 0, legal == 0
         if mask is not None:
-            mask = self._checked_mask("mask", mask)
+            mask = self._array(self._checked_mask("mask", mask))
             running, finished = running & mask, finished & mask
             actions[~mask] = WAIT
         if self.autoreset_mode == AutoresetMode.DISABLED and finished.any():
             raise ResetNeeded(
-                f"The episode at table {finished.argmax()} is over, and autoreset is disabled: "
+                f"The episode at table {_first(finished)} is over, and autoreset is disabled: "
                 "call reset(options={'reset_mask': terminated | truncated})."
             )
         if (not_cards := running & ((actions < 0) | (actions >= CARDS))).any():
-            row = int(not_cards.argmax())
+            row = _first(not_cards)
             raise IllegalAction(f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}")
         if (illegal := running & (legal >> actions & 1 == 0)).any():
-            row = int(illegal.argmax())
+            row = _first(illegal)
             self._illegal_cards.handle(
                 f"Table {row}: {simulator.why_illegal(row, int(actions[row]))}"
             )
@@ -133,37 +138,45 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         actions[finished] = NEW_EPISODE
         return actions
 
-    def _present(self, step: Step, forfeited: NDArray[np.bool_]) -> tuple[Any, dict[str, Any]]:
+    def _present(self, step: Step, forfeited: Any) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         info = {
-            "action_mask": step.action_mask.copy(),
-            "score": step.scores[:, LEARNER].astype(np.int64),
+            "action_mask": self._array(step.action_mask),
+            "score": self._array(step.scores[:, LEARNER], np.int64),
             "illegal_action": forfeited,
         }
         return self._shaped(step.observation, step.action_mask), info
 
-    def _split_final(self, done: NDArray, final_seen: NDArray, info: dict) -> dict[str, Any]:
+    def _split_final(self, done: Any, final_seen: Any, info: dict) -> dict[str, Any]:
         """Move what belongs to the old episodes from `info` to `final_obs` and `final_info`."""
         final_obs = np.full(self.num_envs, None, object)
-        for row, observation in zip(np.flatnonzero(done), final_seen, strict=True):
-            final_obs[row] = self._shaped(observation, np.zeros(CARDS, np.int8))
-        final_info = {"action_mask": np.zeros_like(info["action_mask"])}
+        rows = np.flatnonzero(self._simulator.to_numpy(done))
+        no_cards = self._array(np.zeros((len(rows), CARDS), np.int8))
+        for row, observation, mask in zip(rows, final_seen, no_cards, strict=True):
+            final_obs[row] = self._shaped(observation, mask)
+        final_info = {"action_mask": info["action_mask"] * 0}
         for key in ("score", "illegal_action"):
             final_info[key], info[key] = info[key] * done, info[key] * ~done
-        final = {"final_obs": final_obs, "final_info": _with_masks(final_info, done)}
-        return _with_masks(final, done)
+        final = {"final_obs": final_obs, "final_info": self._with_masks(final_info, done)}
+        return self._with_masks(final, done)
 
-    def _shaped(self, observation: NDArray[Any], mask: NDArray[np.int8]) -> Any:
+    def _with_masks(self, info: dict[str, Any], present: Any) -> dict[str, Any]:
+        """Gymnasium pairs each key with `_key`, which says at which tables it is present."""
+        return info | {f"_{key}": self._array(present) for key in info}
+
+    def _shaped(self, observation: Any, mask: Any) -> Any:
         return observation if self._flat else {"observation": observation, "action_mask": mask}
 
-    def action_masks(self) -> NDArray[np.bool_]:
+    def action_masks(self) -> Any:
         """(num_envs, 52): the legal cards, or none at a table that awaits its reset step."""
-        return masks_of(self._dealt().tables["legal"]).astype(np.bool_)
+        return (
+            self._dealt().legal()[:, None] & self._array(1 << np.arange(CARDS, dtype=np.int64)) != 0
+        )
 
-    def state(self) -> NDArray[np.float32]:
+    def state(self) -> Any:
         """All four hands at each table, for a central critic. No actor may be shown this."""
-        return encode_states(self._dealt().tables)
+        return self._dealt().encode(encode_states)
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -172,10 +185,13 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         games = (game_at(tables[row : row + 1], self.rules) for row in range(self.num_envs))
         return tuple(render_game(game, self.render_mode) for game in games)
 
-    def _dealt(self) -> EnvSimulator:
+    def _array(self, values: Any, dtype: Any = None) -> Any:
+        """A copy, as a NumPy array or as a tensor on the device."""
+        return self._simulator.new_array(values, dtype)
+
+    def _dealt(self) -> Any:
         return self._simulator.dealt(ResetNeeded)
 
 
-def _with_masks(info: dict[str, Any], present: NDArray[np.bool_]) -> dict[str, Any]:
-    """Gymnasium pairs each key with `_key`, which says at which tables it is present."""
-    return info | {f"_{key}": present.copy() for key in info}
+def _first(flags: Any) -> int:
+    return int((flags * 1).argmax())  # PyTorch has no argmax of bools

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.common.errors import BadValue, Unimplemented
-from hearts_env.compiler.decorators import kernel
+from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.memory import Rows
 from hearts_env.encoders import BuiltInEncoder
 from hearts_env.engine.cards import CARDS, without_lowest
 from hearts_env.engine.randomness import checked_seed, fold_in, pick_fraction, random_key
 from hearts_env.engine.rules import move_number
+from hearts_env.engine.state import SeatView
 from hearts_env.game.view import View, Views
 from hearts_env.policies.protocol import BuiltIn, on_turn
 
@@ -116,6 +117,13 @@ class ScoringPolicy(BuiltIn):
         return BadValue(f"{self.name} scored a legal card as NaN. Has training diverged?")
 
 
+@helper
+def draw_for_card(view: SeatView, rng_key: int, card: int) -> float:
+    """The fraction, above 0 and below 1, that a card's Gumbel noise is made from."""
+    draws = fold_in(rng_key ^ view.key, move_number(view))
+    return max(pick_fraction(fold_in(draws, card)), 1 / HUGE)
+
+
 @kernel
 def _pick_cards(
     views: Rows, scores: NDArray, temperature: float, rng_key: int, cards: NDArray, close: NDArray
@@ -124,7 +132,7 @@ def _pick_cards(
     close_calls = 0
     for row in range(len(views)):
         view, top, best, second = views[row], -HUGE, -math.inf, -math.inf
-        draws, legal = fold_in(rng_key ^ view.key, move_number(view)), view.legal
+        legal = view.legal
         while legal:
             score, legal = scores[row, lowest(legal)], without_lowest(legal)
             if math.isnan(score):
@@ -135,7 +143,7 @@ def _pick_cards(
             card, legal = lowest(legal), without_lowest(legal)
             score = min(max(scores[row, card], -HUGE), HUGE)
             if temperature:
-                fraction = max(pick_fraction(fold_in(draws, card)), 1 / HUGE)
+                fraction = draw_for_card(view, rng_key, card)
                 score = score - top - temperature * math.log(-math.log(fraction))
             if score > best:
                 cards[row] = card

@@ -1,6 +1,7 @@
 """Stepping tables: the caller's move, then the bots', then what the caller is told.
 
 `bots` has a record for each player in the line-up, and `sampling_weights` a row for each seat.
+A `row_kernel` is written for one table, and runs on the CPU and on a GPU.
 """
 
 import numpy as np
@@ -9,9 +10,17 @@ from numpy.typing import NDArray
 from hearts_env.bots.drawing import SAMPLING_WEIGHT, draw_player
 from hearts_env.bots.levels import BOT, NO_BOT, choose
 from hearts_env.compiler.background import Job, job_for
-from hearts_env.compiler.decorators import helper, kernel, small_kernel
+from hearts_env.compiler.decorators import helper, kernel, row_kernel, small_kernel
 from hearts_env.compiler.dispatch import write_row
-from hearts_env.compiler.intrinsics import add_up, clearer, lowest, prefetch, select, unpack_bits
+from hearts_env.compiler.intrinsics import (
+    add_up,
+    atomic_add,
+    clearer,
+    lowest,
+    prefetch,
+    select,
+    unpack_bits,
+)
 from hearts_env.compiler.linking import job_for_linked, linked
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS, is_single
@@ -105,8 +114,9 @@ def _show(table: Table, row: int, layout: Rows, sight: Sight) -> None:
     _observe(table, seat, layout, observations[row], masks[row])
 
 
-@kernel
+@row_kernel
 def step_tables(
+    row: int,
     bots: Rows,
     sampling_weights: Rows,
     layout: Rows,
@@ -114,39 +124,37 @@ def step_tables(
     tables: Rows,
     finished: Rows,
     actions: NDArray,
-    step: tuple[NDArray, ...],
+    *step: NDArray,
 ) -> None:
     """A whole step. A table that ends is copied to `finished`, unless that has no rows."""
     sight, outcome = step[:3], step[3:]
-    for row in range(len(tables)):
-        table, action = tables[row], actions[row]
-        prefetch(tables, row + _ROWS_AHEAD, _TABLE_BYTES)
-        _advance_inline(table, action, bots, sampling_weights)
-        prefetch(sight[0], row + _ROWS_AHEAD, _OBSERVATION_BYTES)
-        if _report(table, action, finished, row, outcome) and redeal:
-            advance(table, NEW_EPISODE, bots, sampling_weights)
-        _show(table, row, layout, sight)
+    table, action = tables[row], actions[row]
+    prefetch(tables, row + _ROWS_AHEAD, _TABLE_BYTES)
+    _advance_inline(table, action, bots, sampling_weights)
+    prefetch(sight[0], row + _ROWS_AHEAD, _OBSERVATION_BYTES)
+    if _report(table, action, finished, row, outcome) and redeal:
+        advance(table, NEW_EPISODE, bots, sampling_weights)
+    _show(table, row, layout, sight)
 
 
-@kernel
+@row_kernel
 def advance_tables(
-    bots: Rows, sampling_weights: Rows, tables: Rows, actions: NDArray, awaited: NDArray
+    row: int, bots: Rows, sampling_weights: Rows, tables: Rows, actions: NDArray, awaited: NDArray
 ) -> None:
     """`awaited` is given the player whose card each table needs next, or else the caller."""
-    for row in range(len(tables)):
-        awaited[row] = advance(tables[row], actions[row], bots, sampling_weights)
+    awaited[row] = advance(tables[row], actions[row], bots, sampling_weights)
 
 
-@kernel
-def show_tables(layout: Rows, tables: Rows, *sight: NDArray) -> None:
-    for row in range(len(tables)):
-        _show(tables[row], row, layout, sight)
+@row_kernel
+def show_tables(row: int, layout: Rows, tables: Rows, *sight: NDArray) -> None:
+    _show(tables[row], row, layout, sight)
 
 
-@kernel
-def report_tables(tables: Rows, finished: Rows, actions: NDArray, outcome: Outcome) -> None:
-    for row in range(len(tables)):
-        _report(tables[row], actions[row], finished, row, outcome)
+@row_kernel
+def report_tables(
+    row: int, tables: Rows, finished: Rows, actions: NDArray, *outcome: NDArray
+) -> None:
+    _report(tables[row], actions[row], finished, row, outcome)
 
 
 def stepping_jobs(layout: Rows, step: tuple[NDArray, ...]) -> list[Job]:
@@ -155,9 +163,9 @@ def stepping_jobs(layout: Rows, step: tuple[NDArray, ...]) -> list[Job]:
     tables, actions = np.empty(0, TABLE), np.empty(0, np.int64)
     return [
         job_for_linked(advance),
-        job_for(advance_tables, *lineup, tables, actions, actions),
-        job_for(show_tables, layout, tables, step[:3]),
-        job_for(step_tables, *lineup, layout, True, tables, tables, actions, tuple(step)),
+        job_for(advance_tables, (*lineup, tables, actions, actions)),
+        job_for(show_tables, (layout, tables, *step[:3])),
+        job_for(step_tables, (*lineup, layout, True, tables, tables, actions, *step)),
     ]
 
 
@@ -167,21 +175,21 @@ def _scored_here(table: Table, seat: int) -> int:
     return total(table, seat) - table.given_scores[seat]
 
 
-@kernel
-def tally_players(tables: Rows, done: NDArray, unit: int, tallies: NDArray) -> None:
+@row_kernel
+def tally_players(row: int, unit: int, tallies: NDArray, tables: Rows, done: NDArray) -> None:
     """Add each player's episodes, hands and points beyond the mean of the caller's seats."""
-    for row in range(len(tables)):
-        table, callers, their_points = tables[row], 0, 0
-        if not done[row] or table.ending == FORFEITED:
-            continue
-        for seat in range(SEATS):
-            callers += table.players[seat] == CALLER
-            their_points += (table.players[seat] == CALLER) * _scored_here(table, seat)
-        for seat in range(SEATS):
+    table, callers, their_points = tables[row], 0, 0
+    if not done[row] or table.ending == FORFEITED:
+        return
+    for seat in range(SEATS):
+        callers += table.players[seat] == CALLER
+        their_points += (table.players[seat] == CALLER) * _scored_here(table, seat)
+    for seat in range(SEATS):
+        if table.players[seat] != CALLER:
             tally = tallies[table.players[seat]]
-            tally[0] += 1
-            tally[1] += table.hand_index + 1 - table.given_hands
-            tally[2] += unit * _scored_here(table, seat) - unit // callers * their_points
+            atomic_add(tally, 0, 1)
+            atomic_add(tally, 1, table.hand_index + 1 - table.given_hands)
+            atomic_add(tally, 2, unit * _scored_here(table, seat) - unit // callers * their_points)
 
 
 @kernel

@@ -37,16 +37,20 @@ class Lineup(OwnsArrays):
         super().__setstate__(state)
         _link(self.bots)
 
+    def is_behind(self) -> bool:
+        """Whether a pool has changed since the line-up was arranged."""
+        return self.changes != [pool.weights.changes for pool in self.pools]
+
     def follow_pools(self, tables: Rows) -> bool:
         """Take in any change to a pool, and say whether there was one."""
-        if changed := self._changes != [pool.weights.changes for pool in self.pools]:
+        if changed := self.is_behind():
             self._arrange(tables)
         return changed
 
     def publish_tallies(self) -> None:
         if self.pools:
             for place, added in enumerate(self.tallies.tolist()):
-                if added[0] and place != CALLER:
+                if added[0]:
                     tally = self.players[place].tally
                     tally[:] = map(sum, zip(tally, added, strict=True))
             self.tallies[:] = 0
@@ -77,7 +81,7 @@ class Lineup(OwnsArrays):
 
         self.players = {place: member for member, place in places.items()}
         self.bots, self.sampling_weights = bots, weights
-        self._changes = changes
+        self.changes = changes
         self.tallies = np.zeros((len(bots), 3), np.int64)
         self.all_compiled = all(isinstance(member.policy, CompiledBot) for member in places)
 

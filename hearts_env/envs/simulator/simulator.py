@@ -14,6 +14,7 @@ from hearts_env.compiler.background import Job, compiling_beside
 from hearts_env.compiler.decorators import specialised
 from hearts_env.compiler.memory import OwnsArrays, Rows
 from hearts_env.encoders import BuiltInEncoder, make_encoder
+from hearts_env.encoders.kernels import CriticEncoder
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
 from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW
 from hearts_env.envs.settings import Settings
@@ -75,7 +76,7 @@ class Simulator(OwnsArrays):
     def count_results(self, tables: Rows, done: NDArray[np.bool_]) -> None:
         """Tell the pools of the episodes that ended, once nothing can undo them."""
         if self.lineup.pools:
-            tally_players(tables, done, MARGIN_UNIT, self.lineup.tallies)
+            tally_players(MARGIN_UNIT, self.lineup.tallies, tables, done)
             if not self._can_roll_back:
                 self.lineup.publish_tallies()
 
@@ -129,6 +130,8 @@ class Simulator(OwnsArrays):
 class EnvSimulator(Simulator):
     """Adds `reset` and `step`, which also say what the caller sees and earns."""
 
+    device = None  # its arrays are NumPy's
+
     def __init__(self, n: int, settings: Settings, steps_held: int = 2) -> None:
         """`steps_held` is how many steps' arrays the caller needs memory for."""
         self.encoder = make_encoder(settings.encoder)
@@ -148,6 +151,9 @@ class EnvSimulator(Simulator):
         self._finished = np.zeros(n if self.lineup.pools else 0, TABLE)
         self.started = False
         self._step_tables: Any = None
+
+    def __len__(self) -> int:
+        return len(self.tables)
 
     def _stepping_jobs(self) -> list[Job]:
         return [] if self.layout is None else stepping_jobs(self.layout, self._format.empty())
@@ -227,16 +233,30 @@ class EnvSimulator(Simulator):
             ended = np.repeat(rows, len(seats)), np.tile(seats, len(rows))
             return step, self.encoder(views_at(self._finished, self.rules, *ended))
 
-    def _step_shard(
-        self, redeal: bool, tables: Any, finished: Any, actions: Any, *step: Any
-    ) -> None:
-        bots, weights = self.lineup.bots, self.lineup.sampling_weights
-        arguments = bots, weights, self.layout, redeal, tables, finished, actions, step
-        self._step_tables = self._step_tables or specialised(step_tables, *arguments)
-        self._step_tables(*arguments)
+    def encode(self, encoder: CriticEncoder) -> NDArray[Any]:
+        return encoder(self.tables)
+
+    # The vector env works through these, and so serves a `DeviceSimulator` too.
+
+    def action_array(self, actions: Any) -> NDArray[np.int64]:
+        return action_array(actions, len(self.tables))
+
+    def legal(self) -> NDArray[np.int64]:
+        return self.tables["legal"].copy()
+
+    def new_array(self, values: Any, dtype: Any = None) -> NDArray[Any]:
+        return np.array(values, dtype)
+
+    def to_numpy(self, values: Any) -> NDArray[Any]:
+        return np.asarray(values)
+
+    def _step_shard(self, redeal: bool, *arrays: Any) -> None:
+        arguments = self.lineup.bots, self.lineup.sampling_weights, self.layout, redeal, *arrays
+        self._step_tables = self._step_tables or specialised(step_tables, arguments)
+        self._step_tables(arguments)
 
     def _report(self, actions: NDArray[np.int64], redeal: bool, outcome: Outcome) -> None:
-        report_tables(self.tables, self._finished, actions, outcome)
+        report_tables(self.tables, self._finished, actions, *outcome)
         _, _, done, _ = outcome
         if done.any():
             self.count_results(self._finished, done)

@@ -39,20 +39,20 @@ class StepFormat:
 
     def __init__(self, n: int, space: spaces.Box) -> None:
         columns: list[Any] = [(space.shape, space.dtype), *_LATER_COLUMNS]
-        self._arrays = [((n, *shape), np.dtype(dtype)) for shape, dtype in columns]
+        self.arrays = [((n, *shape), np.dtype(dtype)) for shape, dtype in columns]
         self.row_bytes = sum(np.empty(*column).nbytes for column in columns)
 
     def empty(self) -> Step:
-        return Step._make(starmap(np.empty, self._arrays))
+        return Step._make(starmap(np.empty, self.arrays))
 
     def zeros(self) -> Step:
-        return Step._make(starmap(np.zeros, self._arrays))
+        return Step._make(starmap(np.zeros, self.arrays))
 
     def checked(self, out: Any) -> Step:
         if not isinstance(out, Step):
             raise BadType("out must be a Step that these tables returned earlier.")
         arrays: tuple[Any, ...] = out
-        for name, array, (shape, dtype) in zip(Step._fields, arrays, self._arrays, strict=True):
+        for name, array, (shape, dtype) in zip(Step._fields, arrays, self.arrays, strict=True):
             usable = isinstance(array, np.ndarray) and array.flags.carray
             if not usable or (array.shape, array.dtype) != (shape, dtype):
                 raise BadValue(
