@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hearts_env.bench import workloads
 from hearts_env.bench.workloads import TimedWork, Work
+from hearts_env.encoders import ENCODERS
 
 
 class Workload(NamedTuple):
@@ -33,6 +34,12 @@ ROWS = {
     "many-planes": Benchmark(
         Workload(
             "8,192 tables, planes", partial(workloads.tables, 8192, steps=128, encoder="planes")
+        ),
+        _PLANES,
+    ),
+    "tensors": Benchmark(
+        Workload(
+            "1,024 tables, planes, in tensors", partial(workloads.tensor_tables, encoder="planes")
         ),
         _PLANES,
     ),
@@ -86,6 +93,38 @@ ROWS = {
 }
 
 
+DEVICE_SIZES = (4096, 16384, 65536)
+
+
+def device_rows(device: str) -> dict[str, Benchmark]:
+    """The rows of `hearts bench --device`."""
+    from hearts_env.bench import on_device  # which needs PyTorch
+
+    rows, most = {}, DEVICE_SIZES[-1]
+    for encoder in ENCODERS:
+        for n in DEVICE_SIZES:
+            ours = Workload(
+                f"{n:,} tables, {encoder}", partial(on_device.tables, device, n, encoder)
+            )
+            fill = partial(on_device.fill_arrays, device, n, encoder)
+            rows[f"{encoder}-{n}"] = Benchmark(ours, Workload("filling those arrays", fill))
+        on_host = partial(workloads.tables, reuse=True, encoder=encoder)
+        rows[f"{encoder}-core"] = Benchmark(ours, Workload("1,024 on one CPU core", on_host))
+    rows["advanced"] = Benchmark(
+        Workload(
+            f"four advanced-v0 bots, {most:,} tables",
+            partial(on_device.native_hands, device, most, "advanced-v0"),
+        ),
+        Workload("1,024 on one CPU core", partial(workloads.native_hands, "advanced-v0")),
+        "hands",
+    )
+    rows["training"] = Benchmark(
+        Workload("self-play PPO, learning", partial(workloads.training, device)),
+        Workload("on the CPU", workloads.training),
+    )
+    return rows
+
+
 def rate(work: Work | TimedWork, seconds: float) -> float:
     done = elapsed = 0.0
     while elapsed <= seconds:
@@ -103,8 +142,7 @@ def _spread(values: list[float]) -> dict[str, float] | None:
     return {"median": statistics.median(values), "low": min(values), "high": max(values)}
 
 
-def measure(name: str, rounds: int, seconds: float) -> dict[str, Any]:
-    row = ROWS[name]
+def measure(name: str, row: Benchmark, rounds: int, seconds: float) -> dict[str, Any]:
     works, missing = [], None
     try:
         for workload in (row.ours, row.theirs):

@@ -42,8 +42,10 @@ REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardl
 STEPS_A_HAND = 16  # one seat's steps, the pass included
 
 
-def _replay(reset: Callable[[], NDArray], step: Callable[[NDArray], NDArray], steps: int) -> Work:
-    """Replays random play. `reset` and `step` return the masks."""
+def _random_play(
+    reset: Callable[[], NDArray], step: Callable[[NDArray], NDArray], steps: int
+) -> tuple[list[NDArray], int]:
+    """Each step's actions, and how many decisions they hold. `reset` and `step` return masks."""
     generator = np.random.default_rng(0)
     masks = reset()
     script, decisions = [], 0
@@ -51,6 +53,11 @@ def _replay(reset: Callable[[], NDArray], step: Callable[[NDArray], NDArray], st
         decisions += int(masks.any(axis=1).sum())  # a vector env's reset steps do not count
         script.append((generator.random(masks.shape, np.float32) * masks + masks).argmax(axis=1))
         masks = step(script[-1])
+    return script, decisions
+
+
+def _replay(reset: Callable[[], NDArray], step: Callable[[NDArray], NDArray], steps: int) -> Work:
+    script, decisions = _random_play(reset, step, steps)
 
     def work() -> int:
         reset()
@@ -71,6 +78,27 @@ def tables(
         lambda actions: batch.step(actions, out=out).action_mask,
         steps,
     )
+
+
+def tensor_tables(**keywords: Any) -> Work:
+    """The same work as `tables`, in tensors on the CPU."""
+    import torch
+
+    batch = Tables(TABLES, device="cpu", **keywords)
+    script, _ = _random_play(
+        lambda: np.asarray(batch.reset(seed=0).action_mask),
+        lambda actions: np.asarray(batch.step(actions).action_mask),
+        REPLAYED_STEPS,
+    )
+    tensors = [*map(torch.from_numpy, script)]
+
+    def work() -> int:
+        batch.reset(seed=0)
+        for actions in tensors:
+            batch.step(actions)
+        return TABLES * REPLAYED_STEPS
+
+    return work
 
 
 def against(opponents: PolicySpec, steps: int = REPLAYED_STEPS // SEATS) -> Work:
@@ -129,10 +157,14 @@ def aec(make_env: Callable[[], AECEnv] = hearts_v0.env) -> Work:
     return work
 
 
-def native_hands(bot: str) -> Work:
-    bots = dict.fromkeys(range(SEATS), make_policy(bot))
-    simulator = Simulator(TABLES, bots, "standard", "hand")
+def four_bots(n: int, bot: str) -> Simulator:
+    simulator = Simulator(n, dict.fromkeys(range(SEATS), make_policy(bot)), "standard", "hand")
     seed_episodes(simulator.tables, 0)
+    return simulator
+
+
+def native_hands(bot: str) -> Work:
+    simulator = four_bots(TABLES, bot)
     deal_everywhere = np.full(TABLES, NEW_EPISODE, np.int64)
 
     def work() -> int:
@@ -205,7 +237,7 @@ def sampled_playouts() -> Work:
     return work
 
 
-def training() -> TimedWork:
+def training(device: str = "cpu") -> TimedWork:
     """Each call takes a default run one update further, and gives its steps and its seconds."""
     from hearts_baselines import ppo
     from hearts_baselines.run.budget import Spent
@@ -217,7 +249,7 @@ def training() -> TimedWork:
 
     def work() -> tuple[int, float]:
         before = read_spent(folder.state) if folder.holds_run() else Spent()
-        config = ppo.PPOConfig(steps=before.steps + 1, evaluations=0)
+        config = ppo.PPOConfig(steps=before.steps + 1, evaluations=0, device=device)
         with contextlib.redirect_stderr(io.StringIO()):  # the run's own progress
             ppo.train(config, folder.path, resume=folder.holds_run())
         after = read_spent(folder.state)

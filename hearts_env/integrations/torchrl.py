@@ -1,6 +1,8 @@
 """TorchRL: a batched environment against bots, and a collector for self-play."""
 
+import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import checked_seed
 from hearts_env.envs.collector import Transitions
+from hearts_env.envs.device import UnsupportedOnDevice
 from hearts_env.envs.settings import EnvAdapter
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.integrations.learners import NumberedCollector
@@ -34,9 +37,9 @@ class HeartsEnv(EnvAdapter, EnvBase):
     """`n` tables stepped in one native call, with `device` and the keywords of `Hearts-v0`."""
 
     def __init__(self, n: int, seed: int | None = None, **keywords: Any) -> None:
-        device = keywords.pop("device", None) or "cpu"
-        env = HeartsVectorEnv(n, flat=True, autoreset_mode="NextStep", **keywords)
-        super().__init__(device=device, batch_size=(n,))
+        device = keywords.pop("device", None)
+        env = _vector_env(n, None if device is None else torch.device(device), keywords)
+        super().__init__(device="cpu" if device is None else device, batch_size=(n,))
         self._wrap(env)
         self._set_seed(seed)
         space: Any = env.observation_space
@@ -72,7 +75,8 @@ class HeartsEnv(EnvAdapter, EnvBase):
 
     def _step(self, tensordict: Any) -> TensorDict:
         moving = self._chosen(tensordict, "_step")
-        seen, reward, ended, cut, info = self._env.step(tensordict["action"].cpu(), mask=moving)
+        actions = tensordict["action"].to(self._env.device or "cpu")
+        seen, reward, ended, cut, info = self._env.step(actions, mask=moving)
         outcome = _outcome(seen, info["action_mask"], reward, ended | cut, cut).to(self.device)
         if not moving.all():  # as in TorchRL's batched environments, the others keep their flags
             for key in self.done_keys:
@@ -86,7 +90,18 @@ class HeartsEnv(EnvAdapter, EnvBase):
         return mask.flatten().cpu().numpy()
 
 
-def _observed(observation: NDArray[Any], mask: NDArray[Any]) -> TensorDict:
+def _vector_env(n: int, device: torch.device | None, keywords: dict[str, Any]) -> HeartsVectorEnv:
+    """Tables on `device` if they can run there. To TorchRL it says only where tensors must be."""
+    make = partial(HeartsVectorEnv, n, flat=True, autoreset_mode="NextStep", **keywords)
+    try:
+        return make(device=device)
+    except UnsupportedOnDevice as error:
+        if device is not None and device.type == "cuda":
+            warnings.warn(f"{error} The tables will step on the CPU.", stacklevel=4)
+        return make()
+
+
+def _observed(observation: Any, mask: Any) -> TensorDict:
     # No card is legal once an episode is over, but `MaskedCategorical` cannot take an empty mask.
     legal = (mask != 0) | ~mask.any(axis=1, keepdims=True)
     return TensorDict({"observation": observation, "action_mask": legal}, len(mask))
@@ -94,7 +109,7 @@ def _observed(observation: NDArray[Any], mask: NDArray[Any]) -> TensorDict:
 
 def _outcome(observation: Any, mask: Any, reward: Any, done: Any, truncated: Any) -> TensorDict:
     columns = {
-        "reward": reward.astype(np.float32),
+        "reward": torch.as_tensor(reward, dtype=torch.float32),
         "done": done,
         "terminated": done & ~truncated,
         "truncated": truncated,

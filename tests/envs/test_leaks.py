@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from hearts_env import Belief, Game, Games, IllegalAction, Views, hearts_v0, make_policy
+from hearts_env import Belief, Game, Games, IllegalAction, Tables, Views, hearts_v0, make_policy
 from hearts_env.game.cards import format_deal
 from tests.helpers import BOTS, ENCODERS, PRESETS, play_randomly
 
@@ -142,6 +142,46 @@ def test_observations_masks_rewards_and_infos(twins, encoder, flat):
             assert env.agent_selection == f"player_{seat}"
             shown.append(env.last())
         np.testing.assert_equal(*shown)
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_what_tables_on_a_device_show(twins, encoder):
+    """Each twin's last card is played on the device, so that its kernel writes what is shown."""
+    rules, cases = twins
+    cases = [case for case in cases if case[2][1]]
+    tables, shown = Tables(len(cases), device="cpu", rules=rules, encoder=encoder, dense=True), []
+    for twin in (2, 3):
+        histories = [(case[1], *case[twin]) for case in cases]
+        games = [replay(rules, hands, way, moves[:-1]) for way, hands, moves in histories]
+        tables.reset(0, {"games": games})
+        step = tables.step([moves[-1] for _, _, moves in histories])
+        assert step.seat.tolist() == [case[0] for case in cases]
+        shown.append([tensor.numpy() for tensor in step])
+    np.testing.assert_equal(*shown)
+
+
+@pytest.mark.parametrize("name", [*BOTS, "expert-v1", "expert-v1:temperature=1"])
+def test_opponents_choices_on_a_device(twins, name):
+    """The caller plays the card before the twins' position, and the opponent answers it."""
+    rules, cases = twins
+    chosen = []
+    for twin in (2, 3):
+        games, cards, seats = [], [], []
+        for case in cases:
+            hands, moves = case[twin]
+            if moves and not replay(rules, hands, case[1], moves).view().passing:
+                games.append(replay(rules, hands, case[1], moves[:-1]))
+                cards.append(moves[-1])
+                seats.append(case[0])
+        chosen.append([])
+        for seat in range(4):
+            rows = [row for row, game in enumerate(games) if seats[row] == seat != game.turn]
+            tables = Tables(len(rows), device="cpu", rules=rules, opponents={seat: name})
+            tables.reset(0, {"games": [games[row] for row in rows]})
+            tables.step([cards[row] for row in rows])
+            chosen[-1] += [game.view(seat).hand for game in tables.games()]
+    assert len(chosen[0]) >= 15
+    assert chosen[0] == chosen[1]
 
 
 def test_a_seat_off_turn_is_not_shown_the_movers_legal_cards():

@@ -58,6 +58,9 @@ class Backend:
         """Whether launches are being recorded in a CUDA graph."""
         return False
 
+    def describe(self) -> str:
+        return str(self.device)
+
     def write(self, array: Any, values: NDArray[Any]) -> None:
         self.bytes_of(array).copy_(_host_bytes(values))
 
@@ -127,7 +130,7 @@ class Gpu(Backend):
             return torch.cuda.is_current_stream_capturing()
 
     def describe(self) -> str:
-        """What decides how a kernel's PTX is assembled."""
+        """Its model and its driver, which decide how PTX is assembled."""
         return f"{torch.cuda.get_device_name(self.device)} (CUDA {_cuda().driver_version()})"
 
 

@@ -36,7 +36,6 @@ from hearts_env.envs.simulator.kernels import (
 from hearts_env.envs.simulator.simulator import EnvSimulator
 from hearts_env.envs.simulator.steps import Step, StepFormat
 from hearts_env.game.cards import Card, action_array
-from hearts_env.game.game import Game
 from hearts_env.game.view import Views
 from hearts_env.policies import Pool
 from hearts_env.policies.pool import MARGIN_UNIT, sampling_weights_of
@@ -85,6 +84,10 @@ class DeviceSimulator(OwnsArrays):
     def tables(self) -> Rows:
         """The host's copy, brought up to date. Until the first reset, it is the only copy."""
         return self._on_host().tables
+
+    def memory(self) -> Tensor:
+        """The bytes of the device's copy."""
+        return self._backend.bytes_of(self._tables)
 
     def views(self) -> Views:
         return self._on_host().views()
@@ -193,8 +196,7 @@ class DeviceSimulator(OwnsArrays):
         return self._cards(actions).clone()
 
     def legal(self) -> Tensor:
-        words = self._backend.bytes_of(self._tables).view(torch.int64)
-        return words.view(self._n, -1)[:, _LEGAL].clone()
+        return self.memory().view(torch.int64).view(self._n, -1)[:, _LEGAL].clone()
 
     def new_array(self, values: Any, dtype: Any = None) -> Tensor:
         kind = None if dtype is None else TORCH_DTYPES[np.dtype(dtype)]
@@ -310,11 +312,9 @@ class DeviceSimulator(OwnsArrays):
         self._changes = lineup.changes
 
     def _upload_lineup(self) -> DeviceLineup:
-        settings, backend = self._settings, self._backend
-        example = Views.of([Game(settings.rules, settings.episode, seed=0).view()])
-        if isinstance(backend, Gpu):
-            check_once(type(self), settings, self.lineup, backend)
-        return DeviceLineup(self.lineup, backend, example)
+        if isinstance(self._backend, Gpu):
+            check_once(type(self), self._settings, self.lineup, self._backend)
+        return DeviceLineup(self.lineup, self._backend, self._host.views([0]))
 
 
 def _check_opponents(settings: Settings) -> None:
