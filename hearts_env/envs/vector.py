@@ -115,7 +115,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
     def _moves(self, actions: Any, mask: Any) -> Any:
         """Turn illegal cards into forfeits, and whatever a finished table was sent into a deal."""
         simulator = self._dealt()
-        legal = simulator.legal()
+        legal = simulator.legal_bitboards()
         running, finished = legal != 0, legal == 0
         if mask is not None:
             mask = self._array(self._checked_mask("mask", mask))
@@ -170,9 +170,8 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
 
     def action_masks(self) -> Any:
         """(num_envs, 52): the legal cards, or none at a table that awaits its reset step."""
-        return (
-            self._dealt().legal()[:, None] & self._array(1 << np.arange(CARDS, dtype=np.int64)) != 0
-        )
+        bits = self._array(1 << np.arange(CARDS, dtype=np.int64))
+        return self._dealt().legal_bitboards()[:, None] & bits != 0
 
     def state(self) -> Any:
         """All four hands at each table, for a central critic. No actor may be shown this."""

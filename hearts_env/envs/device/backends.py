@@ -77,11 +77,11 @@ def _host_bytes(array: NDArray[Any]) -> Tensor:
 class Cpu(Backend):
     device = torch.device("cpu")
     # With no Python in between, since a step calls these for each of its arrays.
-    empty = staticmethod(np.empty)
-    array = staticmethod(Tensor.numpy)
-    tensor = staticmethod(torch.from_numpy)
+    empty: Any = staticmethod(np.empty)
+    array: Any = staticmethod(Tensor.numpy)
+    tensor: Any = staticmethod(torch.from_numpy)
     bytes_of = staticmethod(_host_bytes)
-    read = staticmethod(np.asarray)
+    read: Any = staticmethod(np.asarray)
 
     def launch(
         self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = (), threads: int = 1

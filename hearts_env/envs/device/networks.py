@@ -17,6 +17,7 @@ from hearts_env.envs.device import UnsupportedOnDevice
 from hearts_env.envs.device.backends import Backend, Cpu
 from hearts_env.envs.device.kernels import show_to_network
 from hearts_env.game.view import Views
+from hearts_env.networks.checkpoints import encoder_name
 from hearts_env.networks.forward import CardLayers, score_cards
 from hearts_env.networks.modules import CardNetwork
 from hearts_env.policies import Policy
@@ -91,7 +92,7 @@ def _module_for(policy: Any, backend: Backend) -> nn.Module | None:
     if isinstance(policy, CardsPolicy):
         if isinstance(backend, Cpu):
             return None
-        return card_module(policy.encoder.name, policy._layers).to(backend.device)
+        return card_module(encoder_name(policy.encoder), policy._layers).to(backend.device)
     if all(each.device == backend.device for each in policy.actor.state_dict().values()):
         return policy.actor
     return policy.snapshot().actor.to(backend.device)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hearts_env.common.errors import BadType, IllegalAction
 from hearts_env.compiler.memory import OwnsArrays, Rows
-from hearts_env.encoders import BuiltInEncoder
+from hearts_env.encoders import BuiltInEncoder, make_encoder
 from hearts_env.encoders.kernels import CriticEncoder, encode_views
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT
@@ -51,7 +51,7 @@ class DeviceSimulator(OwnsArrays):
     """
 
     def __init__(self, n: int, settings: Settings, backend: Backend) -> None:
-        self.encoder: Any = settings.encoder
+        self.encoder = make_encoder(settings.encoder)
         if not isinstance(self.encoder, BuiltInEncoder):
             raise UnsupportedOnDevice(
                 f"The encoder {self.encoder.label} cannot run on a device, because it runs in "
@@ -195,7 +195,7 @@ class DeviceSimulator(OwnsArrays):
     def action_array(self, actions: Any) -> Tensor:
         return self._cards(actions).clone()
 
-    def legal(self) -> Tensor:
+    def legal_bitboards(self) -> Tensor:
         return self.memory().view(torch.int64).view(self._n, -1)[:, _LEGAL].clone()
 
     def new_array(self, values: Any, dtype: Any = None) -> Tensor:

@@ -40,7 +40,7 @@ class TensorFormat:
         ]
         self._device = device
 
-    def checked(self, out: Any) -> Step:
+    def checked(self, out: Any) -> Any:
         if not isinstance(out, Step):
             raise BadType("out must be a Step that these tables returned earlier.")
         for name, tensor, (shape, dtype, word) in zip(Step._fields, out, self._fields, strict=True):

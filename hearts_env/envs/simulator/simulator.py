@@ -241,7 +241,7 @@ class EnvSimulator(Simulator):
     def action_array(self, actions: Any) -> NDArray[np.int64]:
         return action_array(actions, len(self.tables))
 
-    def legal(self) -> NDArray[np.int64]:
+    def legal_bitboards(self) -> NDArray[np.int64]:
         return self.tables["legal"].copy()
 
     def new_array(self, values: Any, dtype: Any = None) -> NDArray[Any]:
