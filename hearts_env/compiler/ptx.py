@@ -24,6 +24,16 @@ ENTRY = "run_rows"
 _TRIPLE = "nvptx64-nvidia-cuda"
 _OLDEST_GPU, _PTX_VERSION = "sm_70", "+ptx78"  # newer GPUs and drivers run it too
 
+# Numba calls the C library for this, and a GPU has none. Both round it correctly.
+_SQRT_IR = """
+declare double @llvm.sqrt.f64(double)
+
+define double @sqrt(double %square) {
+  %root = call double @llvm.sqrt.f64(double %square)
+  ret double %root
+}
+"""
+
 # A function that fails, as a bounds check makes it, stops the GPU with an error.
 _ENTRY_IR = """
 declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
@@ -177,6 +187,7 @@ def _retarget(module: Any, function: str) -> bytes:
     _result, _error, _row, *packed = module.get_function(function).arguments
     parameters = ", ".join(f"{each.type} %p{place}" for place, each in enumerate(packed))
     _link_text(module, _ENTRY_IR.format(entry=ENTRY, function=function, parameters=parameters))
+    _link_text(module, _SQRT_IR)
     for place, each in enumerate([*module.functions, *module.global_variables]):
         if not each.is_declaration and each.name != ENTRY:
             each.linkage = "internal"

@@ -15,13 +15,36 @@ from hearts_env.envs.device import backends, simulator
 from tests.envs.on_device import both, play_both, untrained
 from tests.helpers import ENCODERS
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*under other rules")]
+
+GAMES = ({}, {"rules": "omnibus", "episode": "match"})
+
+
+def with_a_gpus_shifts(text):
+    """A count past the width wraps round on a CPU. On a GPU it shifts every bit out."""
+
+    def clamped(found):
+        name, operation, bits, value, count = found.groups()
+        new = f"%shift{found.start()}"
+        emptied = (
+            f"ashr i{bits} {value}, {int(bits) - 1}" if operation == "ashr" else f"or i{bits} 0, 0"
+        )
+        return (
+            f"{new}.bits = {operation} i{bits} {value}, {count}\n"
+            f"{new}.fits = icmp ult i{bits} {count}, {bits}\n"
+            f"{new}.emptied = {emptied}\n"
+            f"{name} = select i1 {new}.fits, i{bits} {new}.bits, i{bits} {new}.emptied"
+        )
+
+    shift = r"(%\S+) = (shl|lshr|ashr)(?: nuw| nsw| exact)* i(\d+) (\S+), (%\S+)$"
+    return re.sub(shift, clamped, text, flags=re.MULTILINE)
 
 
 @functools.cache
 def compiled_for_the_host(kernel):
     """The module that PTX is made from, with its direct calls and its staged rows."""
     module, name = row_module(kernel)
+    module = llvm.parse_assembly(with_a_gpus_shifts(str(module)))
     parameters = len([*module.get_function(name).arguments])
     machine = llvm.Target.from_default_triple().create_target_machine(opt=0)
     engine = llvm.create_mcjit_compiler(module, machine)
@@ -90,13 +113,15 @@ def gpu(monkeypatch):
 
 
 def test_every_kernel_and_bot_assembles_and_plays_the_same(gpu):
-    everyone = Pool({"mixed": 1, "advanced-v1": 1, "random": 1})
-    everyone.add(untrained(temperature=0.01), name="network")
-    for opponents, steps in ((None, 70), (everyone, 35)):
-        play_both(*both("cuda", 4, encoder="planes", opponents=opponents), steps)
+    everyone = Pool({"mixed": 1, "advanced-v1": 1, "random": 0.2})
+    everyone.add(untrained(temperature=0.01), 0.2, name="network")
+    play_both(*both("cuda", 4, encoder="planes"), 70)
+    for game in GAMES:
+        play_both(*both("cuda", 64, encoder="planes", opponents=everyone, **game), 100)
     assert gpu.launched == {each for each in KERNELS.values() if hasattr(each, "row_function")}
 
 
 @pytest.mark.parametrize("encoder", [name for name in ENCODERS if name != "planes"])
 def test_each_other_encoders_step_assembles_and_plays_the_same(gpu, encoder):
-    play_both(*both("cuda", 2, encoder=encoder), 70)
+    for game in GAMES:
+        play_both(*both("cuda", 24, encoder=encoder, **game), 140)
