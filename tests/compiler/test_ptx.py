@@ -40,11 +40,34 @@ def with_a_gpus_shifts(text):
     return re.sub(shift, clamped, text, flags=re.MULTILINE)
 
 
+ALIGNMENT_CHECK = """
+@misaligned = global i64 0
+
+define void @check_alignment(ptr %place, i64 %alignment) {
+  %address = ptrtoint ptr %place to i64
+  %excess = urem i64 %address, %alignment
+  %before = load i64, ptr @misaligned
+  %after = or i64 %before, %excess
+  store i64 %after, ptr @misaligned
+  ret void
+}
+"""
+
+
+def with_alignment_checks(text):
+    """A CPU forgives a load or a store that is not aligned as it says. A GPU faults."""
+    access = r"^ +(?:%\S+ = load|store) .*, ptr (%\S+), align (2|4|8|16|32|64)\b"
+    check = r"call void @check_alignment(ptr \1, i64 \2)\n\g<0>"
+    text, count = re.subn(access, check, text, flags=re.MULTILINE)
+    assert count
+    return text + ALIGNMENT_CHECK
+
+
 @functools.cache
 def compiled_for_the_host(kernel):
     """The module that PTX is made from, with its direct calls and its staged rows."""
     module, name = row_module(kernel)
-    module = llvm.parse_assembly(with_a_gpus_shifts(str(module)))
+    module = llvm.parse_assembly(with_alignment_checks(with_a_gpus_shifts(str(module))))
     parameters = len([*module.get_function(name).arguments])
     machine = llvm.Target.from_default_triple().create_target_machine(opt=0)
     engine = llvm.create_mcjit_compiler(module, machine)
@@ -54,10 +77,11 @@ def compiled_for_the_host(kernel):
 
 
 def run_on_the_host(kernel, rows, values):
-    function, _ = compiled_for_the_host(kernel)
+    function, engine = compiled_for_the_host(kernel)
     spare = ctypes.c_int64()
     for row in reversed(range(rows + 2)):  # a GPU has spare threads, and keeps no order
         assert function(ctypes.addressof(spare), ctypes.addressof(spare), row, *values) == 0
+    assert not ctypes.c_int64.from_address(engine.get_global_value_address("misaligned")).value
 
 
 def assemble(ptx, architecture):
