@@ -131,7 +131,7 @@ class WithoutDriver(backends.Gpu):
 @pytest.fixture
 def gpu(monkeypatch):
     gpu = WithoutDriver()
-    monkeypatch.setattr(backends, "backend_for", lambda device: gpu)
+    monkeypatch.setattr(backends, "backend_for", lambda device, threads: gpu)
     monkeypatch.setattr(simulator, "check_once", lambda *arguments: None)
     return gpu
 

@@ -1,13 +1,17 @@
 """Tables on the CPU as a device, and all of the GPU's path that can be run without one."""
 
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 
 from hearts_env import Pool, Tables, make_policy
+from hearts_env.bench import rows as bench_rows
+from hearts_env.cli.bench import bench_command
 from hearts_env.compiler import cache
 from hearts_env.compiler.ptx import DeviceArray
 from hearts_env.envs.device import UnsupportedOnDevice, backends
@@ -28,7 +32,7 @@ class StandIn(backends.Gpu):
         super().__init__(torch.device("cpu"))
         self.launches, self.reads, self.capturing, self.spoils = [], 0, False, None
 
-    def launch(self, kernel, shared, rows, links=(), threads=1):
+    def launch(self, kernel, shared, rows, links=()):
         self.launches.append((kernel, shared, rows))
         read = super().read
         arguments = [read(a) if isinstance(a, DeviceArray) else a for a in (*shared, *rows)]
@@ -50,7 +54,7 @@ class StandIn(backends.Gpu):
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
     stand_in = StandIn()
-    monkeypatch.setattr(backends, "backend_for", lambda device: stand_in)
+    monkeypatch.setattr(backends, "backend_for", lambda device, threads: stand_in)
     monkeypatch.setattr(cache, "CACHE_FOLDER", tmp_path)
     return stand_in
 
@@ -137,3 +141,13 @@ def test_a_bad_device_is_named(name, error, message):
 def test_numpys_tables_need_no_pytorch():
     program = "import sys, hearts_env; hearts_env.Tables(1); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_each_kind_of_row_in_the_benchmark_runs(monkeypatch):
+    monkeypatch.setattr(bench_rows, "DEVICE_SIZES", (8, 16))
+    names = ("planes-v0-8", "planes-v0-core", "advanced")
+    line = ["--device", "cpu", "--rounds", "1", "--seconds", "0", "--json"]
+    result = CliRunner().invoke(bench_command, [*line, *(f"--only={name}" for name in names)])
+    report = json.loads(result.stdout)
+    assert report["device"] == "cpu"
+    assert [row["ratio"]["median"] > 0 for row in report["rows"]] == [True] * len(names)

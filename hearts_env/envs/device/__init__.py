@@ -20,4 +20,4 @@ def make_simulator(n: int, settings: Settings, device: Any, steps_held: int = 2)
     from hearts_env.envs.device.backends import backend_for
     from hearts_env.envs.device.simulator import DeviceSimulator
 
-    return DeviceSimulator(n, settings, backend_for(device))
+    return DeviceSimulator(n, settings, backend_for(device, settings.threads))

@@ -48,9 +48,10 @@ class Backend:
         """The values on the host, which may be the array itself. A GPU is waited for."""
         raise NotImplementedError
 
-    def launch(
-        self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = (), threads: int = 1
-    ) -> None:
+    def write(self, array: Any, values: NDArray[Any]) -> None:
+        raise NotImplementedError
+
+    def launch(self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = ()) -> None:
         """Run a `row_kernel`. Its arguments are those that all rows share, and then the rest."""
         raise NotImplementedError
 
@@ -61,17 +62,14 @@ class Backend:
     def describe(self) -> str:
         return str(self.device)
 
-    def write(self, array: Any, values: NDArray[Any]) -> None:
-        self.bytes_of(array).copy_(_host_bytes(values))
-
     def upload(self, values: NDArray[Any]) -> Any:
         array = self.empty(values.shape, values.dtype)
         self.write(array, values)
         return array
 
 
-def _host_bytes(array: NDArray[Any]) -> Tensor:
-    return torch.from_numpy(array.reshape(-1).view(np.uint8))
+def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
 
 
 class Cpu(Backend):
@@ -80,16 +78,22 @@ class Cpu(Backend):
     empty: Any = staticmethod(np.empty)
     array: Any = staticmethod(Tensor.numpy)
     tensor: Any = staticmethod(torch.from_numpy)
-    bytes_of = staticmethod(_host_bytes)
     read: Any = staticmethod(np.asarray)
 
-    def launch(
-        self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = (), threads: int = 1
-    ) -> None:
-        if threads == 1:
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+
+    def bytes_of(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(_bytes(array))
+
+    def write(self, array: NDArray[Any], values: NDArray[Any]) -> None:
+        _bytes(array)[:] = _bytes(values)  # PyTorch would wake its threads for this
+
+    def launch(self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = ()) -> None:
+        if self._threads == 1:
             kernel(*shared, *rows)
         else:
-            in_shards(functools.partial(kernel, *shared), rows, threads)
+            in_shards(functools.partial(kernel, *shared), rows, self._threads)
 
 
 class Gpu(Backend):
@@ -115,9 +119,10 @@ class Gpu(Backend):
     def read(self, array: DeviceArray) -> NDArray[Any]:
         return np.ndarray(array.shape, array.dtype, array.tensor.cpu().numpy())
 
-    def launch(
-        self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = (), threads: int = 1
-    ) -> None:
+    def write(self, array: DeviceArray, values: NDArray[Any]) -> None:
+        self.bytes_of(array).copy_(torch.from_numpy(_bytes(values)))
+
+    def launch(self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = ()) -> None:
         arguments = *shared, *rows
         self.queue(specialise(kernel, arguments, links), rows[-1].shape[0], pack(arguments))
 
@@ -141,7 +146,7 @@ def _cuda() -> Any:
     return cuda
 
 
-def backend_for(device: Any) -> Backend:
+def backend_for(device: Any, threads: int = 1) -> Backend:
     try:
         device = torch.device(device if isinstance(device, str | torch.device) else "")
     except RuntimeError:
@@ -149,7 +154,7 @@ def backend_for(device: Any) -> Backend:
             f"device must be None, 'cpu', 'cuda', 'cuda:N' or a torch.device, not {device!r:.40}."
         ) from None
     if device.type == "cpu":
-        return Cpu()
+        return Cpu(threads)
     if device.type != "cuda":
         raise UnsupportedOnDevice(f"Tables run on 'cpu' or 'cuda', and not on '{device}'.")
     found = torch.cuda.device_count() if torch.cuda.is_available() else 0

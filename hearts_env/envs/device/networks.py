@@ -52,7 +52,7 @@ class DeviceNetwork:
         self._as_match = bool(policy._as_trained(example).packed["is_match"][0])
         self._module = _module_for(policy, backend)
 
-    def act(self, tables: Any, places: Tensor, threads: int) -> Tensor:
+    def act(self, tables: Any, places: Tensor) -> Tensor:
         """A legal card for the seat to move at each of these places in `tables`."""
         policy, backend, n = self._policy, self._backend, len(places)
         space, temperature = policy.encoder.space, policy.temperature
@@ -62,7 +62,7 @@ class DeviceNetwork:
         observations = backend.empty((n, *space.shape), space.dtype)
         shared = self._as_match, policy._rng_key, tables
         backend.launch(show_to_network, shared, (backend.array(places), draws, masks, views))
-        backend.launch(encode_views, (), (views, policy.encoder.layout, observations), (), threads)
+        backend.launch(encode_views, (), (views, policy.encoder.layout, observations))
 
         legal = backend.tensor(masks) != 0
         scores = self._score(backend.tensor(observations), legal.clone())

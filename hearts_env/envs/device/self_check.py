@@ -34,9 +34,7 @@ class _ComparingGpu(Gpu):
         super().__init__(gpu.device)
         self._gpu = gpu
 
-    def launch(
-        self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = (), threads: int = 1
-    ) -> None:
+    def launch(self, kernel: Any, shared: tuple, rows: tuple, links: Sequence[Any] = ()) -> None:
         arguments = *shared, *rows
         copies = [clone(self.read(a)) if isinstance(a, DeviceArray) else a for a in arguments]
         kernel(*copies)

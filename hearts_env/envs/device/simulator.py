@@ -111,7 +111,7 @@ class DeviceSimulator(OwnsArrays):
         self._publish_tallies()
         step = self._on_host().reset(seed, options, rows, redeal)
         self._backend.write(self._tables, self._host.tables)
-        return Step._make(map(self.new_array, step))
+        return Step._make(self._backend.tensor(self._backend.upload(array)) for array in step)
 
     def legal_cards(self, actions: Any) -> Any:
         """The moves for `step`, or `IllegalAction` unless each action is legal at its table."""
@@ -124,20 +124,23 @@ class DeviceSimulator(OwnsArrays):
 
     def step(self, moves: Any, redeal: bool, out: Step | None = None) -> Step:
         """Apply legal cards or commands. Without `redeal`, a finished table stays as it is."""
-        if not self.lineup.pools:
-            return self._step(moves, redeal, out)
-        self._follow_pools()
-        step = self._step(moves, redeal, out)
-        self._publish_tallies()
+        step, arrays = self._output(out)
+        if self.lineup.pools:
+            self._follow_pools()
+        self._step(moves, redeal, arrays)
+        if self.lineup.pools:
+            self._publish_tallies()
         return step
 
     def step_with_final_observations(self, moves: Tensor) -> tuple[Step, Tensor]:
         """A step that deals again, and seat 0's last observations of the episodes that ended."""
+        step, arrays = self._output(None)
         self._follow_pools()
         with self._all_or_nothing():
-            step: Any = self._step(moves, redeal=False)
+            self._step(moves, False, arrays)
             if len(final_seen := step.observation[step.done]):
-                dealt = self._step(torch.where(step.done, NEW_EPISODE, WAIT), redeal=False)
+                dealt, arrays = self._output(None)
+                self._step(torch.where(step.done, NEW_EPISODE, WAIT), False, arrays)
                 step = Step(*dealt[:3], *step[3:])
         self._publish_tallies()
         return step, final_seen
@@ -156,12 +159,12 @@ class DeviceSimulator(OwnsArrays):
             )
         if not isinstance(actions, Tensor):
             raise BadType(f"With check=False, the actions must be a tensor on {self.device}.")
-        if out is not None:
-            self._out_format.checked(out)  # before a refusal can be noted
+        step, arrays = self._output(out)
         if self._backend.is_capturing():
             self._captured.add(self._seated)
         self._admit(self._cards(actions), self._refused_unchecked, self._refusals)
-        return self._step(self._moves, True, out)
+        self._step(self._moves, True, arrays)
+        return step
 
     def check(self) -> None:
         backend = self._backend
@@ -187,7 +190,7 @@ class DeviceSimulator(OwnsArrays):
 
     def encode(self, encoder: CriticEncoder) -> Tensor:
         out = self._backend.empty((self._n, encoder.size), encoder.element)
-        self._launch(encode_views, (), (self._tables, encoder.layout, out))
+        self._backend.launch(encode_views, (), (self._tables, encoder.layout, out))
         return self._backend.tensor(out).view(self._n, *encoder.shape)
 
     # The vector env works through these.
@@ -213,9 +216,6 @@ class DeviceSimulator(OwnsArrays):
     def _zeros(self, *shape: int) -> Any:
         return self._backend.upload(np.zeros(shape, np.int64))
 
-    def _launch(self, kernel: Any, shared: tuple, rows: tuple, links: tuple = ()) -> None:
-        self._backend.launch(kernel, shared, rows, links, self._settings.threads)
-
     def _cards(self, actions: Any) -> Tensor:
         if isinstance(actions, Tensor):
             return checked_actions(actions, self._n, self.device)
@@ -223,27 +223,28 @@ class DeviceSimulator(OwnsArrays):
 
     def _admit(self, cards: Tensor, count: Any, refusals: Any) -> None:
         rows = self._tables, refusals, self._backend.array(cards), self._moves
-        self._launch(admit_cards, (self._seated.retired, count), rows)
+        self._backend.launch(admit_cards, (self._seated.retired, count), rows)
 
-    def _step(self, moves: Any, redeal: bool, out: Step | None = None) -> Step:
+    def _output(self, out: Step | None) -> tuple[Any, tuple[Any, ...]]:
+        """A step's tensors, and the same memory as kernels take it."""
+        if out is not None:
+            return out, tuple(map(self._backend.array, self._out_format.checked(out)))
+        arrays = tuple(starmap(self._backend.empty, self._format.arrays))
+        return Step._make(map(self._backend.tensor, arrays)), arrays
+
+    def _step(self, moves: Any, redeal: bool, arrays: tuple[Any, ...]) -> None:
         backend, seated = self._backend, self._seated
         if isinstance(moves, Tensor):
             moves = backend.array(moves)
-        if out is None:
-            arrays = tuple(starmap(backend.empty, self._format.arrays))
-            out = Step._make(map(backend.tensor, arrays))
-        else:
-            arrays = tuple(map(backend.array, self._out_format.checked(out)))
         if seated.networks:
             self._step_in_parts(moves, redeal, arrays)
         else:
             shared = seated.bots, seated.sampling_weights, self.encoder.layout, redeal
             rows = self._tables, self._finished, moves, *arrays
-            self._launch(step_tables, shared, rows, seated.links)
+            backend.launch(step_tables, shared, rows, seated.links)
         if self.lineup.pools:
             done = Step._make(arrays).done
-            self._launch(tally_players, (MARGIN_UNIT, seated.tallies), (self._finished, done))
-        return out
+            backend.launch(tally_players, (MARGIN_UNIT, seated.tallies), (self._finished, done))
 
     def _step_in_parts(self, moves: Any, redeal: bool, arrays: tuple[Any, ...]) -> None:
         """The same step as `step_tables`, with the networks asked in between."""
@@ -253,10 +254,10 @@ class DeviceSimulator(OwnsArrays):
         _, _, done, _ = map(backend.tensor, outcome)
         with self._all_or_nothing():
             self._advance(moves)
-            self._launch(report_tables, (), (self._tables, self._finished, moves, *outcome))
+            backend.launch(report_tables, (), (self._tables, self._finished, moves, *outcome))
             if redeal:
                 self._advance(backend.array(torch.where(done, NEW_EPISODE, WAIT)))
-        self._launch(show_tables, (self.encoder.layout,), (self._tables, *arrays[:3]))
+        backend.launch(show_tables, (self.encoder.layout,), (self._tables, *arrays[:3]))
         for array, values in zip(arrays[3:], outcome, strict=True):
             backend.tensor(array).copy_(backend.tensor(values))
 
@@ -266,7 +267,7 @@ class DeviceSimulator(OwnsArrays):
         shared, array = (seated.bots, seated.sampling_weights), backend.empty((self._n,), _INT64)
         awaited = backend.tensor(array)
         while True:
-            self._launch(advance_tables, shared, (self._tables, moves, array), seated.links)
+            backend.launch(advance_tables, shared, (self._tables, moves, array), seated.links)
             counts = awaited.bincount().tolist()
             if counts[CALLER] == self._n:
                 return
@@ -274,7 +275,7 @@ class DeviceSimulator(OwnsArrays):
             for player, places in enumerate(awaited.argsort(stable=True).split(counts)):
                 if player != CALLER and len(places):
                     network = seated.networks[player]
-                    cards[places] = network.act(self._tables, places, self._settings.threads)
+                    cards[places] = network.act(self._tables, places)
             moves = backend.array(cards)
 
     @contextlib.contextmanager
