@@ -145,7 +145,8 @@ def test_specs_and_steps_are_on_the_device():
 def test_a_device_plays_the_same_games_with_any_opponent(opponents):
     envs = [HeartsEnv(3, seed=0, opponents=opponents, device=each) for each in (None, "cpu")]
     assert (envs[1]._env.device is None) == callable(opponents)
-    first, second = (env.rollout(40, lowest_cards, break_when_any_done=False) for env in envs)
+    lowest = TensorDictModule(lambda mask: mask.int().argmax(-1), ["action_mask"], ["action"])
+    first, second = (env.rollout(40, lowest, break_when_any_done=False) for env in envs)
     assert first["next", "done"].any()
     for key in first.keys(include_nested=True, leaves_only=True):
         torch.testing.assert_close(first[key], second[key], rtol=0, atol=0)
