@@ -41,6 +41,8 @@ class HeartsVecEnv(EnvAdapter, VecEnv):
     """
 
     def __init__(self, num_envs: int, *, flat: bool = True, **keywords: Any) -> None:
+        if keywords.get("device") is not None:
+            raise BadValue("Stable-Baselines3 takes NumPy arrays. Give device=... to its model.")
         env = HeartsVectorEnv(num_envs, flat=flat, autoreset_mode="SameStep", **keywords)
         self._wrap(env)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)

@@ -222,3 +222,8 @@ def test_a_model_that_does_not_fit_says_both_shapes():
 @pytest.mark.parametrize("source", list(programs("sb3")))
 def test_program_runs(source, tmp_path, monkeypatch):
     run_briefly(source, tmp_path, monkeypatch)
+
+
+def test_tables_on_a_device_are_refused():
+    with pytest.raises(ValueError, match="takes NumPy arrays"):
+        HeartsVecEnv(2, device="cpu")
