@@ -20,6 +20,7 @@ from hearts_env.game.games import Games
 from hearts_env.game.rules import Rules
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, Pool, make_policy
+from hearts_env.policies.text import TextPolicy
 from hearts_env.records import Record, read_records, record_arrays, write_records
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Result",
     "Rules",
     "Tables",
+    "TextPolicy",
     "View",
     "Views",
     "compare",

@@ -10,8 +10,9 @@ import numpy as np
 from hearts_env.arena.duplicate import Duplicate, distinct_names, other_side
 from hearts_env.arena.ratings import place_of
 from hearts_env.arena.results import EDGE, Comparison, DealTally, Result, RoundRobin, summarise
+from hearts_env.arena.resuming import already_played
 from hearts_env.arena.statistics import Tally
-from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
+from hearts_env.common.errors import BadType, BadValue, checks_keywords, true_or_false, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.rules import RulesSpec, make_rules
@@ -33,22 +34,28 @@ def evaluate(
     episode: str = "hand",
     threads: int = 1,
     record: FilePath | None = None,
+    resume: bool = False,
     progress: Progress | None = None,
 ) -> Result:
     """Measure a policy's edge: its opponents' mean points per hand minus its own.
 
     Each deal is played with the policy in each seat (`seats=1`), or as North and South and then
     as East and West (`seats=2`). `against` may list a policy for each other seat, clockwise.
-    Every hand played is added to the file `record`, if there is one.
+    Every hand played is added to the file `record`, if there is one, and with `resume` the hands
+    that it already holds are counted and not played again.
     """
     series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
     player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
+    earlier = None
+    if true_or_false("resume", resume):
+        if record is None:
+            raise BadValue("To resume, give the file of hands as record (--record).")
+        earlier = already_played(record, series, series.seatings(player, opponents))
     tally = DealTally()
     with recording(record) as keep:
         for numbers in series.batches([player, *opponents]):
-            tally.add(series.play(player, opponents, numbers, keep))
-            if progress:
-                progress(len(numbers))
+            played = earlier.part(numbers) if earlier else None
+            tally.add(series.play(player, opponents, numbers, keep, progress, played))
     name, *others = distinct_names([player, *opponents])
     return summarise(tally, series, name, others, [player, *opponents])
 
@@ -73,16 +80,15 @@ def compare(
     players, opponents = policies[:2], policies[2:]
     tallies = [DealTally() for _ in players]
     paired = Tally(2 * len(EDGE))
+    tell = _halved(progress)
     for numbers in series.batches(policies):
         counts = [
-            dataclasses.replace(series, repeat=repeat).play(player, opponents, numbers)
+            dataclasses.replace(series, repeat=repeat).play(player, opponents, numbers, None, tell)
             for repeat, player in enumerate(players)
         ]
         for tally, rows in zip(tallies, counts, strict=True):
             tally.add(rows)
         paired.add(np.hstack([rows[:, EDGE] for rows in counts]))
-        if progress:
-            progress(len(numbers))
     names = distinct_names(policies)
     one, other = (
         summarise(tally, series, name, names[2:], [player, *opponents])
@@ -123,17 +129,16 @@ def round_robin(
     others = SEATS - series.seats
     mirrored = series.seats == 2  # then one meeting fills two cells
     meetings = [(row, column) for row, column in schedule if row > column or not mirrored]
+    tell = (lambda deals: progress(2 * deals)) if progress and mirrored else progress
     cells = {}
     for repeat, (row, column) in enumerate(meetings):
         replay = dataclasses.replace(series, repeat=repeat, deals=schedule[row, column])
         ours, theirs = DealTally(), DealTally()
         for numbers in replay.batches([players[row], players[column]]):
-            counts = replay.play(players[row], [players[column]] * others, numbers)
+            counts = replay.play(players[row], [players[column]] * others, numbers, None, tell)
             ours.add(counts)
             if mirrored:
                 theirs.add(other_side(counts))
-            if progress:
-                progress(len(numbers) * len(schedule) // len(meetings))
         both = players[row], players[column]
         cells[row, column] = summarise(ours, replay, names[row], [names[column]] * others, both)
         if mirrored:
@@ -141,6 +146,19 @@ def round_robin(
             cells[column, row] = summarise(theirs, replay, names[column], against, both)
     places = range(len(names))
     return RoundRobin(names, tuple(tuple(cells.get((i, j)) for j in places) for i in places))
+
+
+def _halved(progress: Progress | None) -> Progress:
+    """For a measure that plays each deal twice."""
+    spare = 0
+
+    def tell(deals: int) -> None:
+        nonlocal spare
+        whole, spare = divmod(spare + deals, 2)
+        if progress and whole:
+            progress(whole)
+
+    return tell
 
 
 def _schedule(

@@ -40,6 +40,8 @@ class Result:
     episode: str
     rules: Rules = dataclasses.field(repr=False)
     warnings: tuple[str, ...] = ()  # about players that were trained under other rules
+    text_decisions: int = 0  # asked of text policies, on either side
+    illegal_answers: int = 0  # those of them that fell to a random card
 
     # Each deal's edge, and the hands that it took. They are not fields, so that results can be
     # compared, and `dataclasses.asdict` of one is fit for JSON.
@@ -100,8 +102,22 @@ class RoundRobin:
 
 
 def warning_lines(results: Iterable[Result]) -> list[str]:
-    """Each of their warnings once."""
-    return [*dict.fromkeys(f"Warning: {text}" for result in results for text in result.warnings)]
+    """Each of their warnings once, and how text policies answered."""
+    results = list(results)
+    lines = [f"Warning: {text}" for result in results for text in result.warnings]
+    for result in results:
+        if result.text_decisions:
+            pairing = f"{result.policy} against {result.describe_opponents()}: "
+            answers = describe_answers(result.illegal_answers, result.text_decisions)
+            lines.append(pairing * (len(results) > 1) + answers)
+    return [*dict.fromkeys(lines)]
+
+
+def describe_answers(illegal: int, decisions: int) -> str:
+    return (
+        f"After illegal answers, a random card was played in {illegal:,} of {decisions:,} "
+        "decisions that were asked in text."
+    )
 
 
 class DealTally(Tally):
@@ -150,6 +166,8 @@ def summarise(
         episode=series.episode,
         rules=series.rules,
         warnings=rule_warnings(players, series.rules),
+        text_decisions=tally.sums[column.TEXT_DECISIONS],
+        illegal_answers=tally.sums[column.ILLEGAL_ANSWERS],
     )
     object.__setattr__(result, "per_deal", np.concatenate(tally.edges))
     object.__setattr__(result, "hands_per_deal", np.concatenate(tally.hands))

@@ -61,6 +61,7 @@ def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
 @against_option
 @duplicate_options(seats=1)
 @options.record_option
+@click.option("--resume", is_flag=True, help="Play only the hands that the --record file lacks.")
 def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
     """Measure a policy's edge on duplicate deals."""
     with progress_bar("Deals", settings["deals"]) as progress:

@@ -23,7 +23,7 @@ from hearts_env.engine.randomness import checked_seed
 from hearts_env.game.cards import SEAT_NAMES, spell
 from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies.names import parse_policy
-from hearts_env.records.record import record_of
+from hearts_env.records.record import as_record
 
 MANY_HANDS = 100  # past which the default judge takes minutes
 LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
@@ -102,7 +102,7 @@ def review_command(
     if out:
         _check_out(out)
     judging = Judge(judge, checked_seed(seed))
-    records = map(record_of, valid_hands(file, rules, collections.Counter()))
+    records = map(as_record, valid_hands(file, rules, collections.Counter()))
     player, hands = hands_of(records, player, sample, seed)
     if sample is None and len(hands) > MANY_HANDS:
         notice(f"Reviewing {len(hands):,} hands. To take fewer, use --sample.")

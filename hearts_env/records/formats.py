@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hearts_env.common.errors import BadValue, one_of, whole_number
@@ -21,7 +21,7 @@ LONGEST_NAME = 1000
 LARGEST_SCORE = 10**9
 
 
-def format_line(hand: Hand, players: Sequence[str]) -> str:
+def format_line(hand: Hand, players: Sequence[str], note: Mapping[str, int] | None = None) -> str:
     players = checked_players(players)
     tricks = (hand.plays[start : start + SEATS] for start in range(0, CARDS, SEATS))
     fields = {
@@ -39,6 +39,8 @@ def format_line(hand: Hand, players: Sequence[str]) -> str:
     }
     if hand.first_number != 1:
         fields["first_number"] = hand.first_number
+    if note:
+        fields["arena"] = note
     return json.dumps(fields, ensure_ascii=not "".join(players).isprintable())
 
 
@@ -58,13 +60,23 @@ def parse_line(line: str, rules: Rules | None) -> ParsedHand:
             f"{line!r:.30} is neither a record nor an OpenSpiel history. "
             "Each line must hold one whole hand, as a JSON object or as action numbers."
         )
-    hand = _parse_record(line) if line.startswith("{") else parse_history(line)
+    if line.startswith("{"):
+        return parse_fields(_load(line), rules)
+    return _under(rules, parse_history(line))
+
+
+def parse_fields(fields: Mapping[str, Any], rules: Rules | None) -> ParsedHand:
+    """The same for a record's keys and values, none of which is null."""
+    return _under(rules, _parse_record(fields))
+
+
+def _under(rules: Rules | None, hand: ParsedHand) -> ParsedHand:
     hand = hand._replace(rules=rules) if rules else hand
     _check_hand_number(hand)
     return hand
 
 
-_REQUIRED = ("rules", "deal", "direction", "plays", "scores")
+REQUIRED = ("rules", "deal", "direction", "plays", "scores")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 
@@ -72,18 +84,17 @@ _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 def is_record(line: str) -> bool:
     """Whether this is a JSON object with a record's keys, whatever their values."""
     try:
-        return line.startswith("{") and {"version", *_REQUIRED} <= _load(line).keys()
+        return line.startswith("{") and {"version", *REQUIRED} <= _load(line).keys()
     except ValueError:
         return False
 
 
-def _parse_record(line: str) -> ParsedHand:
-    fields = _load(line)
+def _parse_record(fields: Mapping[str, Any]) -> ParsedHand:
     if "version" not in fields:
         raise BadValue('It has no "version", so it is not a record of a hand.')
     if (version := _whole("version", fields["version"], 1)) != VERSION:
         raise BadValue(f"It is a version {version} record. Upgrade hearts-env to read it.")
-    if missing := [f'"{key}"' for key in _REQUIRED if key not in fields]:
+    if missing := [f'"{key}"' for key in REQUIRED if key not in fields]:
         raise BadValue(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
     leaders, plays = _plays(fields["plays"])
@@ -99,6 +110,7 @@ def _parse_record(line: str) -> ParsedHand:
         number=_whole("number", fields.get("number", 1), 1),
         totals_before=_by_seat("totals_before", fields.get("totals_before", NO_TOTALS)),
         first_number=_whole("first_number", fields.get("first_number", 1), 1),
+        note=fields["arena"] if isinstance(fields.get("arena"), dict) else {},
     )
 
 

@@ -16,6 +16,8 @@ from hearts_env.records.replaying import batches, position
 from hearts_env.records.scanning import CUT, ValidHand, scan
 from hearts_env.records.written import as_written
 
+RecordHand = Callable[..., None]  # takes a hand, its players' names and perhaps the arena's note
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Record(Hand):
@@ -44,7 +46,7 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
     """
     for found in scan(path, None if rules is None else make_rules(rules)):
         if isinstance(found, ValidHand):
-            yield record_of(found)
+            yield as_record(found)
         elif found.kind == CUT:
             warnings.warn(found.describe(path), stacklevel=2)
         else:
@@ -67,16 +69,16 @@ def write_records(
 
 
 @contextlib.contextmanager
-def recording(path: FilePath | None) -> Iterator[Callable[[Hand, Sequence[str]], None] | None]:
+def recording(path: FilePath | None) -> Iterator[RecordHand | None]:
     """Yields a function that adds a hand and its players to the file, or None for no file."""
     if path is None:
         yield None
         return
     with contextlib.closing(Appender(path)) as file:
-        yield lambda hand, players: file.add(format_line(hand, players))
+        yield lambda *record: file.add(format_line(*record))
 
 
-def record_of(valid: ValidHand) -> Record:
+def as_record(valid: ValidHand) -> Record:
     hand = finished_hand(valid.table, valid.written.rules)
     return Record(**vars(hand), players=valid.written.players)
 

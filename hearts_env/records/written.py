@@ -1,8 +1,8 @@
 """A hand as a file gives it, before the engine has checked it."""
 
 import itertools
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from hearts_env.engine.cards import HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.state import DIRECTIONS, NOBODY
@@ -28,6 +28,7 @@ class ParsedHand(NamedTuple):
     number: int = 1
     totals_before: Sequence[int] = NO_TOTALS
     first_number: int = 1
+    note: Mapping[str, Any] = {}  # the arena's, for resuming
 
 
 def as_written(hand: Hand) -> ParsedHand:

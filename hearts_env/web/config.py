@@ -6,10 +6,10 @@ import secrets
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hearts_env.arena.duplicate import RecordHand
 from hearts_env.common.errors import BadValue, one_of, true_or_false
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.rules import PRESETS, Rules, describe_rules
+from hearts_env.records.record import RecordHand
 from hearts_env.web.policies import SECRET, OfferedPolicies
 from hearts_env.web.scenes import Json
 

@@ -2,28 +2,40 @@
 
 import dataclasses
 import hashlib
+import itertools
 import json
 import os
 import platform
 import shlex
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hearts_env.arena.duplicate import Duplicate, distinct_names
+from hearts_env.arena.duplicate import ANSWERS, Duplicate, distinct_names
 from hearts_env.arena.report import folder
 from hearts_env.arena.report.documents import Report
 from hearts_env.arena.report.markup import code
 from hearts_env.arena.report.misleading import misleading_signs
-from hearts_env.arena.report.protocol import DEALS, FEWEST, OPPONENTS, SEED, Setup, make_protocol
+from hearts_env.arena.report.protocol import (
+    DEALS,
+    DEALS_A_MATCH,
+    FEWEST,
+    OPPONENTS,
+    SEED,
+    Setup,
+    make_protocol,
+)
 from hearts_env.arena.report.standings import Counts, edges_of, standing
+from hearts_env.arena.results import describe_answers
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.names import ByName
+from hearts_env.common.notices import notice
 from hearts_env.compiler.background import compiling_beside
 from hearts_env.encoders import encoding_jobs
 from hearts_env.engine.cards import SEATS
@@ -31,9 +43,11 @@ from hearts_env.game.rules import Rules, RulesSpec, describe_rules, make_rules
 from hearts_env.policies import Policy, PolicySpec, make_policies
 from hearts_env.policies.names import PolicyName, parse_policy
 from hearts_env.policies.protocol import name_of
+from hearts_env.policies.text import text_policies_in
 from hearts_env.policies.trained import TrainedPolicy, networks_in, rule_warnings
 
 PACKAGES = ("hearts-env", "numpy", "numba")
+CHOICES_A_HAND = 12  # about so many of a seat's cards are not forced
 
 
 @checks_keywords
@@ -79,7 +93,7 @@ def report(
     edges = {opponent: edges_of(counts[opponent, "hand"]) for opponent in OPPONENTS}
     given = {"deals": deals, "seed": seed, "rules": describe_rules(protocol.rules), "name": name}
     defaults = {"deals": DEALS, "seed": SEED, "rules": describe_rules(trained), "name": None}
-    misleading = tuple(misleading_signs(edges, protocol, threads))
+    misleading = (*misleading_signs(edges, protocol, threads), *_random_cards(counts))
     finished = Report(
         name=title,
         edges=ByName(
@@ -144,19 +158,47 @@ def _play(
         for name in opponents
         for episode, length in protocol.lengths(name).items()
     }
+    _announce_text_decisions(players, opponents, plans)
     counts = {}
     repeats = len(plans) * len(players)
     for place, ((name, episode), series) in enumerate(plans.items()):
         others = [opponents[name]] * (SEATS - series.seats)
         rows = []
+        tell = partial(_tell, progress, 100 / series.deals / repeats)
         for repeat, player in enumerate(players, start=place * len(players)):
             replay = dataclasses.replace(series, repeat=repeat)
             for numbers in series.batches([player, *others]):
-                rows.append(replay.play(player, others, numbers))
-                if progress:
-                    progress(100 * len(numbers) / series.deals / repeats)
+                rows.append(replay.play(player, others, numbers, progress=tell))
         counts[name, episode] = np.concatenate(rows).reshape(len(players), series.deals, -1)
     return counts
+
+
+def _tell(progress: Callable[[float], object] | None, share: float, deals: int) -> None:
+    if progress:
+        progress(share * deals)
+
+
+def _announce_text_decisions(
+    players: Sequence[Policy], opponents: dict[str, Policy], plans: dict[tuple[str, str], Duplicate]
+) -> None:
+    """Each may cost money and seconds, so the user hears their number before the first."""
+    hands = 0
+    for ((name, episode), series), player in itertools.product(plans.items(), players):
+        seated = [player] * series.seats + [opponents[name]] * (SEATS - series.seats)
+        seats = sum(any(text_policies_in([policy])) for policy in seated)
+        length = DEALS_A_MATCH if episode == "match" else 1
+        hands += seats * series.deals * length * SEATS // series.seats
+    if hands:
+        notice(
+            f"This report will ask a text policy for about {hands * CHOICES_A_HAND:,} decisions. "
+            "For fewer, stop it and lower --deals."
+        )
+
+
+def _random_cards(counts: dict[tuple[str, str], Counts]) -> list[str]:
+    """A warning, if text policies gave illegal answers."""
+    decisions, illegal = sum(each[..., ANSWERS].sum(axis=(0, 1)) for each in counts.values())
+    return [describe_answers(illegal, decisions)] if illegal else []
 
 
 def _parsed(spec: PolicySpec) -> PolicyName | None:
