@@ -63,7 +63,12 @@ class CardNetwork(nn.Module):
     carries over to the rest. On `cards`, one shared head scores each legal card from its features,
     its suit and the table; this is the network of `expert`. On the others, the position weighs
     a few traits that all cards share.
+
+    On a CPU the head skips the empty slots of `cards`. On other devices, or with `fixed_shapes`
+    set, it scores all 13, so that no shape depends on the data and nothing waits for the device.
     """
+
+    fixed_shapes = False
 
     def __init__(self, encoder: str = "compact", width: int = 64, depth: int = 2) -> None:
         super().__init__()
@@ -102,7 +107,7 @@ class CardNetwork(nn.Module):
         rows = observation.reshape(-1, observation.shape[-1])
         scores, summary = self._score_legal_cards(self._layout, rows)
         batch = observation.shape[:-1]
-        return scores.view(*batch, CARDS), summary.view(*batch, summary.shape[1])
+        return scores.reshape(*batch, CARDS), summary.view(*batch, summary.shape[1])
 
     def compiled(self) -> Callable[..., tuple[Tensor, Tensor]]:
         """`scores_and_summary` for (n, ...) rows of `cards`, with the weights as they are now.
@@ -129,11 +134,30 @@ class CardNetwork(nn.Module):
         return run
 
     def _score_legal_cards(self, layout: Layout, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Illegal cards cost nothing, and score 0."""
+        """Illegal cards score 0."""
         suits, summary = _summarise(layout, self.suit, self.trunk, rows)
         context = self.from_suit(suits).add_(self.from_table(summary)[:, None])
         # Libraries try a network on random samples of its space, whose numbers are no cards'.
-        numbers = (rows[:, layout.slices["legal"]] * NUMBER_SCALE).long().clamp(max=CARDS) - 1
+        numbers = (rows[:, layout.slices["legal"]] * NUMBER_SCALE).long().clamp(0, CARDS) - 1
+        is_fixed = self.fixed_shapes or rows.device.type != "cpu"
+        score = self._score_every_slot if is_fixed else self._score_filled_slots
+        return score(layout, rows, context, numbers), summary
+
+    def _score_every_slot(
+        self, layout: Layout, rows: Tensor, context: Tensor, numbers: Tensor
+    ) -> Tensor:
+        """`context` is (n, 4, ...), by suit. `numbers` has each slot's card, or -1."""
+        # A product picks each card's suit, since a gather's gradient needs slow atomic adds.
+        in_suit = (numbers // RANKS)[..., None] == torch.arange(SUITS, device=rows.device)
+        features = rows[:, layout.slices["cards"]].unflatten(1, (HAND_SIZE, layout.card))
+        cards = in_suit.to(context) @ context + self.from_card(features)
+        scores = self.output(self.card(cards.relu()).relu()).squeeze(2).to(rows.dtype)
+        # The empty slots all write to one spare column.
+        return rows.new_zeros(rows.shape[0], 1 + CARDS).scatter(1, 1 + numbers, scores)[:, 1:]
+
+    def _score_filled_slots(
+        self, layout: Layout, rows: Tensor, context: Tensor, numbers: Tensor
+    ) -> Tensor:
         legal = slots = (numbers >= 0).nonzero()
         if torch.is_autocast_enabled(rows.device.type):
             # PyTorch builds a bf16 kernel for each size of matrix that it meets: keep them few.
@@ -146,7 +170,7 @@ class CardNetwork(nn.Module):
         scores = self.output(self.card(cards.relu_()).relu_()).squeeze(1).to(rows.dtype)
         if slots is not legal:
             place, scores = place[: len(legal)], scores[: len(legal)]
-        return rows.new_zeros(rows.shape[0] * CARDS).scatter(0, place, scores), summary
+        return rows.new_zeros(rows.shape[0] * CARDS).scatter(0, place, scores)
 
     def _weigh_traits(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         position = self.body(observation)

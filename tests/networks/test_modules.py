@@ -39,6 +39,24 @@ def test_padding_for_bf16_changes_neither_scores_nor_gradients():
     torch.testing.assert_close(*results)
 
 
+@pytest.mark.parametrize("encoder", ["cards", "cards-v1"])
+def test_fixed_shapes_change_neither_scores_nor_gradients(encoder):
+    network, (observation, _) = CardNetwork(encoder).double(), positions(100, encoder)
+    results = []
+    for network.fixed_shapes in (False, True):
+        scores = network(observation.double())
+        results.append(
+            (scores, torch.autograd.grad((scores + 1).square().sum(), network.parameters()))
+        )
+    torch.testing.assert_close(*results)
+    assert network(observation[:0].double()).shape == (0, 52)
+
+
+def test_off_the_cpu_no_shape_depends_on_the_data():
+    network, (observation, _) = CardNetwork("cards").to("meta"), positions(12)
+    assert network(observation.view(3, 4, -1).to("meta")).shape == (3, 4, 52)
+
+
 def test_the_cards_network_exports_for_any_batch_size():
     network, (observation, _) = CardNetwork("cards", 16, 1), positions(12)
     batch = {0: torch.export.Dim("batch")}
