@@ -7,7 +7,7 @@ HEARTS = $(BIN)/hearts
 EXPERT = --set width=192 --set depth=2 --set weight_decay=0.03 --set trace=0.7
 MATCHES = $(EXPERT) --episode match --set win_bonus=3 --set keep=0.35 --set round_updates=256 \
 	--set warmup=0
-runs/expert-hands/edges.txt: FLAGS = $(EXPERT) --against self --steps 170000000 \
+runs/expert-hands/edges.txt: FLAGS = $(EXPERT) --against self --steps 170000000 --set keep=1 \
 	--set learning_rate=0.003 --set tables=2048 --set minibatch=8192 --set round_updates=128 \
 	--set entropy_start=0.05 --set entropy_end=0.005 --set evaluations=20 --set curve_deals=1000
 runs/expert-matches/edges.txt: runs/expert-hands/edges.txt
@@ -43,7 +43,7 @@ runs/%/edges.txt: | install
 	@mv $@.partial $@
 	@cat $@
 
-.PHONY: expert test-gpu
+.PHONY: expert
 expert: runs/expert-advanced/edges.txt
 	$(BIN)/python tools/blend.py --share 0.15 runs/expert-matches/policy.safetensors \
 		runs/expert-advanced/policy.safetensors runs/expert.safetensors
@@ -65,6 +65,16 @@ neural-belief: install
 	@mkdir -p runs
 	$(BIN)/python -m tools.fit_belief_network expert-v1 runs/neural-belief.npy
 
-# Fails where PyTorch finds no CUDA device.
+# These fail where PyTorch finds no CUDA device.
+.PHONY: test-gpu gpu-check gpu-run
 test-gpu: install
 	$(BIN)/pytest -x tests/gpu
+
+# The benchmark and the short run share one compilation, through PyTorch's cache.
+gpu-check: test-gpu
+	$(HEARTS) bench --device cuda --rounds 2 --seconds 0.05
+	$(HEARTS) train --device cuda --minutes 0.5 --deals 200 --out runs/gpu-check --overwrite
+
+gpu-run: install
+	$(HEARTS) train --device cuda --minutes 10 --deals 0 --out runs/gpu --overwrite
+	$(HEARTS) eval runs/gpu/policy.safetensors --against expert-v1 --seats 2 --deals 10000

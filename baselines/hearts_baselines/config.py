@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # it loads PyTorch, which `hearts --help` must not
     from hearts_env.networks.actors import NetworkSpec
 
 SELF, LEAGUE = "self", "league"  # opponents that only a run can have
-OPTIMIZERS = ("soap", "adam")
+OPTIMIZERS = ("soap", "muon", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 
 BUDGETS = ("minutes", "steps")
@@ -48,9 +48,22 @@ class Config:
         "network": "cards",
         "width": 128,
         "depth": 1,
+        "tables": 1024,
+        "minibatch": 2048,
+        "optimizer": "soap",
         "learning_rate": 8e-3,
         "warmup": 0,
     }
+    # A GPU needs large batches to be busy, and its many steps can fill a larger network.
+    DEFAULTS_ON_A_GPU: ClassVar[dict[str, Any]] = {
+        "width": 512,
+        "depth": 2,
+        "tables": 16384,
+        "minibatch": 16384,
+        "optimizer": "muon",
+        "learning_rate": 1e-3,
+    }
+    DEFAULTS_FOR_YOUR_NETWORK: ClassVar[dict[str, Any]] = {}
     # Larger steps would undo what a trained network knows before they taught it anything.
     DEFAULTS_FROM_A_START: ClassVar[dict[str, Any]] = {"learning_rate": 5e-4, "warmup": 1000}
 
@@ -76,12 +89,12 @@ class Config:
     depth: int = AUTO
     start_from: FilePath | None = None  # a run's folder, a checkpoint or an expert
 
-    tables: int = 1024  # for each worker
+    tables: int = AUTO  # for each worker
     horizon: int = 32  # steps at each table between updates
     round_updates: int = 32  # the fewest updates between fresh tables, and between snapshots
-    minibatch: int = 2048
+    minibatch: int = AUTO
     epochs: int = 1
-    optimizer: str = "soap"
+    optimizer: str = AUTO
     learning_rate: float = AUTO  # falls in a straight line to 0
     warmup: int = AUTO  # the gradient steps over which the actor's rate rises from 0
     weight_decay: float = 0.01
@@ -115,15 +128,17 @@ class Config:
                 one_of("opponent", against, (*all_names(), SELF, LEAGUE))
         if not isinstance(self.start_from, str | os.PathLike | None):
             raise BadType(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
-        one_of("optimizer", self.optimizer, OPTIMIZERS)
+        if self.optimizer is not None:
+            one_of("optimizer", self.optimizer, OPTIMIZERS)
         one_of("precision", self.precision, PRECISIONS)
         object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
         if not isinstance(self.mix, Mapping | None):
             raise BadType(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
-        if min(tables for tables, _ in self.games(self.tables)) < 1:
+        tables = self.tables or self.DEFAULTS["tables"]
+        if min(count for count, _ in self.games(tables)) < 1:
             raise BadValue(
                 "Each game of the mix, and the run's own, needs at least one of the "
-                f"{self.tables} tables. The shares must add up to less than 1."
+                f"{tables} tables. The shares must add up to less than 1."
             )
 
     @property
@@ -146,12 +161,12 @@ class Config:
     @property
     def all_rules(self) -> tuple[Rules, ...]:
         """The run's own, and then the others of its mix."""
-        return tuple(dict.fromkeys(game["rules"] for _, game in self.games(self.tables)))
+        return tuple(dict.fromkeys(game["rules"] for _, game in self.games(1)))
 
     @property
     def longest_episode(self) -> str:
         """A network that has played any matches has learned to read their totals."""
-        episodes = {game["episode"] for _, game in self.games(self.tables)}
+        episodes = {game["episode"] for _, game in self.games(1)}
         return "match" if "match" in episodes else "hand"
 
     @property

@@ -7,6 +7,8 @@ import dataclasses
 import os
 from pathlib import Path
 
+from torch import Tensor
+
 from hearts_baselines.config import AUTO, Config, check_type, number
 from hearts_baselines.run.maths import (
     anneal,
@@ -15,6 +17,8 @@ from hearts_baselines.run.maths import (
     lambda_returns,
     sample,
 )
+from hearts_baselines.run.model import ActorCritic
+from hearts_baselines.run.rollouts import Steps
 from hearts_baselines.run.run import open_run
 
 # The actor's scores are in points, and rewards in 26ths. This keeps both near unit size.
@@ -47,6 +51,7 @@ def train(
     with open_run("dqn", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
+        descend = run.optimizer.minimising(_loss)
         while (progress := run.progress) < 1:
             rng = run.seed_update()
             assess = model.for_acting()
@@ -56,8 +61,8 @@ def train(
             for move in range(config.horizon):
                 decisions = tables.decisions()
                 scores, values = assess(decisions)
-                chances = epsilon_greedy(scores, epsilon).numpy()
-                cards = sample(chances, rng)
+                chances = epsilon_greedy(scores, epsilon)
+                cards = sample(chances, decisions.action_mask, rng)
                 rollout.store(move, decisions, cards, chances, values)
                 outcome = tables.play(cards, out=rollout.next_observation[move])
                 rollout.rewards[move], rollout.done[move] = outcome
@@ -68,17 +73,22 @@ def train(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )
 
+            # Learn.
             for batch in steps.minibatches(config, rng):
-                # Loss. The critic, which sees all hands, gives the value of the best card. The
-                # actor gives how far each card falls short of it, so it alone decides the play.
-                scores, best, auxiliary = model(batch.decisions, batch.action)
-                predicted = dueling_values(best, scores * REWARD_PER_SCORE, batch.action)
-                value_error = (predicted - batch.returns).square().mean()
-                loss = value_error / REWARD_PER_SCORE + sum(auxiliary.values())
-
-                # Update.
-                run.optimizer.descend(loss, progress)
-                run.metrics.note(value_error=value_error, **auxiliary)
+                run.metrics.note(descend(progress, model, batch))
 
             run.finish_update()
     return run.folder.policy
+
+
+def _loss(model: ActorCritic, batch: Steps) -> tuple[Tensor, dict[str, Tensor]]:
+    """What to minimise, and figures for the log.
+
+    The critic, which sees all hands, gives the value of the best card. The actor gives how far
+    each card falls short of it, so it alone decides the play.
+    """
+    scores, best, auxiliary = model(batch.decisions, batch.action)
+    predicted = dueling_values(best, scores * REWARD_PER_SCORE, batch.action)
+    value_error = (predicted - batch.returns).square().mean()
+    loss = value_error / REWARD_PER_SCORE + sum(auxiliary.values())
+    return loss, {"value_error": value_error, **auxiliary}

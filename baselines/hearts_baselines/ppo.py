@@ -8,6 +8,7 @@ from torch import Tensor
 
 from hearts_baselines.config import AUTO, Config, check_type, number, positive
 from hearts_baselines.run.maths import anneal, clipped_objective, entropy, lambda_returns, sample
+from hearts_baselines.run.model import ActorCritic
 from hearts_baselines.run.rollouts import Steps
 from hearts_baselines.run.run import open_run
 
@@ -17,7 +18,14 @@ VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # in `_gradient_sizes`, where the policy's 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOConfig(Config):
-    DEFAULTS = Config.DEFAULTS | {"entropy_start": 0.06, "entropy_end": 0.01}
+    DEFAULTS = Config.DEFAULTS | {"entropy_start": 0.06, "entropy_end": 0.01, "keep": 0.7}
+    DEFAULTS_ON_A_GPU = Config.DEFAULTS_ON_A_GPU | {
+        "entropy_start": 0.05,
+        "entropy_end": 0.005,
+        "keep": 0.5,
+    }
+    # Thinning would bias an auxiliary loss or batch statistics, which are not weighted.
+    DEFAULTS_FOR_YOUR_NETWORK = Config.DEFAULTS_FOR_YOUR_NETWORK | {"keep": 1}
     DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {
         "entropy_start": 0.01,
         "entropy_end": 0.002,
@@ -27,14 +35,15 @@ class PPOConfig(Config):
     entropy_start: float = AUTO
     entropy_end: float = AUTO
     value_weight: float = 0.5
-    keep: float = 1.0  # the share of steps to learn from; those that teach most are likeliest
+    keep: float = AUTO  # the share of steps to learn from; those that teach most are likeliest
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("clip", "entropy_start", "entropy_end", "value_weight"):
             if getattr(self, name) is not None or name not in self.DEFAULTS:
                 number(name, getattr(self, name))
-        positive("keep", self.keep, most=1)
+        if self.keep is not None:
+            positive("keep", self.keep, most=1)
 
 
 def train(
@@ -45,6 +54,7 @@ def train(
     with open_run("ppo", train, config, out, resume, overwrite) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
+        descend = run.optimizer.minimising(_loss)
         while (progress := run.progress) < 1:
             rng = run.seed_update()
             assess = model.for_acting()
@@ -53,8 +63,8 @@ def train(
             for move in range(config.horizon):
                 decisions = tables.decisions()
                 scores, values = assess(decisions)
-                chances = scores.softmax(1).numpy()
-                cards = sample(chances, rng)
+                chances = scores.softmax(1)
+                cards = sample(chances, decisions.action_mask, rng)
                 rollout.store(move, decisions, cards, chances, values)
                 outcome = tables.play(cards, out=rollout.next_observation[move])
                 rollout.rewards[move], rollout.done[move] = outcome
@@ -64,32 +74,32 @@ def train(
             steps = rollout.steps(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )
-            # The losses are in units of the advantages' spread, whatever the reward's scale.
+
+            # Learn. The losses are in units of the advantages' spread, whatever the reward's scale.
             spread = (steps.returns - steps.values)[:, 0].square().mean().sqrt() + TINY
-            entropy_weight = anneal(config.entropy_start, config.entropy_end, progress)
-            if config.keep < 1:
-                steps = steps.thin(_gradient_sizes(steps), config.keep, rng)
-
-            for batch in steps.minibatches(config, rng):
-                # Loss.
-                scores, predicted, auxiliary = model(batch.decisions, batch.action)
-                log_chances = scores.log_softmax(1)
-                log_chance = log_chances.gather(1, batch.action[:, None])[:, 0]
-                log_ratio = log_chance - batch.probability.log()
-                advantage = (batch.returns - batch.values)[:, 0] / spread
-                gain = batch.mean(clipped_objective(log_ratio, advantage, config.clip))
-                mean_entropy = batch.mean(entropy(log_chances))
-                value_error = batch.mean((predicted - batch.returns).square().mean(1))
-                loss = config.value_weight * value_error / spread**2 - gain
-                loss = loss - entropy_weight * mean_entropy + sum(auxiliary.values())
-
-                # Update.
-                run.optimizer.descend(loss, progress)
-                kl = batch.mean(log_ratio.detach().square()) / 2
-                run.metrics.note(value_error=value_error, entropy=mean_entropy, kl=kl, **auxiliary)
+            bonus = spread.new_full((), anneal(config.entropy_start, config.entropy_end, progress))
+            for batch in steps.minibatches(config, rng, config.keep, _gradient_sizes(steps)):
+                run.metrics.note(descend(progress, config, model, batch, spread, bonus))
 
             run.finish_update()
     return run.folder.policy
+
+
+def _loss(
+    config: PPOConfig, model: ActorCritic, batch: Steps, spread: Tensor, entropy_bonus: Tensor
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """What to minimise, and figures for the log."""
+    scores, predicted, auxiliary = model(batch.decisions, batch.action)
+    log_chances = scores.log_softmax(1)
+    log_ratio = log_chances.gather(1, batch.action[:, None])[:, 0] - batch.probability.log()
+    advantage = (batch.returns - batch.values)[:, 0] / spread
+    gain = batch.mean(clipped_objective(log_ratio, advantage, config.clip))
+    mean_entropy = batch.mean(entropy(log_chances))
+    value_error = batch.mean((predicted - batch.returns).square().mean(1))
+    loss = config.value_weight * value_error / spread**2 - gain
+    loss = loss - entropy_bonus * mean_entropy + sum(auxiliary.values())
+    kl = batch.mean(log_ratio.detach().square()) / 2
+    return loss, {"value_error": value_error, "entropy": mean_entropy, "kl": kl, **auxiliary}
 
 
 def _gradient_sizes(steps: Steps) -> Tensor:

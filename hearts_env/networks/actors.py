@@ -35,20 +35,29 @@ WIDEST_COMPILED = 512  # beyond this, PyTorch multiplies faster
 class Cards(CardNetwork):
     """Scores each legal card with one shared head, from its features, its suit and the table."""
 
-    shared_with_critic = "trunk"
-
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
         versions = {make_encoder(name).space.shape: name for name in LAYOUTS}
         super().__init__(versions[observation_space.shape], width, depth)
+
+    def scores_and_shared(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        return self.scores_and_summary(observation)
 
     def for_acting(self) -> Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None:
         return self.compiled() if self.from_table.in_features <= WIDEST_COMPILED else None
 
 
-class Mlp(nn.Module):
-    """The plain reference: the observation in, 52 scores out. It takes any encoder."""
+class _Sharing(nn.Module):
+    """A network whose `scores_and_shared` also gives the hidden layer that the critic reads."""
 
-    shared_with_critic = "trunk"
+    def scores_and_shared(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        raise NotImplementedError
+
+    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+        return self.scores_and_shared(observation)[0]
+
+
+class Mlp(_Sharing):
+    """The plain reference: the observation in, 52 scores out. It takes any encoder."""
 
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
         super().__init__()
@@ -57,18 +66,17 @@ class Mlp(nn.Module):
         self.output = nn.Linear(width, CARDS)
         initialise(self, self.output)
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+    def scores_and_shared(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         inputs = self.scale(observation).reshape(-1, self.trunk.first.in_features)
-        return self.output(self.trunk(inputs.to(self.output.weight.dtype)))
+        shared = self.trunk(inputs.to(self.output.weight.dtype))
+        return self.output(shared), shared
 
 
-class Sequence(nn.Module):
+class Sequence(_Sharing):
     """Sums up which tokens are present, then attends to them in their order, `depth` times.
 
     One query a head, in place of one a token, makes it fast enough to train on a CPU.
     """
-
-    shared_with_critic = "trunk"
 
     def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
         super().__init__()
@@ -84,7 +92,7 @@ class Sequence(nn.Module):
         self.output = nn.Linear(width, CARDS)
         initialise(self, self.output)
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+    def scores_and_shared(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         tokens = observation.reshape(-1, self.places.num_embeddings).long()
         ages = (tokens != 0).flip(1).cumsum(1).flip(1)  # 1 for the last token that is not padding
         sequence = _look_up(self.tokens, tokens) + _look_up(self.ages, ages) + self.places.weight
@@ -95,7 +103,8 @@ class Sequence(nn.Module):
             with torch.autocast(hidden.device.type, enabled=False):  # too small to gain by bf16
                 found = (asked @ sequence.mT).softmax(2) @ sequence
             hidden = hidden + answer(found.flatten(1))
-        return self.output(self.trunk(hidden))
+        shared = self.trunk(hidden)
+        return self.output(shared), shared
 
 
 def vocabulary_of(space: spaces.Box) -> int:

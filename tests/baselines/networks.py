@@ -14,6 +14,14 @@ class Plain(nn.Module):
         return self.layers(observation.float())
 
 
+class Guessing(Plain):
+    shared_with_critic = "layers.1"
+
+    def auxiliary_loss(self, batch):
+        guess = self(batch.observation, batch.action_mask)
+        return {"left": (guess - batch.hidden_hands[:, 0]).square().mean()}
+
+
 class Awkward(nn.Module):
     """Everything that makes a module more than its trainable parameters."""
 

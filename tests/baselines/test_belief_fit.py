@@ -7,6 +7,7 @@ from hearts_env.belief import clues, events, network, trust
 from tools import fit_belief, fit_belief_network, fit_trust
 
 
+@pytest.mark.slow
 def test_the_gradient_is_the_slope_of_what_the_network_gains(monkeypatch):
     monkeypatch.setattr(fit_belief, "TABLES", 64)
     views, hands = next(fit_belief.rounds("advanced", 0, 0.5, 0.1))
@@ -25,6 +26,7 @@ def test_the_gradient_is_the_slope_of_what_the_network_gains(monkeypatch):
         assert slope == pytest.approx((gradient * step).sum(), rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_tell_careless_seats_better_than_their_share_does(monkeypatch):
     monkeypatch.setattr(fit_trust, "TABLES", 256)
     views, careless = next(itertools.islice(fit_trust.moves("expert-v1", 0), 44, None))

@@ -73,7 +73,7 @@ def test_a_run_is_drawn_from_its_state(tmp_path):
 
 def test_each_seed_is_measured_on_deals_of_its_own(tiny, tmp_path, monkeypatch):
     seeds = []
-    measure = "hearts_baselines.run.run.against_ladder"
+    measure = "hearts_baselines.run.evaluator.against_ladder"
     monkeypatch.setattr(measure, lambda policy, config, deals, seed: seeds.append(seed) or {})
     monkeypatch.setattr(Figure, "savefig", lambda *_: None)
     for seed in range(2):

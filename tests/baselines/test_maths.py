@@ -1,19 +1,28 @@
 import math
 
-import numpy as np
 import pytest
 import torch
 
 from hearts_baselines.run import maths
-from hearts_baselines.run.soap import Soap
+from hearts_baselines.run.budget import Stopwatch
+from hearts_baselines.run.compiling import Compiler
+from hearts_baselines.run.descent import Descent
 
 
 def floats(rows):
-    return np.array(rows, np.float32)
+    return torch.tensor(rows, dtype=torch.float32)
+
+
+def seeded():
+    return torch.Generator().manual_seed(0)
 
 
 def one_table(rewards, values, done, decay):
-    rewards, values, done = floats(rewards)[:, None], floats(values)[:, None], np.c_[done]
+    rewards, values, done = (
+        floats(rewards)[:, None],
+        floats(values)[:, None],
+        torch.tensor(done)[:, None],
+    )
     returns = maths.lambda_returns(rewards, values[:-1], values[-1], done, decay)
     return returns[:, 0].tolist()
 
@@ -36,7 +45,7 @@ def test_decay_mixes_the_critics_values_with_what_happened(decay, expected):
 
 
 def test_seats_turn_to_the_mover_and_back():
-    by_seat, movers = floats([[10, 11, 12, 13]] * 2), np.array([0, 3])
+    by_seat, movers = floats([[10, 11, 12, 13]] * 2), torch.tensor([0, 3])
     turned = maths.from_seat(by_seat, movers)
     assert turned.tolist() == [[10, 11, 12, 13], [13, 10, 11, 12]]
     assert maths.by_seat(turned, movers).tolist() == by_seat.tolist()
@@ -56,10 +65,17 @@ def test_illegal_cards_get_no_probability_entropy_or_gradient(illegal):
 
 
 def test_sampling_follows_the_weights():
-    weights = np.tile(floats([0, 0.25, 0, 0.75, 0]), (20_000, 1))
-    counts = np.bincount(maths.sample(weights, np.random.default_rng(0)), minlength=5)
+    weights = floats([0, 0.25, 0, 0.75, 0]).repeat(20_000, 1)
+    counts = maths.sample(weights, weights > 0, seeded()).bincount(minlength=5)
     assert counts[[0, 2, 4]].tolist() == [0, 0, 0]
     assert counts[1] / 20_000 == pytest.approx(0.25, abs=0.01)
+
+
+@pytest.mark.parametrize("chance", [math.nan, math.inf, 0])
+def test_a_diverged_network_still_draws_legal_cards(chance):
+    mask = torch.tensor([False, True, False, True, False]).repeat(100, 1)
+    assert set(maths.sample(torch.full((100, 5), chance + 0.0), mask, seeded()).tolist()) == {1, 3}
+    assert maths.draw_by_size(torch.full((5,), chance + 0.0), 3, seeded())[0].max() < 5
 
 
 @pytest.mark.parametrize(
@@ -73,14 +89,16 @@ def test_clipping_stops_only_moves_in_the_profitable_direction(ratio, advantage,
     assert (objective.item(), log_ratio.grad.item()) == pytest.approx((gain, slope))
 
 
-def test_rows_drawn_by_size_give_an_unbiased_mean():
-    sizes, values = np.array([100, 4, 2, 1, 0.5, 0.5]), np.array([9, -3, 5, 1, 8, -2])
-    rng = np.random.default_rng(0)
-    draws = [maths.draw_by_size(sizes, 3, rng) for _ in range(4000)]
-    shares = np.bincount(np.concatenate([rows for rows, _ in draws])) / len(draws)
-    assert shares == pytest.approx([1, 1, 0.5, 0.25, 0.125, 0.125], abs=0.03)
-    means = [(values[rows] * weights).mean() for rows, weights in draws]
-    assert np.mean(means) == pytest.approx(values.mean(), abs=0.15)
+def test_rows_drawn_by_size_give_an_unbiased_mean(monkeypatch):
+    """A draw takes one random number, so an even spread of those gives the expectation."""
+    sizes, values = floats([100, 4, 2, 1, 0.5, 0.5]), floats([9, -3, 5, 1, 8, -2])
+    numbers = iter((torch.arange(400) + 0.5) / 400)
+    monkeypatch.setattr(torch.Tensor, "uniform_", lambda each, **_: each.fill_(next(numbers)))
+    draws = [maths.draw_by_size(sizes, 3, seeded()) for _ in range(400)]
+    shares = torch.cat([rows for rows, _ in draws]).bincount() / len(draws)
+    assert shares.tolist() == pytest.approx([1, 1, 0.5, 0.25, 0.125, 0.125], abs=0.03)
+    means = torch.stack([(values * weights)[rows].mean() for rows, weights in draws])
+    assert means.mean().item() == pytest.approx(values.mean().item(), abs=0.03)
 
 
 def test_exploration_stays_among_legal_cards():
@@ -108,9 +126,33 @@ def descend(step, weight, steps):
     return loss.item()
 
 
+def descent(weight, optimizer):
+    return Descent([("w", weight)], optimizer, 0.01, Compiler(weight.device, Stopwatch()))
+
+
+@pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
+def test_muon_takes_the_steps_of_pytorchs(shape):
+    ours, reference = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
+    muon, rng = descent(ours, "muon"), seeded()
+    theirs = torch.optim.Muon([reference], 0.05, 0.01, adjust_lr_fn="match_rms_adamw")
+    for _ in range(5):
+        ours.grad = torch.randn(shape, generator=rng)
+        reference.grad = ours.grad.clone()
+        muon.step(0.05, {})
+        theirs.step()
+    assert (ours - reference).norm() < 0.03 * reference.norm()  # PyTorch's works in bf16
+
+
+def test_a_weight_that_no_worker_used_stays_as_it_is():
+    weight = torch.nn.Parameter(torch.ones(2, 2))
+    weight.grad = torch.zeros(2, 2)
+    descent(weight, "soap").step(0.05, {}, used=torch.tensor([False]))
+    assert (weight == 1).all()
+
+
 def test_soap_is_adamw_without_its_rotation_and_faster_with_it():
     plain, reference, rotated = (torch.nn.Parameter(torch.zeros(4, 8)) for _ in range(3))
-    adam, soap = Soap([("w", plain)], 0.01, False), Soap([("w", rotated)], 0.01, True)
+    adam, soap = descent(plain, "adam"), descent(rotated, "soap")
     adamw = torch.optim.AdamW([reference], 0.05, (0.9, 0.99), weight_decay=0.01)
     adams_loss = descend(lambda: adam.step(0.05, {}), plain, 150)
     descend(adamw.step, reference, 150)

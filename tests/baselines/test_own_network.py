@@ -26,6 +26,7 @@ def plain_with(**methods):
     return type("Net", (Plain,), methods)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", TRAINERS)
 def test_a_plain_module_learns_to_beat_random(method, tmp_path):
     settings = {"steps": 300_000, "tables": 128, "horizon": 16, "minibatch": 512, "width": 32}
@@ -34,7 +35,9 @@ def test_a_plain_module_learns_to_beat_random(method, tmp_path):
     assert evaluate(policy, "random", deals=200, seats=2).ci95[0] > 1
 
 
-@pytest.mark.parametrize(("method", "against"), [("ppo", "league"), ("dqn", "self")])
+@pytest.mark.parametrize(
+    ("method", "against"), [("ppo", "league"), pytest.param("dqn", "self", marks=pytest.mark.slow)]
+)
 def test_an_awkward_module_resumes_exactly(method, against, tiny, tmp_path, monkeypatch):
     settings = tiny(network=Awkward, against=against, round_updates=2, tables=4, horizon=32)
     assert_resumes_exactly(settings, tmp_path, monkeypatch, method)

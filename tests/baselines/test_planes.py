@@ -20,12 +20,14 @@ class Own(nn.Sequential):
         return super().forward(observation)
 
 
-@pytest.mark.parametrize(("method", "network"), [("ppo", Own), ("dqn", "mlp")])
+@pytest.mark.parametrize(
+    ("method", "network"), [pytest.param("ppo", Own, marks=pytest.mark.slow), ("dqn", "mlp")]
+)
 def test_planes_stay_bytes_from_the_rollout_to_onnx(method, network, tiny, tmp_path, monkeypatch):
     stored = []
     before_update(monkeypatch, 2, lambda run: stored.append(run.rollout.next_observation.dtype))
     checkpoint = train(tiny(network=network, encoder="planes"), tmp_path, method)
-    assert stored == [np.uint8]
+    assert stored == [torch.uint8]
     policy, tables = load_checkpoint(checkpoint, network=network), Tables(64, seed=0)
     policy.export(tmp_path / "policy.onnx")
     tables.reset()

@@ -74,7 +74,7 @@ def test_a_failure_before_the_first_save_leaves_the_earlier_run_whole(tiny, run,
     assert contents(run.path) == before
 
 
-@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize("resume", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_kill_at_any_point_leaves_one_run(resume, tiny, run, tmp_path, monkeypatch):
     """A copy of the folder before each change to it is what a kill there would have left."""
     names, left = itertools.count(), []

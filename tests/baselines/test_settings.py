@@ -28,11 +28,12 @@ def test_a_start_decides_the_network_and_makes_the_defaults_gentle():
     assert (given.learning_rate, given.warmup, given.epsilon_start) == (0.008, 0, 0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ppo", "dqn"])
 def test_a_short_run_leaves_a_trained_start_its_play(method, tmp_path):
     settings = {"steps": 8192, "tables": 32, "minibatch": 256, "evaluations": 0}
     further = make_policy(train(settings | {"start_from": "expert-v1"}, tmp_path, method))
-    start, tables, same = make_policy("expert-v1"), Tables(32, seed=0), []
+    start, tables, same = make_policy("expert-v1"), Tables(256, seed=0), []
     tables.reset()
     for _ in range(64):
         cards = start.act(tables.views())

@@ -136,7 +136,7 @@ def test_an_edited_config_stops_a_resume(old, new, message, run):
 
 
 def test_a_config_that_was_only_saved_again_is_no_edit(tiny, run):
-    settings = json.loads(run.config.read_text()) | {"keep": 1}
+    settings = json.loads(run.config.read_text()) | {"horizon": 8.0}
     run.config.write_text(
         json.dumps(settings, sort_keys=True, indent="\t"), "utf-8-sig", None, "\r\n"
     )

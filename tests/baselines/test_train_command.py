@@ -130,6 +130,7 @@ def test_resuming_never_imports_a_name_from_the_saved_run(
     assert "Zen of Python" not in result.output
 
 
+@pytest.mark.slow
 def test_two_workers_play_different_tables_and_keep_the_same_weights(trained, tmp_path):
     """`trained` has compiled the kernels, so that the workers need not."""
     with socket.socket() as probe:

@@ -24,10 +24,14 @@ from hearts_env import Game, Tables, evaluate, make_policy
 from tests.baselines.trainers import TRAINERS, assert_resumes_exactly, before_update, train
 
 
-@pytest.mark.parametrize("method", TRAINERS)
-def test_a_moment_of_training_beats_random(method, tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "optimizer"), [*((each, "soap") for each in TRAINERS), ("ppo", "muon")]
+)
+def test_a_moment_of_training_beats_random(method, optimizer, tmp_path):
     settings = {"steps": 160_000, "width": 32, "tables": 128, "horizon": 16, "minibatch": 512}
-    checkpoint = train(settings | {"against": "random", "evaluations": 0}, tmp_path, method)
+    settings |= {"against": "random", "optimizer": optimizer, "evaluations": 0}
+    checkpoint = train(settings, tmp_path, method)
     assert evaluate(checkpoint, "random", deals=200, seats=2).ci95[0] > 4
 
 
@@ -35,9 +39,18 @@ def test_a_moment_of_training_beats_random(method, tmp_path):
     ("method", "settings"),
     [
         ("ppo", {"episode": "match", "reward": "win", "rules": {"jd_bonus": True, "target": 5}}),
-        ("ppo", {"network": "sequence", "encoder": "tokens", "precision": "bf16"}),
-        ("ppo", {"keep": 0.4, "win_bonus": 2, "start_from": "expert-v0", "width": 192}),
+        pytest.param(
+            "ppo",
+            {"network": "sequence", "encoder": "tokens", "precision": "bf16"},
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "ppo",
+            {"keep": 0.4, "win_bonus": 2, "start_from": "expert-v0", "width": 192},
+            marks=pytest.mark.slow,
+        ),
         ("ppo", {"encoder": "cards-v1", "mix": {"omnibus": 0.25, "standard:match": 0.25}}),
+        ("ppo", {"optimizer": "muon", "width": 32}),
         ("dqn", {"network": "mlp", "optimizer": "adam", "against": "mixed"}),
     ],
 )

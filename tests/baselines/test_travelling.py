@@ -156,6 +156,7 @@ def test_draws_repeat_in_any_batch_and_after_pickling(name, views):
     assert cards.tolist() == [copy.choose(view) for view in views]
 
 
+@pytest.mark.slow
 def test_an_exported_network_chooses_the_same_cards(tmp_path, views):
     policy, out = saved(Awkward, tmp_path / "a.safetensors", "compact"), tmp_path / "a.onnx"
     named = "--network=tests.baselines.networks:Awkward"
@@ -168,6 +169,7 @@ def test_an_exported_network_chooses_the_same_cards(tmp_path, views):
     assert b"networks.py" not in out.read_bytes()
 
 
+@pytest.mark.slow
 def test_expert_exports(tmp_path, views):
     assert hearts("export", "expert", tmp_path / "expert.onnx").exit_code == 0
     exported, expert = make_policy(tmp_path / "expert.onnx"), make_policy("expert")
@@ -176,6 +178,7 @@ def test_expert_exports(tmp_path, views):
     )
 
 
+@pytest.mark.slow
 def test_a_file_that_would_play_otherwise_is_not_written(tmp_path):
     def forward(self, *inputs):
         scores = Stored.forward(self, *inputs).view(len(inputs[0]), 52)  # `len` needs more care
@@ -196,6 +199,7 @@ def test_a_failed_export_names_a_pytorch_that_is_older_than_the_tested_one(monke
     assert "the network" not in message
 
 
+@pytest.mark.slow
 def test_an_onnx_file_plays_without_pytorch():
     program = (
         "import sys, hearts_env as h; h.make_policy(sys.argv[1]).choose(h.Game().view());"

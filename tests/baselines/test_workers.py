@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from hearts_baselines.run import evaluator
 from hearts_baselines.run.logfile import read_log
 from tests.baselines.trainers import TINY_FLAGS, before_update, hearts, train
 
@@ -28,6 +29,7 @@ def listening_addresses(process):
             yield row[1].partition(":")[0]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_interrupted_and_then_loses_a_worker_resumes_exactly(tmp_path, monkeypatch):
     unbroken, broken, environment = tmp_path / "unbroken", tmp_path / "broken", dict(os.environ)
     assert hearts(*START, unbroken).exit_code == 0
@@ -49,6 +51,7 @@ def test_a_run_that_is_interrupted_and_then_loses_a_worker_resumes_exactly(tmp_p
 
 
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="reads Linux's list of sockets")
+@pytest.mark.slow
 def test_workers_listen_on_loopback_and_pass_on_their_errors(tiny, tmp_path, monkeypatch):
     class Faulty(torch.nn.Linear):
         def forward(self, observation, action_mask):
@@ -69,6 +72,19 @@ def test_workers_listen_on_loopback_and_pass_on_their_errors(tiny, tmp_path, mon
     assert set(addresses) == {"0100007F"}
 
 
+@pytest.mark.slow
+def test_workers_share_out_the_deals_of_an_evaluation(tiny, tmp_path, monkeypatch):
+    measure, firsts = evaluator.against_ladder, []
+    monkeypatch.setattr(
+        evaluator, "against_ladder", lambda *given: firsts.append(measure(*given)) or firsts[-1]
+    )
+    train(tiny(workers=2, evaluations=1, curve_deals=200), tmp_path)
+    first, row = firsts[-1]["beginner-v0"], read_log(tmp_path / "log.csv")[-1]
+    assert first.deals == 100
+    assert 0 < abs(row["edge_beginner-v0"] - first.edge) < 2 * row["margin_beginner-v0"]
+    assert row["margin_beginner-v0"] == pytest.approx((first.ci95[1] - first.edge) / 2**0.5, 0.2)
+
+
 def test_the_gpus_are_counted_before_any_worker_starts(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.multiprocessing, "spawn", lambda *_, **__: pytest.fail("Started."))
@@ -76,6 +92,7 @@ def test_the_gpus_are_counted_before_any_worker_starts(tiny, tmp_path, monkeypat
         train(tiny(workers=2, device="cuda"), tmp_path)
 
 
+@pytest.mark.slow
 def test_workers_replay_their_rounds_side_by_side(tiny, tmp_path):
     def opponent(view):
         """While the run resumes, each worker's first card waits for the other's."""
@@ -94,6 +111,7 @@ def test_workers_replay_their_rounds_side_by_side(tiny, tmp_path):
     assert len(list(tmp_path.glob("replaying-*"))) == 2
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_is_told_so(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(

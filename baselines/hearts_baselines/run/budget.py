@@ -1,8 +1,10 @@
 """How much of its budget a run has spent, and where the time went."""
 
 import dataclasses
+import itertools
 import math
 import time
+from typing import Any
 
 from hearts_baselines.config import Config
 
@@ -36,18 +38,39 @@ class Spent:
 
 
 class Stopwatch:
-    def __init__(self) -> None:
-        self._last, self._cpu = time.perf_counter(), time.process_time()
-        self._seconds = dict.fromkeys(PARTS, 0.0)
+    """A GPU works behind the host, so there the time is told by events in its queue."""
 
-    def charge(self, part: str) -> None:
-        """Give `part` all the time since the last charge."""
-        before, self._last = self._last, time.perf_counter()
-        self._seconds[part] += self._last - before
+    def __init__(self, on_gpu: bool = False) -> None:
+        self._on_gpu = on_gpu
+        self._marks: list[tuple[str | None, Any, float]] = []
+        self.charge(None)
+
+    def charge(self, part: str | None) -> None:
+        """Give `part` all the time since the last charge. With None, that time is not counted."""
+        self._marks.append((part, self._now(), time.process_time()))
 
     def read(self) -> tuple[dict[str, float], float]:
         """Since the last reading: each part's seconds, as columns of the log, and CPU seconds."""
         self.charge("chores")
-        seconds, self._seconds = self._seconds, dict.fromkeys(PARTS, 0.0)
-        before, self._cpu = self._cpu, time.process_time()
-        return {f"seconds_{part}": value for part, value in seconds.items()}, self._cpu - before
+        marks, self._marks = self._marks, self._marks[-1:]
+        seconds, cpu_seconds = dict.fromkeys(PARTS, 0.0), 0.0
+        for (_, start, cpu_start), (part, end, cpu_end) in itertools.pairwise(marks):
+            if part:
+                seconds[part] += self._between(start, end)
+                cpu_seconds += cpu_end - cpu_start
+        return {f"seconds_{part}": value for part, value in seconds.items()}, cpu_seconds
+
+    def _now(self) -> Any:
+        if not self._on_gpu:
+            return time.perf_counter()
+        import torch  # not above, since a log is read without it
+
+        event = torch.cuda.Event(enable_timing=True)
+        event.record()
+        return event
+
+    def _between(self, start: Any, end: Any) -> float:
+        if not self._on_gpu:
+            return end - start
+        end.synchronize()
+        return start.elapsed_time(end) / 1000

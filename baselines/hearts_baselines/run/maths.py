@@ -1,20 +1,19 @@
-"""The learning maths that both trainers share."""
+"""The learning maths that both trainers share. None of it waits for the tensors' device."""
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Generator, Tensor
 
-Floats = NDArray[np.float32]
+from hearts_env.engine.cards import SEATS
 
 # Finite, so that probability times log-probability is 0 and not NaN.
 ILLEGAL_SCORE = -1e9
+LEAST_CHANCE = 1e-30
 CAPPING_ROUNDS = 8
 
 
 def mask_scores(scores: Tensor, mask: Tensor) -> Tensor:
     """Push illegal cards so low that softmax gives them exactly 0."""
-    return scores.float().masked_fill(mask.logical_not(), ILLEGAL_SCORE)
+    return torch.where(mask, scores.float(), ILLEGAL_SCORE)
 
 
 def entropy(log_probabilities: Tensor) -> Tensor:
@@ -22,56 +21,56 @@ def entropy(log_probabilities: Tensor) -> Tensor:
     return -(log_probabilities.softmax(-1) * log_probabilities).sum(-1)
 
 
-def sample(weights: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Draw one column a row, in proportion to its weight, and never one of weight 0."""
-    cumulative = torch.from_numpy(weights).cumsum(1, dtype=torch.float64)
-    threshold = torch.from_numpy(rng.random((len(weights), 1))) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, threshold, right=True)[:, 0].numpy()
+def sample(chances: Tensor, mask: Tensor, rng: Generator) -> Tensor:
+    """Draw one card a row. It is legal even if the chances are NaN, so that an update can end."""
+    weights = chances.nan_to_num(0).clamp_(LEAST_CHANCE, 1).mul_(mask)
+    cumulative = weights.cumsum(1, dtype=torch.float64)
+    thresholds = torch.empty_like(cumulative[:, -1:]).uniform_(generator=rng) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, thresholds, right=True)[:, 0]
 
 
-def draw_by_size(
-    sizes: Floats, count: int, rng: np.random.Generator
-) -> tuple[NDArray[np.int64], Floats]:
-    """`count` rows, the larger more often, and weights under which their mean is unbiased."""
+def draw_by_size(sizes: Tensor, count: int, rng: Generator) -> tuple[Tensor, Tensor]:
+    """`count` rows, the larger more often, and a weight for every row that unbiases their mean."""
     for _ in range(CAPPING_ROUNDS):  # drawing a row twice would tell nothing new
-        sizes = np.minimum(sizes, sizes.sum() / count)
-    ends = sizes.cumsum(dtype=np.float64)
-    rows = ends.searchsorted((np.arange(count) + rng.random()) / count * ends[-1])
-    return rows, sizes.mean() / sizes[rows]
+        sizes = sizes.minimum(sizes.sum() / count)
+    ends = sizes.cumsum(0, dtype=torch.float64)
+    points = torch.arange(count, device=sizes.device) + ends.new_empty(1).uniform_(generator=rng)
+    rows = torch.searchsorted(ends, points / count * ends[-1])
+    return rows.clamp_(max=len(sizes) - 1), sizes.mean() / sizes  # NaN would find no row
 
 
 def lambda_returns(
-    rewards: Floats, values: Floats, last_values: Floats, done: NDArray[np.bool_], decay: float
-) -> Floats:
+    rewards: Tensor, values: Tensor, last_values: Tensor, done: Tensor, decay: float
+) -> Tensor:
     """Undiscounted λ-returns of all four seats, at every move of every table.
 
     `rewards` and `values` are (moves, tables, 4), and `done` is (moves, tables). `last_values`
     stand in for what was left unplayed. As each seat has a value at each move, a reward reaches
     a seat's earlier decisions whoever was moving when it was paid.
     """
-    returns = np.empty_like(rewards)
-    later = next_values = last_values
+    goes_on = done.logical_not()[..., None].to(rewards)
+    next_values = torch.cat([values[1:], last_values[None]])
+    returns = rewards + (1 - decay) * goes_on * next_values
+    later = last_values
     for move in reversed(range(len(rewards))):
-        future = decay * later + (1 - decay) * next_values
-        later = returns[move] = rewards[move] + np.where(done[move, :, None], 0, future)
-        next_values = values[move]
+        later = returns[move].addcmul_(goes_on[move], later, value=decay)
     return returns
 
 
-def win_shares(totals: NDArray[np.int32]) -> Floats:
+def win_shares(totals: Tensor) -> Tensor:
     """The lowest of each row's totals wins, and a tie shares the win."""
-    won = (totals == totals.min(1, keepdims=True)).astype(np.float32)
-    return won / won.sum(1, keepdims=True)
+    won = (totals == totals.amin(1, keepdim=True)).float()
+    return won / won.sum(1, keepdim=True)
 
 
-def from_seat(by_seat: Floats, seat: NDArray[np.integer]) -> Floats:
+def from_seat(by_seat: Tensor, seat: Tensor) -> Tensor:
     """Reorder the last axis from North, East, South, West to `seat`, left, across, right."""
-    return np.take_along_axis(by_seat, (seat[..., None] + np.arange(4)) % 4, -1)
+    return by_seat.gather(-1, (seat[..., None] + torch.arange(SEATS, device=seat.device)) % SEATS)
 
 
-def by_seat(from_mover: Floats, seat: NDArray[np.integer]) -> Floats:
+def by_seat(from_mover: Tensor, seat: Tensor) -> Tensor:
     """The inverse of `from_seat`."""
-    return from_seat(from_mover, 4 - seat)
+    return from_seat(from_mover, SEATS - seat)
 
 
 def clipped_objective(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:

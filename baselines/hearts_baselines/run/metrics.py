@@ -5,16 +5,15 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from statistics import fmean
 
+import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from hearts_baselines.run.evaluation import LADDER
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import Row, as_csv, columns_of, read_rows
+from hearts_baselines.run.logfile import Row, as_csv, columns_of, opponents_in, read_rows
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import write_atomically
 from hearts_env.common.notices import notice
@@ -28,7 +27,7 @@ class Metrics:
     def __init__(self, folder: Folder) -> None:
         self.rows: list[Row] = []
         self._folder = folder
-        self._figures: dict[str, list[float]] = defaultdict(list)
+        self._figures: dict[str, list[Tensor]] = defaultdict(list)
         self._board: SummaryWriter | None = None
         self._columns: list[str] = []
         self._earlier_steps = 0
@@ -49,14 +48,14 @@ class Metrics:
             with self._warning_on_failure():
                 log.replace(kept)
 
-    def note(self, /, **figures: Tensor) -> None:
+    def note(self, figures: dict[str, Tensor]) -> None:
         """Figures of one gradient step. The log takes their means over the update."""
         for name, figure in figures.items():
-            self._figures[name].append(figure.item())
+            self._figures[name].append(figure)
 
     def take_means(self) -> Row:
         figures, self._figures = self._figures, defaultdict(list)
-        return {name: fmean(values) for name, values in figures.items()}
+        return {name: torch.stack(values).mean().item() for name, values in figures.items()}
 
     def record(self, row: Row, progress: float) -> None:
         self.rows.append(row)
@@ -67,7 +66,20 @@ class Metrics:
             else:
                 with self._warning_on_failure(), self._folder.log.open("ab") as file:
                     file.write(as_csv([row], self._columns))
-        self._show(row, progress)
+        self._bar.update(self._task, completed=progress, description=_pace(row))
+        if self._bar.console.is_terminal:
+            self._bar.start()
+        elif time.monotonic() - self._last_said > QUIET_SECONDS:
+            self._say(progress, _pace(row))
+
+    def add_edges(self, row: Row, edges: Row, progress: float) -> None:
+        """An evaluation of the learner as it was at `row`, which has been recorded."""
+        row |= edges
+        if self._board:
+            self._chart(self._board, edges | {"steps": row["steps"]})
+            self.write()
+        shown = (f"{name} {edges[f'edge_{name}']:+.2f}" for name in opponents_in([edges]))
+        self._say(progress, f"{_pace(row)}; edge over {', '.join(shown)}")
 
     def write(self) -> None:
         """Write the log whole, and from now on add each row as it comes."""
@@ -91,17 +103,9 @@ class Metrics:
         for name in row.keys() - {"steps"}:
             board.add_scalar(name, row[name], row["steps"])
 
-    def _show(self, row: Row, progress: float) -> None:
-        status = f"{row['steps']:,} steps, {row['steps'] / row['seconds']:,.0f} a second"
-        self._bar.update(self._task, completed=progress, description=status)
-        if has_bar := self._bar.console.is_terminal:
-            self._bar.start()
-        edges = [f"{name} {row[key]:+.2f}" for name in LADDER if (key := f"edge_{name}") in row]
-        if edges:
-            status += f"; edge over {', '.join(edges)}"
-        if edges or (not has_bar and time.monotonic() - self._last_said > QUIET_SECONDS):
-            self._last_said = time.monotonic()
-            notice(f"{progress:4.0%}  {status}")
+    def _say(self, progress: float, status: str) -> None:
+        self._last_said = time.monotonic()
+        notice(f"{progress:4.0%}  {status}")
 
     @contextlib.contextmanager
     def _warning_on_failure(self) -> Iterator[None]:
@@ -109,3 +113,7 @@ class Metrics:
             yield
         except OSError as error:  # a spreadsheet may be holding the file open
             warnings.warn(f"Cannot write {self._folder.log}: {error.strerror}.", stacklevel=1)
+
+
+def _pace(row: Row) -> str:
+    return f"{row['steps']:,} steps, {row['steps'] / row['seconds']:,.0f} a second"

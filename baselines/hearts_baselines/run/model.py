@@ -5,17 +5,17 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from hearts_baselines.run.compiling import Compiler
 from hearts_baselines.run.critic import Critic
-from hearts_baselines.run.maths import Floats, by_seat, mask_scores
-from hearts_baselines.run.rollouts import ModelInputs
+from hearts_baselines.run.maths import by_seat, mask_scores
+from hearts_baselines.run.tables import ModelInputs
 from hearts_env.engine.cards import CARDS
 
 RunActor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
+Assess = Callable[[ModelInputs], tuple[Tensor, Tensor]]
 
 
 class AuxiliaryBatch(NamedTuple):
@@ -36,24 +36,34 @@ class ActorCritic(nn.Module):
     def __init__(self, actor: nn.Module, device: torch.device, bf16: bool) -> None:
         super().__init__()
         self.actor, self.device, self.bf16 = actor.to(device), device, bf16
+        self._compiled: Assess | None = None
 
-    def for_acting(self) -> Callable[[ModelInputs], tuple[Tensor, Floats]]:
-        """`assess` until the weights next change, by the actor's own fast way if it has one."""
+    def compile_acting(self, compiler: Compiler) -> None:
+        compiled = compiler.compile(self.assess)
+
+        def assess(decisions: ModelInputs) -> tuple[Tensor, Tensor]:
+            compiler.begin_step()
+            with torch.no_grad():
+                scores, values = compiled(decisions)
+            return scores.clone(), values.clone()  # which outlive a CUDA graph's next replay
+
+        self._compiled = assess
+
+    def for_acting(self) -> Assess:
+        """`assess` until the weights next change, by the fastest way that there is."""
         actor: Any = self.actor
         is_plain = self.device.type == "cpu" and not self.bf16 and torch.get_num_threads() == 1
-        fast = actor.for_acting() if is_plain and hasattr(actor, "for_acting") else None
-        return functools.partial(self.assess, run_actor=fast)
+        if is_plain and hasattr(actor, "for_acting") and (fast := actor.for_acting()):
+            return functools.partial(self.assess, run_actor=fast)
+        return self._compiled or self.assess
 
-    @torch.no_grad()
     def assess(
         self, decisions: ModelInputs, run_actor: RunActor | None = None
-    ) -> tuple[Tensor, Floats]:
+    ) -> tuple[Tensor, Tensor]:
         """(n, 52) masked scores, and (n, 4) values for North, East, South and West."""
-        with self.autocast():
+        with torch.no_grad(), self.autocast():
             scores, values = self._scores_and_values(decisions, run_actor)
-        if not (scores.sum() + values.sum()).isfinite():
-            raise FloatingPointError("the network's outputs are no longer finite")
-        return scores.cpu(), by_seat(values.cpu().numpy(), decisions.seat)
+        return scores, by_seat(values, decisions.seat)
 
     def forward(
         self, decisions: ModelInputs, action: Tensor
@@ -66,33 +76,39 @@ class ActorCritic(nn.Module):
         if as_played is not None:
             # The gradient passes through dropout and batch statistics, but the scores are those
             # that the network plays by. PPO would else take their noise for a change of policy.
-            scores = as_played.to(scores) + (scores - scores.detach())
+            scores = as_played + (scores - scores.detach())
         return scores, values, auxiliary
 
     def auxiliary_losses(self, decisions: ModelInputs, action: Tensor) -> dict[str, Tensor]:
         actor: Any = self.actor
         if not hasattr(actor, "auxiliary_loss"):
             return {}
-        others = self._tensor(decisions.hands[:, 1:, None])
+        others = decisions.hands[:, 1:, None]
         hidden_hands = (others >> torch.arange(CARDS, device=self.device) & 1).float()
         return actor.auxiliary_loss(AuxiliaryBatch(*self.inputs(decisions), action, hidden_hands))
 
     def inputs(self, decisions: ModelInputs) -> tuple[Tensor, Tensor]:
         """All that the actor's `forward` is ever given."""
-        return self._tensor(decisions.observation), self._tensor(decisions.action_mask).bool()
+        seen = decisions.observation
+        return seen.float() if seen.is_floating_point() else seen, decisions.action_mask
 
     def run_actor(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
         """Its raw scores, and the output of the layer that it shares with the critic, if any."""
-        if (layer := getattr(self.actor, "shared_with_critic", None)) is None:
-            return self.actor(observation, mask), None
+        actor: Any = self.actor
+        if hasattr(actor, "scores_and_shared"):  # ours, since a hook cannot be traced whole
+            return actor.scores_and_shared(observation)
+        if (layer := getattr(actor, "shared_with_critic", None)) is None:
+            return actor(observation, mask), None
         outputs = []
-        with self.actor.get_submodule(layer).register_forward_hook(
+        with actor.get_submodule(layer).register_forward_hook(
             lambda _layer, _inputs, output: outputs.append(output)
         ):
-            return self.actor(observation, mask), outputs[-1].flatten(1)
+            return actor(observation, mask), outputs[-1].flatten(1)
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+    def autocast(self) -> contextlib.AbstractContextManager[Any]:
+        if not self.bf16:
+            return contextlib.nullcontext()
+        return torch.autocast(self.device.type, torch.bfloat16)
 
     @contextlib.contextmanager
     def in_training_mode(self) -> Iterator[None]:
@@ -107,8 +123,4 @@ class ActorCritic(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         observation, mask = self.inputs(decisions)
         scores, shared = (run_actor or self.run_actor)(observation, mask)
-        return mask_scores(scores, mask), self.critic(self._tensor(decisions.seat_features), shared)
-
-    def _tensor(self, array: NDArray[np.generic]) -> Tensor:
-        dtype = torch.float32 if array.dtype.kind == "f" else None
-        return torch.from_numpy(array).to(self.device, dtype)
+        return mask_scores(scores, mask), self.critic(decisions.seat_features, shared)

@@ -53,6 +53,13 @@ def with_environment(variables: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
+def seed_pytorch(seed: int, device: torch.device) -> None:
+    """`torch.manual_seed` would seed every kind of device, which takes milliseconds."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)  # the current one, which is the worker's
+
+
 @contextlib.contextmanager
 def tuned_for_training(threads: int) -> Iterator[None]:
     """Set PyTorch's threads, and flush denormals, which unlikely cards make and CPUs crawl on."""

@@ -1,7 +1,6 @@
 """What a training loop is handed, with the logging and saving between its updates."""
 
 import contextlib
-import dataclasses
 import functools
 import hashlib
 import json
@@ -10,36 +9,38 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 
 from hearts_baselines.config import Config
 from hearts_baselines.curves import draw_run
 from hearts_baselines.run import sources, state
 from hearts_baselines.run.budget import Spent, Stopwatch
-from hearts_baselines.run.evaluation import against_ladder
+from hearts_baselines.run.compiling import Compiler
+from hearts_baselines.run.evaluator import Evaluator
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.launch import other_workers
 from hearts_baselines.run.logfile import Row
 from hearts_baselines.run.metrics import Metrics
 from hearts_baselines.run.opponents import Opponents
 from hearts_baselines.run.optimizer import Optimizer
-from hearts_baselines.run.process import deferring_interrupts, tuned_for_training
-from hearts_baselines.run.rollouts import Rollout, TrainingTables, trial_decisions
+from hearts_baselines.run.process import deferring_interrupts, seed_pytorch, tuned_for_training
+from hearts_baselines.run.rollouts import Rollout
 from hearts_baselines.run.settings import check_new_run, with_defaults
 from hearts_baselines.run.start import copy_first_weights, start_files
+from hearts_baselines.run.tables import TrainingTables, trial_decisions
 from hearts_baselines.run.trial import checked_model
 from hearts_baselines.run.workers import WorkerLost, Workers, check_devices, is_first, world_size
 from hearts_env import IllegalAction, make_encoder
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import FilePath, write_atomically
 from hearts_env.common.notices import notice
-from hearts_env.networks.actors import make_network, shape_for
+from hearts_env.networks.actors import is_built_in, make_network, shape_for
 from hearts_env.networks.checkpoints import TrainingSetup
 from hearts_env.policies.pytorch import NetworkPolicy
 
 SAVE_SECONDS = 60
+DRAW_SECONDS = 600  # drawing the curve takes far longer than saving
 
 
 class Diverged(BadValue):
@@ -86,7 +87,7 @@ def open_run(
             folder.path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(folder.locked())
             _check_folder(folder, resume, overwrite)  # another run may have made it meanwhile
-        stack.enter_context(contextlib.closing(run.metrics))
+        stack.enter_context(contextlib.closing(run))
         try:
             run.start(stack.enter_context(deferring_interrupts()))
             yield run
@@ -142,7 +143,8 @@ class Run:
         self.metrics = Metrics(folder)
         self._settings = settings
         self._workers = workers
-        self._watch = Stopwatch()
+        self._watch = Stopwatch(on_gpu=workers.device.type == "cuda")
+        self._compiler = Compiler(workers.device, self._watch, capture=is_built_in(config.network))
 
         with workers.first_then_others():
             self._build(resume)
@@ -154,28 +156,40 @@ class Run:
         with workers.first_then_others():
             if not resume:
                 self._opponents.add_snapshot()
+                self._try_stages()
                 self._deal()
-            if config.evaluations and workers.is_first:
-                self._evaluate(deals=2)  # compiles the kernels before the clock starts
+            if config.evaluations:
+                self._evaluator.warm_up()
 
     def _build(self, resume: bool) -> None:
         config, workers = self.config, self._workers
         encoder = make_encoder(config.encoder)
         shape = shape_for(config.network, config.width, config.depth, encoder)
-        trial = trial_decisions(config, encoder)
-        torch.manual_seed(self._seed("weights"))
+        trial = trial_decisions(config, encoder, workers.device)
+        seed_pytorch(self._seed("weights"), workers.device)
         actor = make_network(config.network, encoder.space, config.width, config.depth)
         self.model = checked_model(actor, config, workers.device, trial)
-        self.optimizer = Optimizer(self.model, config, workers, self._watch)
+        self.model.compile_acting(self._compiler)
+        self.optimizer = Optimizer(self.model, config, workers, self._watch, self._compiler)
         with_hands = hasattr(actor, "auxiliary_loss")
         example = trial if with_hands else trial._replace(hands=trial.hands[:, :0])
-        self.rollout = Rollout(config, example, workers.device)
-        self.tables = TrainingTables(config.tables, config, encoder, self._watch, with_hands)
+        self.rollout = Rollout(config, example)
+        self.tables = TrainingTables(
+            config.tables, config, encoder, self._watch, workers.device, with_hands
+        )
         setup = TrainingSetup(encoder, config.rules, config.longest_episode, config.all_rules[1:])
         self._policy = NetworkPolicy(actor, shape, setup)
         self._opponents = Opponents(config, self._policy)
+        # Each seed has its own deals, or else a band over seeds would hide their shared luck.
+        self._evaluator = Evaluator(self._policy, config, workers, self._seed("curve"))
         if not resume:
             copy_first_weights(self.model, shape, config)
+
+    def _try_stages(self) -> None:
+        """On a GPU, refuse an opponent that needs Python, and compile the others' kernels, now."""
+        for stage in range(len(self.config.stages) if self.config.device != "cpu" else 0):
+            self.tables.deal(self._opponents.seats(stage), seed=0)
+            self.tables.play(self.tables.decisions().action_mask.byte().argmax(1))
 
     def _check_sources(self, resume: bool) -> None:
         players = self._opponents.players()
@@ -196,7 +210,7 @@ class Run:
 
     def start(self, interrupted: threading.Event) -> None:
         self._interrupted = interrupted
-        self._saved_at = self.spent.seconds
+        self._saved_at = self._drawn_at = self.spent.seconds
         if self.owns_folder and self._workers.is_first:
             self.metrics.carry_on_from(self.spent.steps)
             # The budget may be new. After a kill, the old config.json would look like an edit.
@@ -206,32 +220,41 @@ class Run:
             self._save()
         self._watch.read()  # setting up is not counted
 
-    def seed_update(self) -> np.random.Generator:
-        """The next update's random numbers. PyTorch's are seeded too, for dropout."""
-        seed = self._seed(f"worker {self._workers.rank} update {self.spent.updates}")
-        torch.manual_seed(seed)
+    def close(self) -> None:
+        self.metrics.close()
+        self._evaluator.close()
+        self._compiler.close()
+
+    def seed_update(self) -> torch.Generator:
+        """The next update's random numbers. PyTorch's global ones are seeded too, for dropout."""
+        update = f"worker {self._workers.rank} update {self.spent.updates}"
+        seed_pytorch(self._seed(f"{update} network"), self._workers.device)
         self._watch.charge("chores")
-        return np.random.default_rng(seed)
+        return torch.Generator(self._workers.device).manual_seed(self._seed(update))
 
     def finish_update(self) -> None:
-        """Count and log the update. Deal afresh, evaluate and save when each is due."""
+        """Check, count and log the update. Deal afresh, evaluate and save when each is due.
+
+        Nothing else in an update waits for the device.
+        """
+        self.optimizer.check()
+        self.tables.check()
         began, stage = self.progress, self._stage()
         seconds, cpu_seconds = self._watch.read()
         self.spent.stages = max(self.spent.stages, stage + 1)
         stop = self._count(sum(seconds.values()), cpu_seconds)
-        self._workers.broadcast(
-            self.model.buffers()
-        )  # batch norm's follow each worker's own tables
+        # Batch norm's buffers follow each worker's own tables.
+        self._workers.broadcast(self.model.buffers())
         if self.spent.updates % self.config.round_length == 0:
             self._check_network()
             self._start_round()
         elif self._stage() != stage:
             self._deal()
-        row = self.metrics.take_means() | seconds | {"stage": stage + 1}
-        if self._workers.is_first:
-            self._log(row, began)
-        if stop or self.progress == 1 or self.spent.seconds - self._saved_at > SAVE_SECONDS:
+        self._log(self.metrics.take_means() | seconds | {"stage": stage + 1}, began)
+        if stop or self.progress == 1:
             self._save()
+        elif self.spent.seconds - self._saved_at > SAVE_SECONDS:
+            self._save(draw=self.spent.seconds - self._drawn_at > DRAW_SECONDS)
         if stop:
             if self._workers.is_first:
                 notice(f"Saved {self.folder.policy}. Carry on with --resume.")
@@ -260,49 +283,46 @@ class Run:
 
     def _start_round(self) -> None:
         """Fresh tables bound what a resumed run must replay, and let the snapshots change."""
-        self._workers.broadcast(
-            self.model.state_dict().values()
-        )  # unlike machines round differently
+        # Unlike machines round differently.
+        self._workers.broadcast(self.model.state_dict().values())
         self._opponents.add_snapshot()
         self._deal()
 
-    def _deal(self, played: Iterable[NDArray[np.int8]] = ()) -> None:
+    def _deal(self, played: Iterable[Tensor] = ()) -> None:
         stage = self._stage()
         purpose = f"worker {self._workers.rank} round {self._round()}" + "+" * stage
         self.tables.deal(self._opponents.seats(stage), self._seed(purpose), played)
 
     def _check_network(self) -> None:
         """Raise if the last gradient step broke it, before it is copied, measured or saved."""
-        self.model.assess(self.tables.decisions())
+        scores, values = self.model.assess(self.tables.decisions())
+        if not (scores.sum() + values.sum()).isfinite():
+            raise FloatingPointError("the network's outputs are no longer finite")
 
     def _log(self, row: Row, began: float) -> None:
-        spent, points = dataclasses.asdict(self.spent), self.config.evaluations
-        row |= {name: spent[name] for name in ("steps", "seconds", "cpu_seconds")}
+        spent, progress, points = self.spent, self.progress, self.config.evaluations
+        row |= {"steps": spent.steps, "seconds": spent.seconds, "cpu_seconds": spent.cpu_seconds}
         row["learning_rate"] = self.optimizer.learning_rate(began)
-        if points and (spent["updates"] == 1 or int(self.progress * points) > int(began * points)):
+        if points and (spent.updates == 1 or int(progress * points) > int(began * points)):
             self._check_network()
-            row |= self._evaluate(self.config.curve_deals)
-        self.metrics.record(row, self.progress)
-
-    def _evaluate(self, deals: int) -> Row:
-        row = {}
-        # Each seed has its own deals, or else a band over seeds would hide their shared luck.
-        results = against_ladder(self._policy.fastest(), self.config, deals, self._seed("curve"))
-        for name, result in results.items():
-            row[f"edge_{name}"], row[f"margin_{name}"] = result.edge, result.ci95[1] - result.edge
-        return row
+            self._evaluator.begin(row, is_last=progress == 1)
+        measured = list(self._evaluator.finished(wait=progress == 1))
+        if self._workers.is_first:
+            self.metrics.record(row, progress)
+            for earlier, edges in measured:
+                self.metrics.add_edges(earlier, edges, progress)
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         parts = {
             "model": self.model.state_dict(),
-            "optimizer": self.optimizer.soap.state,
+            "optimizer": self.optimizer.descent.state,
             "league": self._opponents.state,
         }
         return {f"{part}.{name}": t for part, named in parts.items() for name, t in named.items()}
 
-    def _save(self) -> None:
+    def _save(self, draw: bool = True) -> None:
         self._check_network()
-        played = np.stack(self._workers.gather(self.tables.played))
+        played = torch.stack(self._workers.gather(self.tables.played))
         if self._workers.is_first:
             settings = f"{json.dumps(self._settings, indent=2)}\n".encode()
             if self.owns_folder:
@@ -313,13 +333,14 @@ class Run:
                     write_atomically(folder.config, settings)
                     self._write_network(folder, played)
             self.metrics.write()
-            if self.config.evaluations and self.spent.updates:
+            if draw and self.config.evaluations and self.spent.updates:
                 draw_run(self.folder.curve, self.metrics.rows)
+                self._drawn_at = self.spent.seconds
         self.owns_folder = True
         self._saved_at = self.spent.seconds
         self._workers.wait()  # no worker may go on to read the files before they are written
 
-    def _write_network(self, folder: Folder, played: NDArray[np.int8]) -> None:
+    def _write_network(self, folder: Folder, played: Tensor) -> None:
         # No timings here, so that equal runs give equal files.
         self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
         state.write_state(
@@ -338,6 +359,7 @@ class Run:
             self._opponents.add_snapshot()
         size, tables = self._workers.size, self.config.tables
         played = state.restore(self.folder.state, self._tensors(), size, tables)
+        self._try_stages()
         try:
             with self._opponents.replaying():
                 self._deal(played[self._workers.rank])

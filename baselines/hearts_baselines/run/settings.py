@@ -15,6 +15,7 @@ from hearts_baselines.run.state import read_settings
 from hearts_env import Game, Rules, Views, make_encoder
 from hearts_env.common.errors import BadValue
 from hearts_env.common.names import bare
+from hearts_env.networks.actors import is_built_in
 from hearts_env.networks.checkpoints import encoder_name
 from hearts_env.policies.names import parse_policy
 
@@ -34,6 +35,10 @@ def with_defaults(config: AnyConfig, resuming: Path | None = None) -> AnyConfig:
         config = _filled(config, _network_of_start(config))
     if config.start_from is not None:
         config = _filled(config, config.DEFAULTS_FROM_A_START)
+    if config.network is not None and not is_built_in(config.network):
+        config = _filled(config, config.DEFAULTS_FOR_YOUR_NETWORK)
+    if config.device != "cpu":
+        config = _filled(config, config.DEFAULTS_ON_A_GPU)
     config = _filled(config, config.DEFAULTS)
     return _filled(config, {"encoder": _usual_encoder(config)})
 

@@ -5,9 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from hearts_baselines.config import ADJUSTABLE, BUDGETS, POLICY_SETTINGS, Config, number
@@ -40,13 +38,13 @@ def write_state(
     sources: dict[str, str],
     log: list[Row],
     tensors: dict[str, Tensor],
-    played: NDArray[np.int8],
+    played: Tensor,
 ) -> None:
     """`played` is (workers, moves, tables): the cards since the tables were last dealt afresh."""
     metadata = {"settings": settings, "spent": dataclasses.asdict(spent), "sources": sources}
     version = {"format_version": NEWEST_VERSION[TRAINING_STATE]}
     text = torch.frombuffer(bytearray(as_csv(log)), dtype=torch.uint8)  # too long for the header
-    tensors = tensors | {"played": torch.from_numpy(played), LOG_TENSOR: text}
+    tensors = tensors | {"played": played, LOG_TENSOR: text}
     write_tensors(path, TRAINING_STATE, tensors, version | metadata)
 
 
@@ -145,7 +143,7 @@ def check_sources(path: Path, sources: dict[str, str]) -> dict[str, str]:
     return saved
 
 
-def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -> NDArray[np.int8]:
+def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -> Tensor:
     """Copy the saved values into `tensors`, and return the cards played."""
     _, shapes = read_header(path, TRAINING_STATE)
     if len(played := shapes.get("played", ())) != 3 or played[::2] != (workers, tables):
@@ -156,7 +154,7 @@ def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -
         raise CheckpointError(path, f"it holds {min(spare)}, which this network lacks")
     else:
         copy_saved(path, tensors)
-    return read_arrays(path, ["played"], finite=False)["played"]
+    return torch.tensor(read_arrays(path, ["played"], finite=False)["played"])
 
 
 def copy_saved(path: Path, tensors: dict[str, Tensor]) -> None:

@@ -11,7 +11,8 @@ from hearts_baselines.config import Config
 from hearts_baselines.run.critic import Critic
 from hearts_baselines.run.logfile import COLUMNS, EVALUATION
 from hearts_baselines.run.model import ActorCritic
-from hearts_baselines.run.rollouts import ModelInputs
+from hearts_baselines.run.process import seed_pytorch
+from hearts_baselines.run.tables import ModelInputs
 from hearts_baselines.run.workers import has_fast_bf16
 from hearts_env.common.errors import BadType, BadValue
 
@@ -89,16 +90,16 @@ def _check_no_memory(model: ActorCritic, decisions: ModelInputs) -> None:
 
     def scores_after(shift: int) -> Tensor:
         """The earlier batch is of the same size, since a new size may clear a state."""
-        torch.manual_seed(0)
+        seed_pytorch(0, model.device)
         model.actor(observation.roll(shift, 0), mask.roll(shift, 0))
-        torch.manual_seed(0)
+        seed_pytorch(0, model.device)
         return model.actor(observation.clone(), mask.clone())[mask]
 
     name = type(model.actor).__name__
     devices = [model.device] if model.device.type == "cuda" else []
     with (
         torch.random.fork_rng(devices),
-        _nudged(model.actor),
+        _nudged(model),
         _expecting(f"{name}.forward", "it to score one batch after another"),
     ):
         first, second = scores_after(0), scores_after(len(mask) // 2)
@@ -112,10 +113,10 @@ def _check_no_memory(model: ActorCritic, decisions: ModelInputs) -> None:
 
 
 @contextlib.contextmanager
-def _nudged(actor: nn.Module) -> Iterator[None]:
+def _nudged(model: ActorCritic) -> Iterator[None]:
     """Move every weight a little, since one that begins at 0 hides whatever it multiplies."""
-    before = {weight: weight.clone() for weight in actor.parameters() if weight.requires_grad}
-    torch.manual_seed(0)
+    before = {each: each.clone() for each in model.actor.parameters() if each.requires_grad}
+    seed_pytorch(0, model.device)
     try:
         for weight in before:
             weight.add_(torch.randn_like(weight), alpha=NUDGE)
@@ -166,7 +167,7 @@ def _scores(model: ActorCritic, decisions: ModelInputs) -> tuple[Tensor, Tensor 
 def _auxiliary_losses(model: ActorCritic, decisions: ModelInputs) -> dict[str, Tensor]:
     what = f"{type(model.actor).__name__}.auxiliary_loss"
     expected = "auxiliary_loss(self, batch) to return a dict from names to finite scalar tensors"
-    action = torch.from_numpy(decisions.action_mask.argmax(1)).to(model.device)
+    action = decisions.action_mask.byte().argmax(1)
     with _expecting(what, expected), model.autocast():
         losses = model.auxiliary_losses(decisions, action)
     if not isinstance(losses, Mapping):

@@ -74,18 +74,20 @@ class Workers:
             if self.is_first:
                 self.wait()
 
-    def average_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
-        """A parameter that only some workers used counts as 0 for the others."""
+    def average_gradients(self, parameters: Sequence[nn.Parameter]) -> Tensor | None:
+        """A missing gradient counts as 0. Returns a flag for each: whether any worker had one."""
         if self.size == 1:
-            return
-        used = torch.tensor([p.grad is not None for p in parameters], device=self.device)
+            return None
+        no, yes = torch.arange(2.0, device=self.device).split(1)
+        flags = [no if p.grad is None else yes for p in parameters]
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
-        flat = torch.cat([*(gradient.flatten() for gradient in gradients), used]) / self.size
+        flat = torch.cat([*(gradient.flatten() for gradient in gradients), *flags]) / self.size
         with _noticing_lost_workers():
             self._add_up(flat)
         *means, used = flat.split([*(p.numel() for p in parameters), len(parameters)])
-        for parameter, mean, by_any in zip(parameters, means, used.tolist(), strict=True):
-            parameter.grad = mean.view_as(parameter) if by_any else None
+        for parameter, mean in zip(parameters, means, strict=True):
+            parameter.grad = mean.view_as(parameter)
+        return used > 0
 
     def _add_up(self, values: Tensor) -> None:
         """Two workers on CPUs swap theirs, which is quicker than gloo's ring."""
