@@ -238,7 +238,7 @@ def sampled_playouts() -> Work:
 
 
 def training(device: str = "cpu") -> TimedWork:
-    """Each call takes a default run one update further, and gives its steps and its seconds."""
+    """Each call takes a default run further, and gives its steps and its seconds."""
     from hearts_baselines import ppo
     from hearts_baselines.run.budget import Spent
     from hearts_baselines.run.folder import Folder
@@ -249,7 +249,10 @@ def training(device: str = "cpu") -> TimedWork:
 
     def work() -> tuple[int, float]:
         before = read_spent(folder.state) if folder.holds_run() else Spent()
-        config = ppo.PPOConfig(steps=before.steps + 1, evaluations=0, device=device)
+        # One update is enough on a CPU. On a GPU it would be too brief beside its warm-up.
+        steps = before.steps + 1 if device == "cpu" else None
+        minutes = (before.seconds + 5) / 60
+        config = ppo.PPOConfig(steps=steps, minutes=minutes, evaluations=0, device=device)
         with contextlib.redirect_stderr(io.StringIO()):  # the run's own progress
             ppo.train(config, folder.path, resume=folder.holds_run())
         after = read_spent(folder.state)

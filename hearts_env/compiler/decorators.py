@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from hearts_env.compiler.background import KERNELS
@@ -79,7 +80,22 @@ def specialised(function: Function, *arguments: Any) -> Function:
     only for arrays that the package made itself. The result cannot be pickled.
     """
     dispatcher: Any = function
-    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+    return cast(Function, dispatcher.compile(tuple(map(_type_of, arguments))))
+
+
+_ARRAY_TYPES: dict[Any, Any] = {}
+
+
+def _type_of(argument: Any) -> Any:
+    """`numba.typeof`, which takes milliseconds for each array of records."""
+    if isinstance(argument, tuple):
+        return numba.types.BaseTuple.from_types([*map(_type_of, argument)], type(argument))
+    if type(argument) is not np.ndarray:
+        return numba.typeof(argument)
+    kind = argument.dtype, argument.ndim, argument.flags.num
+    if kind not in _ARRAY_TYPES:
+        _ARRAY_TYPES[kind] = numba.typeof(argument)
+    return _ARRAY_TYPES[kind]
 
 
 def helper(function: Function) -> Function:

@@ -52,7 +52,7 @@ class _TypedPosition(NamedTuple):
         return seat_after(self.seat, self.direction)
 
 
-def read_position(data: Mapping[str, Any]) -> tuple[Rows, Rules, int]:
+def parse_position(data: Mapping[str, Any]) -> tuple[Rows, Rules, int]:
     """A table that is right in all that one seat can see, its rules, and that seat."""
     if not isinstance(data, Mapping):
         raise BadType(f"A position is a dict, as view.to_dict() gives, not {data!r:.40}.")

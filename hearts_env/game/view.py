@@ -19,7 +19,7 @@ from hearts_env.engine.views import copy_views
 from hearts_env.game import hooks
 from hearts_env.game.cards import SEAT_NAMES, Card, cards_in, spell
 from hearts_env.game.rules import Rules, describe_rules
-from hearts_env.game.typed_position import read_position
+from hearts_env.game.typed_position import parse_position
 from hearts_env.game.wording import Play, binding_rule, describe_view, plays_at
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class View:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "View":
         """The view that `to_dict` or a person wrote, once it is known to fit some legal game."""
-        tables, rules, seat = read_position(data)
+        tables, rules, seat = parse_position(data)
         return views_at(tables, rules, [0], [seat])[0]
 
     def describe(self) -> str:
