@@ -22,7 +22,7 @@ from hearts_env.game.game import Hand, finished_hand
 from hearts_env.game.rules import Rules
 from hearts_env.policies import Policy
 from hearts_env.policies.names import shipped_name
-from hearts_env.policies.protocol import BuiltIn
+from hearts_env.policies.protocol import BuiltIn, has_hooks
 from hearts_env.policies.text import TextPolicy, text_policies_in
 from hearts_env.policies.waiting import Task, interleave
 from hearts_env.records.record import RecordHand
@@ -203,7 +203,7 @@ class Duplicate:
 
     def seed_tables(self, tables: Rows, numbers: ArrayLike, seating: int = 0) -> None:
         # A user's policy is shown new keys whenever a deal is replayed, so that its memory cannot
-        # carry over. Ours have none, and with the same keys their random draws stay paired.
+        # carry over. Ours keep none by key, and with the same keys their draws stay paired.
         keys = random_key(self.seed, f"arena keys {seating}")
         seed_tables(tables, random_key(self.seed, "arena deals"), keys, np.array(numbers, np.int64))
 
@@ -284,7 +284,10 @@ def deal_hands(tables: Rows, hands: NDArray[np.int64]) -> None:
 
 def _concurrency(policies: Iterable[Policy]) -> int:
     """How many calls the text policies that have seats of their own can make at once."""
-    return sum({id(p): p.concurrency for p in policies if isinstance(p, TextPolicy)}.values())
+    texts = {policy for policy in policies if isinstance(policy, TextPolicy)}
+    if any(map(has_hooks, texts)):
+        return 0  # only a simulator that seats a policy calls its hooks
+    return sum(text.concurrency for text in texts)
 
 
 def _answers_at(tables: Rows, texts: Iterable[TextPolicy]) -> NDArray[np.int64]:

@@ -12,6 +12,7 @@ from hearts_env.common.files import FilePath
 from hearts_env.common.machine import check_memory
 from hearts_env.engine.state import TABLE
 from hearts_env.game.rules import blank_tables, describe_rules
+from hearts_env.policies.protocol import has_hooks, has_memory
 from hearts_env.records.scanning import CUT, Fault, ValidHand, scan
 
 MOST_DECISIONS = 64  # in one hand
@@ -59,6 +60,12 @@ def already_played(path: FilePath, series: Duplicate, seatings: Sequence[Seating
                 f"{path}, line {found.line}: {error} To resume, give the policies and settings "
                 "of the run that wrote the file."
             ) from None
+    for policy in seatings[0].policies.values():
+        if (has_memory(policy) or has_hooks(policy)) and played.hands[~played.over].any():
+            raise BadValue(
+                f"{path} has unfinished matches, which cannot be resumed: {policy.name} has "
+                "memory, and would have forgotten their earlier hands. Start a new file."
+            )
     return played
 
 

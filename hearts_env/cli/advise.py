@@ -12,8 +12,10 @@ from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue
 from hearts_env.engine.cards import PASS_SIZE, SEATS
 from hearts_env.game.cards import SEAT_NAMES, Card
+from hearts_env.game.game import Game
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, make_policy
+from hearts_env.policies.catching_up import caught_up
 from hearts_env.policies.protocol import ask_one
 from hearts_env.policies.trained import rule_warnings
 
@@ -28,16 +30,17 @@ def _totals(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter("Give four whole numbers, such as 90,60,72,14.") from None
 
 
-def _whole_pass(policy: Policy, view: View, card: Card) -> list[str]:
+def _whole_pass(policy: Policy, game: Game, card: Card) -> list[str]:
     """The cards already picked, then `card`, then the policy's further picks."""
-    picks, position = [*view.passed, card], view.to_dict()
+    picks, game = [*game.view().passed, card], game.copy()
     while len(picks) < PASS_SIZE:
-        hand = [held for held in view.hand if held not in picks]
-        picks.append(ask_one(policy, View.from_dict(position | {"hand": hand, "passed": picks})))
+        game.play(picks[-1])
+        picks.append(ask_one(policy, game.view()))
     return [*map(str, picks)]
 
 
-def _advice(policy: Policy, view: View) -> dict[str, Any]:
+def _advice(policy: Policy, game: Game) -> dict[str, Any]:
+    view = game.view()
     choice = ask_one(policy, view)
     figures = {
         name: getattr(policy, method)(Views.of([view]))[0]
@@ -52,7 +55,7 @@ def _advice(policy: Policy, view: View) -> dict[str, Any]:
         "warnings": rule_warnings([policy], view.rules),
         "view": view.to_dict(),
         "choice": str(choice),
-        "pass": _whole_pass(policy, view, choice) if view.passing else None,
+        "pass": _whole_pass(policy, game, choice) if view.passing else None,
         "cards": [
             {"card": str(card), **{name: float(row[card]) for name, row in figures.items()}}
             for card in ranked
@@ -97,7 +100,9 @@ def advise_command(policy: str, seed: int, as_json: bool, **position: Any) -> No
     if not view.legal:
         standing = view.describe().splitlines()[-1]
         raise BadValue(f"{SEAT_NAMES[view.seat]} has no card to choose. {standing}")
-    advice = _advice(make_policy(policy, seed), view)
+    player = make_policy(policy, seed)
+    with caught_up(player, view.sample(0)) as game:  # only this seat's view of it is used
+        advice = _advice(player, game)
     if as_json:
         click.echo(json.dumps(advice))
     else:

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 STAND_INS = "hearts_env.stand_ins"  # a value for any codec's `errors`
+EXCERPT = 200  # characters of a file's own words that a message shows
 _IN_ASCII = str.maketrans(dict(zip("♣♦♥♠×–−…", "CDHSx--.", strict=True)) | {"±": "+-"})
 
 
@@ -16,9 +17,9 @@ def _stand_ins(error: Any) -> tuple[str, int]:
 codecs.register_error(STAND_INS, _stand_ins)
 
 
-def escaped(text: str) -> str:
+def escaped(text: object, longest: int | None = None) -> str:
     """`text` on one line, with its control characters spelt as Python would."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text)[:longest])
 
 
 def for_stdout(text: str) -> str:

@@ -164,6 +164,11 @@ class Views(OwnsArrays, Sequence[View]):
         return cls(packed, views[0].rules if views else Rules())
 
     @property
+    def keys(self) -> NDArray[np.int64]:
+        """(n,), each view's `key`."""
+        return self.packed["key"].copy()
+
+    @property
     def action_mask(self) -> NDArray[np.int8]:
         """(n, 52), 1 for each legal card."""
         return masks_of(self.packed["legal"])

@@ -5,7 +5,7 @@ import functools
 import inspect
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from hearts_env.common.errors import BadType, BadValue
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.game.game import Game
 from hearts_env.game.view import Views
+from hearts_env.networks import states
 from hearts_env.policies import Policy
-from hearts_env.policies.protocol import name_of
-from hearts_env.policies.scoring import ScoringPolicy
+from hearts_env.policies.memory import NetworkScorer
+from hearts_env.policies.protocol import name_of, no_states
 
 # From a model, observations and their boolean masks to (n, 52) scores. A closure would not pickle.
 Scorer = Callable[[Any, NDArray[Any], NDArray[np.bool_]], Any]
@@ -36,11 +37,15 @@ def as_policy(
 
     `network` maps a batch of observations, and of masks if it asks for them, to (n, 52) scores.
     A PyTorch module is given tensors on its own device, and anything else NumPy arrays.
+    One with `initial_state(n)` has memory: it is also given a state, and returns scores, state.
     """
     if _is_torch(network, "export.ExportedProgram"):
         network = network.module()  # type: ignore[attr-defined]
     if not callable(network):
         raise BadType(f"{network!r:.60} is not a network: it cannot be called.")
+    if states.is_recurrent(network):
+        name = name or name_of(network)
+        return _RecurrentPolicy(network, states.step, encoder, name, temperature, seed)
     score = functools.partial(_call, inputs=1 + _takes_masks(network))
     if rows := _fixed_batch_size(network):
         score = functools.partial(_call_in_batches, score, rows)
@@ -48,8 +53,7 @@ def as_policy(
 
 
 def _call(network: Any, *arrays: NDArray[Any], inputs: int) -> Any:
-    given = arrays[:inputs]
-    return network(*([tensor_for(network, x) for x in given] if _is_torch(network) else given))
+    return network(*_given_to(network, arrays[:inputs]))
 
 
 def _call_in_batches(score: Scorer, rows: int, network: Any, observation: Any, mask: Any) -> Any:
@@ -88,7 +92,7 @@ def not_a_model(wanted: str, given: object) -> BadType:
     return BadType(f"Expected {wanted}, not {type(given).__name__}.{advice * callable(given)}")
 
 
-class ModelPolicy(ScoringPolicy):
+class ModelPolicy(NetworkScorer):
     """Plays `model` as it is now, so one policy can follow a model through its training.
 
     `space` is the observation space that the model was built for, if its library records one.
@@ -108,11 +112,12 @@ class ModelPolicy(ScoringPolicy):
         self._model, self._score, self.encoder = model, score, make_encoder(encoder)
         self._check_fit(space["observation"] if isinstance(space, spaces.Dict) else space)
 
-    def scores(self, views: Views) -> NDArray[Any]:
-        observation, legal = self.encoder(views), views.action_mask.astype(np.bool_)
+    def inputs(self, views: Views) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        return self.encoder(views), views.action_mask.astype(np.bool_)
+
+    def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
         with _evaluating(self._model):
-            scores = self._score(self._model, observation, legal)
-        return scores.detach().cpu().double().numpy() if _is_torch(scores, "Tensor") else scores
+            return [_from_torch(self._score(self._model, observation, mask))]
 
     def _check_fit(self, space: spaces.Space | None) -> None:
         given = self.encoder.space.shape
@@ -120,7 +125,7 @@ class ModelPolicy(ScoringPolicy):
             raise self._wrong_shape(space.shape)
         views = Views.of([Game(seed=0).view()])
         try:
-            scores = self.scores(views)
+            scores = self.scores_from(views, no_states(1))
         except (RuntimeError, ValueError, IndexError, AssertionError) as error:
             if (wanted := _first_layer_shape(self._model)) not in (None, given):
                 raise self._wrong_shape(wanted) from error
@@ -134,6 +139,31 @@ class ModelPolicy(ScoringPolicy):
             f"{self.name} takes observations of shape {wanted}, but the encoder gives "
             f"{self.encoder.space.shape}. Pass the encoder that it was trained with, as encoder=."
         )
+
+
+class _RecurrentPolicy(ModelPolicy):
+    has_memory = True
+
+    def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
+        inputs = _given_to(self._model, [observation, mask, *state])
+        with _evaluating(self._model):
+            return [*map(_from_torch, self._score(self._model, *inputs))]
+
+    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+        with _evaluating(self._model):
+            return [*map(_from_torch, states.initial_state(self._model, n))]
+
+
+def _given_to(network: Any, arrays: Sequence[NDArray[Any]]) -> Sequence[Any]:
+    return [tensor_for(network, each) for each in arrays] if _is_torch(network) else arrays
+
+
+def _from_torch(values: Any) -> Any:
+    if not _is_torch(values, "Tensor"):
+        return values
+    from hearts_env.networks.tensors import as_array  # which imports PyTorch
+
+    return as_array(values)
 
 
 def tensor_for(module: Any, array: Any) -> Any:

@@ -1,7 +1,8 @@
-"""The three networks that have names, and the one way to make any network.
+"""The networks that have names, and the one way to make any network.
 
 A network is a PyTorch module that is made from an observation space. Its `forward(observation,
-action_mask)` gives (n, 52) scores. docs/training.md describes the optional parts.
+action_mask)` gives (n, 52) scores. One with memory is called as `states.py` shows.
+docs/training.md describes the optional parts.
 """
 
 import dataclasses
@@ -28,6 +29,7 @@ from hearts_env.networks.modules import CardNetwork, Trunk, initialise, scaler
 NetworkSpec: TypeAlias = str | nn.Module | Callable[[spaces.Box], nn.Module]
 
 HEADS, TOKEN_SIZE = 4, 16
+MEMORY_SHARE = 4  # a GRU's state is its width over this
 LARGEST_INPUT, LARGEST_VOCABULARY = 1 << 24, 1 << 14
 WIDEST_COMPILED = 512  # beyond this, PyTorch multiplies faster
 
@@ -69,6 +71,43 @@ class Mlp(_Sharing):
     def scores_and_shared(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         inputs = self.scale(observation).reshape(-1, self.trunk.first.in_features)
         shared = self.trunk(inputs.to(self.output.weight.dtype))
+        return self.output(shared), shared
+
+
+class Gru(nn.Module):
+    """`Mlp`, with a small GRU cell that reads its hidden layer and adds to it.
+
+    What the cell adds starts at zero, so a new network plays as a new `Mlp` does.
+    """
+
+    def __init__(self, observation_space: spaces.Box, width: int = 128, depth: int = 1) -> None:
+        super().__init__()
+        self.scale = scaler(observation_space)
+        self.trunk = Trunk(observation_space.low.size, width, depth)
+        self.output = nn.Linear(width, CARDS)
+        initialise(self, self.output)
+        self.cell = nn.GRUCell(width, width // MEMORY_SHARE)
+        self.recall = nn.Linear(self.cell.hidden_size, width, bias=False)
+        nn.init.zeros_(self.recall.weight)
+
+    def initial_state(self, n: int) -> Tensor:
+        return self.recall.weight.new_zeros(n, self.cell.hidden_size)
+
+    def forward(
+        self, observation: Tensor, action_mask: Tensor, state: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        hidden = self.embed(observation)
+        state = self.cell(hidden, state)
+        return self.read_out(hidden, state)[0], state
+
+    def embed(self, observation: Tensor) -> Tensor:
+        """The cell's input. It needs no state, so a trainer can take all time steps at once."""
+        inputs = self.scale(observation).reshape(-1, self.trunk.first.in_features)
+        return self.trunk(inputs.to(self.output.weight.dtype))
+
+    def read_out(self, hidden: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The scores and the layer that the critic reads, from the cell's input and output."""
+        shared = hidden + self.recall(state)
         return self.output(shared), shared
 
 
@@ -116,7 +155,12 @@ def _look_up(embedding: nn.Embedding, indices: Tensor) -> Tensor:
     return embedding.weight.index_select(0, indices.flatten()).view(*indices.shape, TOKEN_SIZE)
 
 
-NETWORKS: dict[str, type[nn.Module]] = {CARDS_NETWORK: Cards, "mlp": Mlp, "sequence": Sequence}
+NETWORKS: dict[str, type[nn.Module]] = {
+    CARDS_NETWORK: Cards,
+    "mlp": Mlp,
+    "gru": Gru,
+    "sequence": Sequence,
+}
 
 
 @dataclasses.dataclass(frozen=True)

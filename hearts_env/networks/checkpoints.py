@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from hearts_env.common.errors import one_of
 from hearts_env.common.names import with_version
+from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.encoders import ENCODERS, BuiltInEncoder, Encoder, EncoderSpec, make_encoder
 from hearts_env.encoders.cards_layout import LAYOUTS
 from hearts_env.engine.state import EPISODES
 from hearts_env.game.rules import Rules
-from hearts_env.networks.files import POLICY, CheckpointError, Shapes, escaped, read_header
+from hearts_env.networks.files import POLICY, CheckpointError, Shapes, read_header
 
 USERS_OWN = "custom"  # stands in a file for the name of a user's encoder or network
 CARDS_NETWORK = "cards"
@@ -90,6 +91,6 @@ def reading_metadata(path: Path) -> Iterator[None]:
     try:
         yield
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        cause = f"{type(error).__name__}: {escaped(error)}"
+        cause = f"{type(error).__name__}: {escaped(error, EXCERPT)}"
         reason = f"its metadata is damaged or from a newer version ({cause})"
         raise CheckpointError(path, reason) from None

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.networks.checkpoints import TrainingSetup
-from hearts_env.networks.files import METADATA_KEY, POLICY, header_text
-from hearts_env.networks.onnx import INPUTS, OUTPUT, import_runtime, parts_of
+from hearts_env.networks.files import MEMORY_VERSION, METADATA_KEY, POLICY, header_text
+from hearts_env.networks.onnx import import_runtime, names_for, parts_of
+from hearts_env.networks.states import State, step
 
 TESTED_PYTORCH = "2.13"
 
@@ -25,17 +26,24 @@ class _Masked(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        scores = self.network(observation, action_mask).float()
-        return torch.where(action_mask, scores, torch.finfo(torch.float32).min)
+    def forward(self, observation: Tensor, action_mask: Tensor, state: State) -> tuple[Tensor, ...]:
+        if state:
+            scores, *after = step(self.network, observation, action_mask, *state)
+        else:
+            scores, after = self.network(observation, action_mask), []
+        return torch.where(action_mask, scores.float(), torch.finfo(torch.float32).min), *after
 
 
-def to_onnx(actor: nn.Module, inputs: tuple[Tensor, Tensor], setup: TrainingSetup) -> bytes:
-    """The file's content. `inputs` is a batch of observations and masks to trace `actor` on."""
+def to_onnx(
+    actor: nn.Module, observation: Tensor, mask: Tensor, state: State, setup: TrainingSetup
+) -> bytes:
+    """The file's content, traced on one batch. `state` is the initial one, or else is empty."""
     import_runtime()
     network = _Masked(actor).eval()
-    shapes = ({0: torch.export.Dim("batch")},) * len(inputs)
-    names: Any = {"input_names": INPUTS, "output_names": [OUTPUT], "dynamo": True}
+    inputs, batch = (observation, mask, state), {0: torch.export.Dim("batch")}
+    shapes = batch, batch, (batch,) * len(state)
+    input_names, output_names = names_for(len(state))
+    names: Any = {"input_names": input_names, "output_names": output_names, "dynamo": True}
     try:
         with _quietly():
             program: Any = torch.onnx.export(network, inputs, dynamic_shapes=shapes, **names)
@@ -60,7 +68,12 @@ def to_onnx(actor: nn.Module, inputs: tuple[Tensor, Tensor], setup: TrainingSetu
     for part in parts_of(model):  # the exporter's notes hold the user's paths and lines of code
         if hasattr(part, "metadata_props"):
             part.ClearField("metadata_props")
-    model.metadata_props.add(key=METADATA_KEY, value=header_text(POLICY, setup.as_metadata()))
+    metadata = setup.as_metadata()
+    if state:
+        rows = (part[0].numpy(force=True) for part in state)
+        parts = [{"type": row.dtype.name, "values": row.tolist()} for row in rows]
+        metadata |= {"format_version": MEMORY_VERSION, "initial_state": parts}
+    model.metadata_props.add(key=METADATA_KEY, value=header_text(POLICY, metadata))
     return model.SerializeToString()
 
 

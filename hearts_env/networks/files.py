@@ -12,10 +12,12 @@ from safetensors.numpy import save
 
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import write_atomically
+from hearts_env.common.printing import EXCERPT, escaped
 
-# The kinds of file. A policy is written as version 2 only if its network is a user's.
+# The kinds of file. A policy is written in the earliest version that can hold its network.
 POLICY, TRAINING_STATE = "policy", "training state"
-NEWEST_VERSION = {POLICY: 2, TRAINING_STATE: 2}
+USERS_OWN_VERSION, MEMORY_VERSION = 2, 3
+NEWEST_VERSION = {POLICY: MEMORY_VERSION, TRAINING_STATE: 2}
 # One key, because safetensors writes several in no fixed order.
 METADATA_KEY = "hearts_env"
 
@@ -45,7 +47,7 @@ def parse_header(path: Path, text: str, kind: str) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise CheckpointError(path, "its metadata is damaged") from None
     if its_kind != kind:
-        raise CheckpointError(path, f"it holds a {escaped(its_kind)}, not a {kind}")
+        raise CheckpointError(path, f"it holds a {escaped(its_kind, EXCERPT)}, not a {kind}")
     if newer:
         raise CheckpointError(
             path,
@@ -53,11 +55,6 @@ def parse_header(path: Path, text: str, kind: str) -> dict[str, Any]:
             f"{NEWEST_VERSION[kind]}; upgrade hearts-env",
         )
     return metadata
-
-
-def escaped(text: object) -> str:
-    """A file's own words, made safe to print."""
-    return repr(str(text)[:200])[1:-1]
 
 
 def write_arrays(

@@ -1,7 +1,7 @@
 """The files that `hearts export` writes, checked and run by ONNX Runtime."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,14 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadValue, missing_extra
+from hearts_env.common.errors import BadValue, missing_extra, one_of
+from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
-from hearts_env.networks.checkpoints import read_setup
-from hearts_env.networks.files import METADATA_KEY, POLICY, CheckpointError, escaped, parse_header
+from hearts_env.networks.checkpoints import read_setup, reading_metadata
+from hearts_env.networks.files import METADATA_KEY, POLICY, CheckpointError, parse_header
 
-INPUTS, OUTPUT = ("observation", "action_mask"), "scores"
+STATE_TYPES = "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"
 LARGEST_FILE = 2**31 - 1  # that a protocol buffer can be
+
+
+def names_for(parts: int) -> tuple[list[str], list[str]]:
+    """The inputs and the outputs of a network whose state has that many parts."""
+    state = [f"state_{part}" for part in range(parts)]
+    return ["observation", "action_mask", *state], ["scores", *(f"next_{each}" for each in state)]
 
 
 class OnnxModel:
@@ -30,22 +37,33 @@ class OnnxModel:
             if not path.is_file() or path.stat().st_size > LARGEST_FILE:
                 raise CheckpointError(path, "it is not a file of under 2 GiB, as an ONNX file is")
             data = path.read_bytes()
-        self.setup = read_setup(path, _read_header(path, data), encoder)
+        metadata = _read_header(path, data)
+        self.setup = read_setup(path, metadata, encoder)
+        with reading_metadata(path):
+            self.initial_state = [  # for one seat
+                np.array(part["values"], one_of("type", part["type"], STATE_TYPES))
+                for part in metadata.get("initial_state", ())
+            ]
+        self._inputs, self._outputs = names_for(len(self.initial_state))
         self._path, self._data = path, data
         self._session = _start(runtime, path, data)
         space = self.setup.encoder.space
         # Networks are trained in single precision, whatever an encoder's own is.
         self._dtype = np.float32 if space.dtype.kind == "f" else space.dtype
-        wanted = dict(zip(INPUTS, ([*space.shape], [CARDS]), strict=True))
+        shapes = [*space.shape], [CARDS], *([*part.shape] for part in self.initial_state)
+        wanted = dict(zip(self._inputs, shapes, strict=True))
         if (takes := {each.name: each.shape[1:] for each in self._session.get_inputs()}) != wanted:
             raise CheckpointError(path, f"it takes rows of {takes}, and its encoder gives {wanted}")
 
-    def __call__(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
-        inputs = observation.astype(self._dtype, copy=False), mask
+    def __call__(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
+        """The scores, and then each part of the next state."""
+        inputs = observation.astype(self._dtype, copy=False), mask, *state
         try:
-            return self._session.run([OUTPUT], dict(zip(INPUTS, inputs, strict=True)))[0]
+            return self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
         except Exception as error:  # ONNX Runtime's errors have no common class
-            raise BadValue(f"ONNX Runtime cannot run {self._path}: {escaped(error)}") from None
+            raise BadValue(
+                f"ONNX Runtime cannot run {self._path}: {escaped(error, EXCERPT)}"
+            ) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxModel, (self._path, self.setup.encoder, self._data)
@@ -102,4 +120,6 @@ def _start(onnxruntime: ModuleType, path: Path, data: bytes) -> Any:
     try:
         return onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
     except Exception as error:
-        raise CheckpointError(path, f"ONNX Runtime refuses it ({escaped(error)})") from None
+        raise CheckpointError(
+            path, f"ONNX Runtime refuses it ({escaped(error, EXCERPT)})"
+        ) from None

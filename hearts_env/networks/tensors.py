@@ -15,11 +15,11 @@ from hearts_env.networks.files import CheckpointError, Shapes
 def write_tensors(
     path: Path, kind: str, tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]
 ) -> None:
-    arrays = {name: _as_array(tensor) for name, tensor in tensors.items()}
+    arrays = {name: as_array(tensor) for name, tensor in tensors.items()}
     files.write_arrays(path, kind, arrays, metadata)
 
 
-def _as_array(tensor: Tensor) -> NDArray[Any]:
+def as_array(tensor: Tensor) -> NDArray[Any]:
     """NumPy lacks bf16 and the 8-bit floats. float32 holds each of their values exactly."""
     if tensor.is_floating_point() and tensor.dtype not in (torch.float16, torch.float64):
         tensor = tensor.float()

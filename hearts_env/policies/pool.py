@@ -22,9 +22,22 @@ from hearts_env.engine.randomness import checked_seed, random_key
 from hearts_env.game.view import View, Views
 from hearts_env.policies.making import PolicySpec, make_policy
 from hearts_env.policies.names import parse_policy, pool_text
-from hearts_env.policies.protocol import BuiltIn, Policy, ask, may_remember, on_turn
+from hearts_env.policies.protocol import (
+    EPISODE_HOOK,
+    HAND_HOOK,
+    BuiltIn,
+    Policy,
+    States,
+    ask,
+    forget,
+    has_hooks,
+    has_memory,
+    may_remember,
+    on_turn,
+    tell,
+)
 
-SEATS_REMEMBERED = 1 << 17  # by `act`, which is not told when an episode ends
+SEATS_REMEMBERED = 1 << 17  # by `act`, which may not be told when an episode ends
 LONGEST_NAME = 200
 MARGIN_UNIT = 6  # margins are whole sixths, as the caller has one, two or three seats
 _LOCK = threading.RLock()  # one thread may change a pool while others step its tables
@@ -86,6 +99,8 @@ class Pool(BuiltIn):
 
     A member is known by the text that named it, or else by its policy's name.
     """
+
+    hooks_needed = False
 
     @checks_keywords
     def __init__(self, members: Mapping[PolicySpec, float], seed: int | None = 0) -> None:
@@ -165,13 +180,42 @@ class Pool(BuiltIn):
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         """Tables do not call this: they seat the members themselves."""
         views = on_turn(views)
+        cards = np.empty(len(views), np.int64)
+        for policy, rows in self._shares(views):
+            cards[rows] = ask(policy, views[rows])
+        return cards
+
+    def act_from(self, views: Views, states: States) -> NDArray[np.int64]:
+        cards = np.empty(len(views), np.int64)
+        for policy, rows in self._shares(views):
+            its_states = states[rows]
+            cards[rows] = ask(policy, views[rows], states=its_states)
+            states[rows] = its_states
+        return cards
+
+    def hand_over(self, views: Iterable[View]) -> None:
+        """Tell the member that played each seat."""
+        self._tell(HAND_HOOK, Views.of(views))
+
+    def episode_over(self, views: Iterable[View]) -> None:
+        """Tell the member that played each seat."""
+        self._tell(EPISODE_HOOK, Views.of(views))
+
+    def forget(self, views: Iterable[View]) -> None:
+        views = Views.of(views)
+        for policy, rows in self._shares(views):
+            forget(policy, views[rows])
+
+    def _tell(self, hook: str, views: Views) -> None:
+        for policy, rows in self._shares(views):
+            tell(policy, hook, views[rows])
+
+    def _shares(self, views: Views) -> Iterator[tuple[Policy, NDArray[np.int64]]]:
+        """Each member that plays some of these seats, and their rows."""
         with _LOCK:
             members = self._members_for(views)
-        cards = np.empty(len(views), np.int64)
         for member in dict.fromkeys(members):
-            rows = np.flatnonzero([each is member for each in members])
-            cards[rows] = ask(member.policy, views[rows])
-        return cards
+            yield member.policy, np.flatnonzero([each is member for each in members])
 
     def parts(self) -> list[Policy]:
         return [member.policy for member in self._members.values()]
@@ -223,6 +267,8 @@ class Pool(BuiltIn):
         self._aliases[member.label] = name
         self.batch_size = min(self.batch_size, member.policy.batch_size)
         self.remembers |= may_remember(member.policy)
+        self.has_memory |= has_memory(member.policy)
+        self.hooks_needed |= has_hooks(member.policy)
 
 
 def sampling_weights_of(pool: Pool) -> tuple[list[Member], Rows]:

@@ -14,9 +14,17 @@ from hearts_env.engine.moves import first_illegal
 from hearts_env.game.cards import Card, action_array, action_card
 from hearts_env.game.view import View, Views, why_illegal
 
+HAND_HOOK, EPISODE_HOOK = HOOKS = "hand_over", "episode_over"
+# For each view, the bytes of a network's state, or None before the seat's first decision.
+States = NDArray[np.object_]
+
 
 class Policy:
-    """Chooses cards. A subclass implements `choose`, `act` or both."""
+    """Chooses cards. A subclass implements `choose`, `act` or both.
+
+    It may also have `hand_over(views)` and `episode_over(views)`, which are shown its seats' views
+    of each finished hand, and of the last.
+    """
 
     batch_size = 1024  # how many tables the arena plays at once
     _name: str | None = None
@@ -44,6 +52,14 @@ class BuiltIn(Policy):
     """A policy of this package's, which tells tables how it may be run."""
 
     remembers = False  # whether it runs a user's code, which may keep a memory for each key
+    has_memory = False  # whether it runs a network that has a state for each seat
+
+    def act_from(self, views: Views, states: States) -> NDArray[np.int64]:
+        """What tables call if it has memory. It advances the seats' `states` in place."""
+        raise NotImplementedError
+
+    def forget(self, views: Iterable[View]) -> None:
+        """Free whatever `act` has kept for these seats."""
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
         """What tables call. A policy that can share its work among their threads overrides it."""
@@ -79,7 +95,7 @@ class _UsersPolicy(Policy):
         return action_array(self._act(views), len(views))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("probabilities", "values"):
+        if name in ("probabilities", "values", *HOOKS):
             return getattr(self._player, name)
         raise AttributeError(name)
 
@@ -88,14 +104,44 @@ def may_remember(policy: Policy) -> bool:
     return not isinstance(policy, BuiltIn) or policy.remembers
 
 
-def ask(policy: Policy, views: Views, threads: int = 1) -> NDArray[np.int64]:
-    """A policy's cards, once they are known to be legal."""
+def has_memory(policy: Policy) -> bool:
+    return isinstance(policy, BuiltIn) and policy.has_memory
+
+
+def no_states(n: int) -> States:
+    return np.full(n, None, object)
+
+
+def forget(policy: Policy, views: Iterable[View]) -> None:
+    if isinstance(policy, BuiltIn):
+        policy.forget(views)
+
+
+def has_hooks(policy: Policy) -> bool:
+    """A pool has both methods, and says in `hooks_needed` whether any member has one."""
+    if (needed := getattr(policy, "hooks_needed", None)) is not None:
+        return bool(needed)
+    return any(callable(getattr(policy, hook, None)) for hook in HOOKS)
+
+
+def tell(policy: Policy, hook: str, views: Views) -> None:
+    """Call a hook, if the policy has it."""
+    if len(views) and callable(method := getattr(policy, hook, None)):
+        method(views[:])
+
+
+def ask(
+    policy: Policy, views: Views, threads: int = 1, states: States | None = None
+) -> NDArray[np.int64]:
+    """A policy's cards, once they are known to be legal. The caller may keep the `states`."""
     untouched = clone(views.packed)
     try:
-        if isinstance(policy, BuiltIn):
-            chosen = policy.act_on_threads(views, threads)
-        else:
+        if not isinstance(policy, BuiltIn):
             chosen = policy.act(views)
+        elif states is not None and policy.has_memory:
+            chosen = policy.act_from(views, states)
+        else:
+            chosen = policy.act_on_threads(views, threads)
         cards = action_array(chosen, len(untouched))
         if (row := first_illegal(untouched, cards)) >= 0:
             view = Views(untouched, views.rules)[row]

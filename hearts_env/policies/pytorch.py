@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import random
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,12 @@ from torch.overrides import TorchFunctionMode
 
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import FilePath, write_atomically
+from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import HAND_SIZE
 from hearts_env.game.game import Game
 from hearts_env.game.view import View, Views
+from hearts_env.networks import states
 from hearts_env.networks.actors import NetworkSpec, Shape, make_network, shape_for
 from hearts_env.networks.checkpoints import (
     CARDS_NETWORK,
@@ -31,15 +33,24 @@ from hearts_env.networks.checkpoints import (
     reading_metadata,
 )
 from hearts_env.networks.export import export_failure, to_onnx
-from hearts_env.networks.files import POLICY, CheckpointError, escaped, shape_mismatch
+from hearts_env.networks.files import (
+    MEMORY_VERSION,
+    POLICY,
+    USERS_OWN_VERSION,
+    CheckpointError,
+    shape_mismatch,
+)
 from hearts_env.networks.forward import pack_layers
 from hearts_env.networks.onnx import OnnxModel
-from hearts_env.networks.tensors import read_tensors, shapes_of, write_tensors
+from hearts_env.networks.tensors import as_array, read_tensors, shapes_of, write_tensors
+from hearts_env.policies.memory import StatesByKey
+from hearts_env.policies.protocol import no_states
 from hearts_env.policies.trained import CardsPolicy, OnnxPolicy, TrainedPolicy
 
 SAME_SCORES = 0.01  # as a share of the largest; well above what another device's rounding does
 NEAR_TIE = 1e-4  # likewise, between two cards
 EXPORT_BATCHES, EXPORT_ROWS = 100, 24  # the positions on which an exported file is checked
+EXPORT_STEPS = 10  # of those batches that a state lasts, before the two copies' rounding drifts
 
 
 class _Detaching(TorchFunctionMode):
@@ -64,10 +75,19 @@ class NetworkPolicy(TrainedPolicy):
     ) -> None:
         super().__init__(setup, type(actor).__name__, temperature, seed)
         self.actor, self.shape = actor, shape
+        self.has_memory = states.is_recurrent(actor)
 
-    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
-        with torch.no_grad():
-            return self.actor(*self.tensors(observation, mask)).float().cpu().numpy()
+    @torch.no_grad()
+    def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
+        inputs = self.tensors(observation, mask)
+        if not state:
+            return [self.actor(*inputs).float().cpu().numpy()]
+        parts = (torch.from_numpy(part).to(inputs[0].device) for part in state)
+        return [*map(as_array, states.step(self.actor, *inputs, *parts))]
+
+    @torch.no_grad()
+    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+        return [*map(as_array, states.initial_state(self.actor, n))]
 
     def tensors(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
         device = next(self.actor.parameters(), torch.empty(0)).device
@@ -75,7 +95,8 @@ class NetworkPolicy(TrainedPolicy):
         return torch.from_numpy(observation).to(device, dtype), torch.from_numpy(mask).to(device)
 
     def exact_scores(self, views: Views) -> NDArray[Any] | None:
-        if self.shape.network == USERS_OWN:  # it may not work in double precision
+        # A user's network may not work in double precision.
+        if self.shape.network == USERS_OWN or self.has_memory:
             return super().exact_scores(views)
         observation, mask = self.tensors(*self.inputs(views))
         exact = self.snapshot().actor.double()
@@ -84,6 +105,7 @@ class NetworkPolicy(TrainedPolicy):
     def snapshot(self) -> "NetworkPolicy":
         """A player whose network stays as this one's is now."""
         snapshot = copy.copy(self)
+        snapshot._by_key = StatesByKey()
         with _Detaching():
             snapshot.actor = copy.deepcopy(self.actor)
         return snapshot
@@ -107,7 +129,9 @@ class NetworkPolicy(TrainedPolicy):
                 "class": type(self.actor).__name__,
                 "scores": self.opening_scores().tolist(),
             }
-            metadata |= {"format_version": 2, "network": identity}
+            metadata |= {"format_version": USERS_OWN_VERSION, "network": identity}
+        if self.has_memory:
+            metadata["format_version"] = MEMORY_VERSION
         write_tensors(path, POLICY, tensors, metadata)
 
     def export(self, path: FilePath) -> None:
@@ -121,17 +145,22 @@ class NetworkPolicy(TrainedPolicy):
         batches = [
             Views.of(itertools.islice(positions, EXPORT_ROWS)) for _ in range(EXPORT_BATCHES)
         ]
-        data = to_onnx(self.actor, self.tensors(*self.inputs(batches[0][:5])), self.setup)
+        observation, mask = self.tensors(*self.inputs(batches[0][:5]))
+        parts = self.initial_state(len(mask)) if self.has_memory else ()
+        state = tuple(torch.tensor(part, device=mask.device) for part in parts)
+        data = to_onnx(self.actor, observation, mask, state, self.setup)
         exported = OnnxPolicy(OnnxModel(path, self.encoder, data), str(path))
-        for views in (*batches, batches[-1][:1]):
-            scores, legal = self.scores(views), views.action_mask == 1
-            chosen = scores[np.arange(len(views)), exported.act(views)]
+        for number, views in enumerate([*batches, batches[-1][:1]]):
+            if number % EXPORT_STEPS == 0:
+                ours, theirs = no_states(EXPORT_ROWS), no_states(EXPORT_ROWS)
+            scores, legal = self.scores_from(views, ours[: len(views)]), views.action_mask == 1
+            chosen = scores[np.arange(len(views)), exported.act_from(views, theirs[: len(views)])]
             loss = np.where(legal, scores, -np.inf).max(1) - chosen
             if not loss.max() <= NEAR_TIE * abs(scores[legal]).max():
                 raise export_failure(
                     f"{path} was not written: in ONNX, {type(self.actor).__name__} chooses other "
                     "cards.",
-                    "Is it random, or does it depend on anything but its two inputs?",
+                    "Is it random, or does it depend on anything but its inputs?",
                 )
         write_atomically(path, data)
 
@@ -139,7 +168,7 @@ class NetworkPolicy(TrainedPolicy):
         """For one fixed hand. They tell apart two classes whose tensors look alike."""
         views = Views.of([Game(self.rules, self.episode, seed=0, direction="left").view()])
         with torch.random.fork_rng(devices=[]):
-            return self.scores(views)[views.action_mask == 1]
+            return self.scores_from(views, no_states(1))[views.action_mask == 1]
 
 
 def _random_positions(setup: TrainingSetup) -> Iterator[View]:
@@ -203,7 +232,9 @@ def _read_identity(checkpoint: Checkpoint) -> tuple[str, NDArray[Any]]:
     """The name of the class that was trained, only ever shown, and its opening scores."""
     with reading_metadata(checkpoint.path):
         identity = checkpoint.metadata["network"]
-        return escaped(identity["class"]), np.array(identity["scores"], float).reshape(HAND_SIZE)
+        return escaped(identity["class"], EXCERPT), np.array(identity["scores"], float).reshape(
+            HAND_SIZE
+        )
 
 
 def _make_users_network(
@@ -232,8 +263,9 @@ def _load_users_weights(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:
     try:
         policy.opening_scores()  # lazy layers make their weights now
     except Exception as error:
+        inputs = "observation, action_mask" + ", state" * policy.has_memory
         raise refusal(
-            "forward(observation, action_mask) was expected to give (n, 52) scores, and failed "
+            f"forward({inputs}) was expected to give (n, 52) scores, and failed "
             f"({type(error).__name__}: {error})"
         ) from error
     # The module given may be one that the user, or another policy, goes on using.
@@ -241,7 +273,7 @@ def _load_users_weights(checkpoint: Checkpoint, policy: NetworkPolicy) -> None:
     ours = actor.state_dict()
     if spare := shapes.keys() - ours.keys():
         name = min(spare)
-        raise refusal(f"a tensor {escaped(name)} of shape {shapes[name]} was expected")
+        raise refusal(f"a tensor {escaped(name, EXCERPT)} of shape {shapes[name]} was expected")
     if reason := shape_mismatch(shapes, shapes_of(ours)):
         raise refusal(reason)
     saved = read_tensors(path, shapes, ours)

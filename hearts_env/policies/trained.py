@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,13 @@ from hearts_env.game.view import Views
 from hearts_env.networks.checkpoints import TrainingSetup, encoder_name
 from hearts_env.networks.forward import CardLayers, score_cards
 from hearts_env.networks.onnx import OnnxModel
+from hearts_env.policies.memory import NetworkScorer
 from hearts_env.policies.protocol import BuiltIn, Policy
-from hearts_env.policies.scoring import ScoringPolicy
 
 VIEWS_AT_ONCE = 256  # so that their encodings are still in the CPU's cache when they are read
 
 
-class TrainedPolicy(ScoringPolicy):
+class TrainedPolicy(NetworkScorer):
     """Plays a network in the `setup` that it was trained in. A subclass implements `run`."""
 
     path: Path | None = None  # the file that it was loaded from
@@ -40,17 +40,13 @@ class TrainedPolicy(ScoringPolicy):
     def setup(self) -> TrainingSetup:
         return TrainingSetup(self.encoder, self.rules, self.episode, self._other_rules)
 
-    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
-        """The network's (n, 52) scores."""
-        raise NotImplementedError
-
-    def scores(self, views: Views) -> NDArray[Any]:
-        return self.run(*self.inputs(views))
-
     def exact_scores(self, views: Views) -> NDArray[Any] | None:
-        """A view that is scored alone is always rounded alike."""
+        """A view that is scored alone is always rounded alike, unless a state was rounded too."""
+        if self.has_memory:
+            return None
         observation, mask = self.inputs(views)
-        return np.concatenate(list(map(self.run, observation[:, None], mask[:, None])))
+        outputs = map(self.run, observation[:, None], mask[:, None])
+        return np.concatenate([scores for scores, *_ in outputs])
 
     def inputs(self, views: Views) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         self._check_rules(views.rules)
@@ -132,9 +128,13 @@ class OnnxPolicy(TrainedPolicy):
     def __init__(self, model: OnnxModel, name: str, temperature: float = 0, seed: int = 0) -> None:
         super().__init__(model.setup, name, temperature, seed)
         self._model = model
+        self.has_memory = bool(model.initial_state)
 
-    def run(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
-        return self._model(observation, mask)
+    def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
+        return self._model(observation, mask, *state)
+
+    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+        return [np.broadcast_to(part, (n, *part.shape)) for part in self._model.initial_state]
 
 
 def networks_in(policies: Iterable[Policy]) -> Iterator[TrainedPolicy]:

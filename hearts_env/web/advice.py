@@ -15,6 +15,8 @@ from hearts_env.game.cards import Card
 from hearts_env.game.game import Game
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy
+from hearts_env.policies.catching_up import caught_up
+from hearts_env.policies.protocol import EPISODE_HOOK, HAND_HOOK, forget, tell
 from hearts_env.web.scenes import Json, names
 
 log = logging.getLogger(__name__)
@@ -33,8 +35,16 @@ class PolicyThread:
         self._judge = functools.cache(lambda: Judge(policy(), seed))
         self._thread = ThreadPoolExecutor(1, "hearts-policy")
 
+    async def play(self, game: Game, seat: int) -> list[str]:
+        """Its cards for a seat that it plays, which it learns from that seat's view."""
+        return await self._think(self._play, at_turn(game, seat))
+
+    def finish_hand(self, view: View, is_last: bool) -> None:
+        """Show it the end of a hand that it played, before it is asked anything more."""
+        self._thread.submit(self._finish_hand, Views.of([view]), is_last)
+
     async def advise(self, game: Game, seat: int, *explanations: str) -> Json:
-        """The `cards` that it would choose for a seat, which it learns from that seat's view.
+        """The `cards` that it would choose for somebody else's seat.
 
         An explanation is a method of the policy that rates each card, such as "probabilities".
         """
@@ -47,17 +57,30 @@ class PolicyThread:
         """
         return await self._think(self._compare, at_turn(game, seat), played, brief)
 
-    async def _think(self, *task: Any) -> Json:
+    async def _think(self, *task: Any) -> Any:
         try:
             return await asyncio.wrap_future(self._thread.submit(*task))
         except Exception as error:
             log.error("The policy %s failed: %r", self.name, error)
             raise PolicyFailed(f"The policy {self.name} failed to choose a card.") from error
 
+    def _play(self, game: Game) -> list[str]:
+        return names(choice(self._policy(), game))
+
+    def _finish_hand(self, views: Views, is_last: bool) -> None:
+        try:
+            tell(self._policy(), HAND_HOOK, views)
+            if is_last:
+                tell(self._policy(), EPISODE_HOOK, views)
+                forget(self._policy(), views)
+        except Exception as error:
+            log.error("The policy %s failed at the end of a hand: %r", self.name, error)
+
     def _advise(self, game: Game, explanations: Sequence[str]) -> Json:
-        policy, view = self._policy(), game.view()
-        ratings = {method: _ratings(policy, method, view) for method in explanations}
-        return {"cards": names(choice(policy, game)), **ratings}
+        policy = self._policy()
+        with caught_up(policy, game) as position:
+            ratings = {each: _ratings(policy, each, position.view()) for each in explanations}
+            return {"cards": self._play(position), **ratings}
 
     def _compare(self, game: Game, played: Sequence[Card], brief: bool) -> Json:
         advice, view = self._advise(game, ["probabilities"]), game.view()

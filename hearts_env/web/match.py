@@ -8,6 +8,7 @@ from hearts_env.engine.cards import PASS_SIZE, SEATS
 from hearts_env.game.cards import Card
 from hearts_env.game.game import Game, Hand
 from hearts_env.game.rules import Rules
+from hearts_env.game.view import View, Views
 from hearts_env.records.replaying import position
 from hearts_env.web import scenes
 from hearts_env.web.advice import at_turn
@@ -19,6 +20,7 @@ class Match:
         self.number = number
         self.game = Game(rules, "match", seed)
         self.sheet: list[Json] = []
+        self.bots: dict[tuple[int, str], None] = {}  # each seat and policy that has been asked
         self.moment_began = time.monotonic()
         self._picks: dict[int, Sequence[Card]] = {}  # held back until all four seats have theirs
         self._last_hand: Game | None = None  # as it ended, until the table has been shown that
@@ -80,6 +82,12 @@ class Match:
                 for card in self._picks.pop(passer):
                     self.game.play(card)
             self.moment_began = time.monotonic()
+
+    def final_view(self, seat: int) -> View:
+        """Of the hand that has just ended, under the key that the seat played it with."""
+        views = Views.of([self._shown.view(seat)])
+        views.packed["key"] = self.game.view(seat).key
+        return views[0]
 
     def deal_on(self) -> None:
         self._last_hand = None

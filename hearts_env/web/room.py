@@ -157,6 +157,8 @@ class Room:
         seat.bot_moved |= seat.is_bot
         if hand:
             self._record(hand)
+            for bot, policy in match.bots:
+                self._policies[policy].finish_hand(match.final_view(bot), match.game.over)
             if match.game.over:
                 self.history.tell_secrets(len(match.sheet))
             else:
@@ -209,9 +211,11 @@ class Room:
             policy = seat.policy
             slow = f"{seat.name} is still thinking. A policy's first move may take a minute."
             warning = asyncio.get_running_loop().call_later(SLOW_MOVE, self._announce, slow)
+            match.bots[number, policy] = None
             try:
-                advice = await self._policies[policy].advise(match.game, number)
+                cards = await self._policies[policy].play(match.game, number)
             except PolicyFailed:
+                del match.bots[number, policy]
                 if policy == STAND_IN:
                     return
                 if match is self.match:
@@ -222,7 +226,7 @@ class Room:
                 warning.cancel()
             # While the bot thought, its friend may have come back or a new match begun.
             if match is self.match and moment == match.moment and number in self._awaited_bots():
-                self._move(number, moment, advice["cards"])
+                self._move(number, moment, cards)
                 self._show_everyone()
 
     def _announce(self, message: str, except_to: int | None = None) -> None:

@@ -70,7 +70,7 @@ def rewrite(source, target, change):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda m, t: m.update(format_version=3), "format version 3.*upgrade"),
+        (lambda m, t: m.update(format_version=4), "format version 4.*upgrade"),
         (lambda m, t: m.update(format_version="1"), "damaged"),
         (lambda m, t: m.pop("rules"), "damaged"),
         (lambda m, t: m.update(encoder="this:s"), "damaged or from a newer version"),

@@ -13,11 +13,11 @@ from hearts_baselines.run.budget import Spent
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import LOG_TENSOR, Row, as_csv
 from hearts_env.common.errors import BadValue, whole_number
+from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.networks.files import (
     NEWEST_VERSION,
     TRAINING_STATE,
     CheckpointError,
-    escaped,
     read_arrays,
     read_header,
 )
@@ -125,7 +125,7 @@ def _check_unedited(folder: Folder, settings: dict[str, Any]) -> None:
     for name in stored | shown:
         if shown.get(name) not in (stored.get(name), settings.get(name, stored.get(name))):
             raise BadValue(
-                f"Cannot resume: {folder.config} was edited to say {escaped(name)}="
+                f"Cannot resume: {folder.config} was edited to say {escaped(name, EXCERPT)}="
                 f"{json.dumps(shown.get(name))}, where the run has {json.dumps(stored.get(name))}. "
                 f"{remedy}"
             )

@@ -22,6 +22,7 @@ from hearts_env.networks.forward import CardLayers, score_cards
 from hearts_env.networks.modules import CardNetwork
 from hearts_env.policies import Policy
 from hearts_env.policies.levels import CompiledBot
+from hearts_env.policies.protocol import has_hooks
 from hearts_env.policies.pytorch import NetworkPolicy
 from hearts_env.policies.scoring import HUGE
 from hearts_env.policies.trained import CardsPolicy
@@ -34,11 +35,14 @@ def check_opponent(policy: Policy) -> None:
         reason = "it chooses its cards in Python"
     elif not isinstance(policy.encoder, BuiltInEncoder):
         reason = "its encoder runs in Python"
+    elif policy.has_memory or has_hooks(policy):
+        reason = "its memory is kept in Python"
     else:
         return
     raise UnsupportedOnDevice(
         f"The opponent {policy.name} cannot play on a device, because {reason}. The built-in bots, "
-        "PyTorch networks and one pool of those can. For any other opponent, use device=None."
+        "PyTorch networks without memory and one pool of those can. For any other opponent, use "
+        "device=None."
     )
 
 

@@ -15,11 +15,14 @@ from hearts_env.compiler.decorators import specialised
 from hearts_env.compiler.memory import OwnsArrays, Rows
 from hearts_env.encoders import BuiltInEncoder, make_encoder
 from hearts_env.encoders.kernels import CriticEncoder
+from hearts_env.engine.cards import SEATS
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
 from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW
 from hearts_env.envs.settings import Settings
 from hearts_env.envs.simulator import resets
+from hearts_env.envs.simulator.hooks import play_with_hooks
 from hearts_env.envs.simulator.kernels import (
+    TAKE_SEATS,
     Outcome,
     advance_tables,
     report_tables,
@@ -36,7 +39,14 @@ from hearts_env.game.rules import RulesSpec, blank_tables, make_rules
 from hearts_env.game.view import Views, views_at, why_illegal
 from hearts_env.policies import Policy
 from hearts_env.policies.pool import MARGIN_UNIT
-from hearts_env.policies.protocol import ask, may_remember
+from hearts_env.policies.protocol import (
+    EPISODE_HOOK,
+    ask,
+    has_hooks,
+    has_memory,
+    may_remember,
+    tell,
+)
 
 # Each table, its last episode's end, a copy to roll back to, and a view for a user's code.
 BYTES_A_TABLE = 3 * TABLE.itemsize + VIEW.itemsize
@@ -55,16 +65,31 @@ class Simulator(OwnsArrays):
         threads: int = 1,
         pause_between_hands: bool = False,
     ) -> None:
-        self.rules = make_rules(rules)
+        self.rules, self.episode = make_rules(rules), episode
         self.threads = whole_number("threads", threads, 1, MOST_THREADS)
         self.tables = blank_tables(n, self.rules, episode)
         self.tables["pause_between_hands"] = pause_between_hands
         self.lineup = Lineup(opponents, self.tables)
         self.key_salt = 0  # XORed into the keys that users' policies see, so no memory carries over
         self._can_roll_back = False  # True inside `all_or_nothing`
+        # These two are replaced and never changed, so that `all_or_nothing` can put them back.
+        self.states: dict[int, bytes] = {}  # of the networks with memory, by row * SEATS + seat
+        self.last_views: tuple[tuple[Policy, Views], ...] = ()  # which await `episode_over`
 
     def advance(self, actions: NDArray[np.int64]) -> None:
         """Apply legal cards or commands, then play the opponents until the caller is needed."""
+        if self.states:
+            self._free_states((actions == NEW_EPISODE) | (actions == TAKE_SEATS))
+        hooked = (has_hooks(member.policy) for member in self.lineup.players.values())
+        if self.lineup.all_compiled or not any(hooked):
+            self.play_on(actions)
+            return
+        play_with_hooks(self, actions)
+        if not self._can_roll_back:
+            self._end_episodes()
+
+    def play_on(self, actions: NDArray[np.int64]) -> None:
+        """The moves of `advance`, with no policy told that a hand is over."""
         work = partial(advance_tables, self.lineup.bots, self.lineup.sampling_weights)
         awaited = np.empty(len(self.tables), np.int64)
         while True:
@@ -97,6 +122,13 @@ class Simulator(OwnsArrays):
         seats = self.tables["turn"][rows] if seats is None else seats
         return views_at(self.tables, self.rules, rows, seats)
 
+    def views_for(self, policy: Policy, rows: Any, seats: Any) -> Views:
+        """The views with the keys that this policy is shown."""
+        views = self.views(rows, seats)
+        if self.key_salt and may_remember(policy):
+            views.packed["key"] ^= self.key_salt
+        return views
+
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """Undo the block if it fails, as a user's policy or encoder may make it."""
@@ -107,6 +139,7 @@ class Simulator(OwnsArrays):
         self._can_roll_back = True
         try:
             yield
+            self._end_episodes()
         except BaseException:
             self.tables.view(np.uint8)[:] = np.frombuffer(tables, np.uint8)
             self.__dict__ = attributes
@@ -120,11 +153,33 @@ class Simulator(OwnsArrays):
         actions = np.full(len(awaited), WAIT, np.int64)
         for place in np.flatnonzero(np.bincount(awaited)).tolist():
             if member := self.lineup.players.get(place):
-                views = self.views(rows := np.flatnonzero(awaited == place))
-                if self.key_salt and may_remember(member.policy):
-                    views.packed["key"] ^= self.key_salt
-                actions[rows] = ask(member.policy, views, self.threads)
+                rows = np.flatnonzero(awaited == place)
+                actions[rows] = self._ask(member.policy, rows)
         return actions
+
+    def _ask(self, policy: Policy, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        seats = self.tables["turn"][rows]
+        views = self.views_for(policy, rows, seats)
+        if not has_memory(policy):
+            return ask(policy, views, self.threads)
+        # By seat and not by key, since two tables with one seed have the same keys.
+        places = (rows * SEATS + seats).tolist()
+        states = np.fromiter(map(self.states.get, places), object)
+        cards = ask(policy, views, self.threads, states)
+        self.states = self.states | dict(zip(places, states, strict=True))
+        return cards
+
+    def _free_states(self, where: NDArray[np.bool_]) -> None:
+        if where.any():
+            self.states = self.states.copy()
+            for place in np.flatnonzero(where.repeat(SEATS)).tolist():
+                self.states.pop(place, None)
+
+    def _end_episodes(self) -> None:
+        """Done last, so that a policy never frees its memory of an episode that is put back."""
+        ended, self.last_views = self.last_views, ()
+        for policy, views in ended:
+            tell(policy, EPISODE_HOOK, views)
 
 
 class EnvSimulator(Simulator):
