@@ -149,7 +149,7 @@ class _RecurrentPolicy(ModelPolicy):
         with _evaluating(self._model):
             return [*map(_from_torch, self._score(self._model, *inputs))]
 
-    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+    def first_state(self, n: int) -> Sequence[NDArray[Any]]:
         with _evaluating(self._model):
             return [*map(_from_torch, states.initial_state(self._model, n))]
 

@@ -22,7 +22,7 @@ SEATS_KEPT, DECISIONS_KEPT = 1 << 14, 32  # a seat makes at most 15 decisions in
 
 
 class NetworkScorer(ScoringPolicy):
-    """A subclass implements `inputs` and `run`, and `initial_state` if it has memory."""
+    """A subclass implements `inputs` and `run`, and `first_state` if it has memory."""
 
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         super().__init__(name, temperature, seed)
@@ -36,7 +36,8 @@ class NetworkScorer(ScoringPolicy):
         """The network's (n, 52) scores, and then each part of its next state."""
         raise NotImplementedError
 
-    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+    def first_state(self, n: int) -> Sequence[NDArray[Any]]:
+        """Each part of the network's initial state, for `n` seats."""
         raise NotImplementedError
 
     def scores(self, views: Views) -> NDArray[Any]:
@@ -75,7 +76,7 @@ class NetworkScorer(ScoringPolicy):
 
     def _unpack(self, states: States) -> NDArray[Any]:
         """A record for each seat, with a field for each part of the state."""
-        parts = self.initial_state(len(states))
+        parts = self.first_state(len(states))
         rows = np.empty(len(states), [("", part.dtype, part.shape[1:]) for part in parts])
         for name, part in zip(rows.dtype.names or (), parts, strict=True):
             rows[name] = part

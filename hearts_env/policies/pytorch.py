@@ -86,7 +86,7 @@ class NetworkPolicy(TrainedPolicy):
         return [*map(as_array, states.step(self.actor, *inputs, *parts))]
 
     @torch.no_grad()
-    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+    def first_state(self, n: int) -> Sequence[NDArray[Any]]:
         return [*map(as_array, states.initial_state(self.actor, n))]
 
     def tensors(self, observation: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
@@ -146,7 +146,7 @@ class NetworkPolicy(TrainedPolicy):
             Views.of(itertools.islice(positions, EXPORT_ROWS)) for _ in range(EXPORT_BATCHES)
         ]
         observation, mask = self.tensors(*self.inputs(batches[0][:5]))
-        parts = self.initial_state(len(mask)) if self.has_memory else ()
+        parts = self.first_state(len(mask)) if self.has_memory else ()
         state = tuple(torch.tensor(part, device=mask.device) for part in parts)
         data = to_onnx(self.actor, observation, mask, state, self.setup)
         exported = OnnxPolicy(OnnxModel(path, self.encoder, data), str(path))

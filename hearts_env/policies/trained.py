@@ -133,7 +133,7 @@ class OnnxPolicy(TrainedPolicy):
     def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
         return self._model(observation, mask, *state)
 
-    def initial_state(self, n: int) -> Sequence[NDArray[Any]]:
+    def first_state(self, n: int) -> Sequence[NDArray[Any]]:
         return [np.broadcast_to(part, (n, *part.shape)) for part in self._model.initial_state]
 
 
