@@ -25,7 +25,7 @@ def open_replay(serve, offered):
     with contextlib.ExitStack() as stores:
 
         def start(file, review=None):
-            store = stores.enter_context(HandStore(scan(file)))
+            store = stores.enter_context(contextlib.closing(HandStore(scan(file))))
             url = serve(replay_app(Replay("hands", store, offered, review)))
             return lambda path: httpx.get(f"{url}api/{path}", trust_env=False, timeout=120).json()
 
