@@ -21,12 +21,13 @@ from hearts_env.game.rules import Rules
 from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.policies.text import TextPolicy
-from hearts_env.records import Record, read_records, record_arrays, write_records
+from hearts_env.records import Dataset, Record, read_records, record_arrays, write_records
 
 __all__ = [
     "Belief",
     "Card",
     "Collector",
+    "Dataset",
     "Game",
     "Games",
     "IllegalAction",

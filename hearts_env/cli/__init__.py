@@ -15,6 +15,7 @@ from hearts_env.cli.evaluation import compare_command, eval_command, round_robin
 from hearts_env.cli.exploit import exploit_command
 from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
+from hearts_env.cli.generate import generate_command
 from hearts_env.cli.report import report_command
 from hearts_env.cli.review import review_command
 from hearts_env.cli.train import train_command
@@ -68,6 +69,7 @@ for command in (
     exploit_command,
     advise_command,
     export_command,
+    generate_command,
     check_command,
     review_command,
     play_command,

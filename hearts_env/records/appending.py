@@ -9,6 +9,7 @@ from hearts_env.common.errors import BadValue
 from hearts_env.common.files import FilePath
 from hearts_env.records import compression, files
 from hearts_env.records.formats import is_record
+from hearts_env.records.parquet import is_parquet, names_parquet
 
 _WIDEST_LINE = 4 * files.LONGEST_LINE  # bytes
 
@@ -30,6 +31,11 @@ class Appender:
     """Adds whole lines to a file of JSON Lines, in the encoding that the file already has."""
 
     def __init__(self, path: FilePath) -> None:
+        if names_parquet(path) or is_parquet(path):
+            raise BadValue(
+                f"Hands cannot be added to a Parquet file such as {path}. Record them as .jsonl, "
+                "or write a new file with write_records or hearts generate."
+            )
         self._path = os.path.abspath(path)
         self._gzip = compression.takes_gzip(os.fspath(path))
         head = b""

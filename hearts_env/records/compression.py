@@ -14,6 +14,7 @@ from hearts_env.common.files import FilePath
 CUT_GZIP = "The gzip file is cut short here. The lines above are kept."
 DAMAGED_GZIP = "The gzip file is damaged, so reading stops here."
 
+PARQUET = b"PAR1"
 _GZIP = b"\x1f\x8b"
 _MEMBER_START = _GZIP + b"\x08" + bytes(5)  # as `pack` writes it, with no name and no time
 _OTHER_STARTS = (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zX", b"BZh", b"7z\xbc", b'\x04"M\x18')
@@ -46,6 +47,9 @@ class Content(io.RawIOBase):
         if start.startswith(_OTHER_STARTS):
             self._file.close()
             raise BadValue(f"{path} is compressed, and not with gzip. Unpack it first.")
+        if start.startswith(PARQUET):
+            self._file.close()
+            raise BadValue(f"{path} is Parquet, which can be neither piped nor added to.")
         self.is_gzip = start.startswith(_GZIP)
         self._source = gzip.GzipFile(fileobj=self._file) if self.is_gzip else self._file
 
@@ -69,10 +73,16 @@ class Content(io.RawIOBase):
         super().close()
 
 
-def takes_gzip(path: str) -> bool:
-    """Whether the file's name or its content asks for gzip. Other compression is refused."""
+def check_suffix(path: str) -> None:
     if path.lower().endswith(_OTHER_SUFFIXES):
         raise BadValue(f"{path} names an archive. Records are plain .jsonl, or gzip as .jsonl.gz.")
+    if path.lower().endswith(".parquet.gz"):
+        raise BadValue(f"{path} names gzip, and Parquet is compressed already. Leave out the .gz.")
+
+
+def takes_gzip(path: str) -> bool:
+    """Whether the file's name or its content asks for gzip. Other compression is refused."""
+    check_suffix(path)
     if path.lower().endswith(".gz"):
         return True
     if not os.path.isfile(path):

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-import warnings
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
@@ -12,8 +12,11 @@ from hearts_env.game.game import Game, Hand, finished_hand
 from hearts_env.game.rules import RulesSpec, make_rules
 from hearts_env.records.appending import Appender
 from hearts_env.records.formats import checked_players, format_line
-from hearts_env.records.replaying import batches, position
-from hearts_env.records.scanning import CUT, ValidHand, scan
+from hearts_env.records.hands import Hands, hands_at
+from hearts_env.records.parquet import names_parquet
+from hearts_env.records.replaying import batches, position, replay_hands
+from hearts_env.records.saving import save_hands
+from hearts_env.records.scanning import ValidHand, scan, valid_only
 from hearts_env.records.written import as_written
 
 RecordHand = Callable[..., None]  # takes a hand, its players' names and perhaps the arena's note
@@ -44,22 +47,22 @@ def read_records(path: FilePath, rules: RulesSpec | None = None) -> Iterator[Rec
     A bad line raises `ValueError` when it is reached, and a line that was cut off warns.
     `rules` replaces the records' own, and the `openspiel` preset that histories are read under.
     """
-    for found in scan(path, None if rules is None else make_rules(rules)):
-        if isinstance(found, ValidHand):
-            yield as_record(found)
-        elif found.kind == CUT:
-            warnings.warn(found.describe(path), stacklevel=2)
-        else:
-            raise BadValue(found.describe(path))
+    for found in valid_only(scan(path, None if rules is None else make_rules(rules)), path):
+        yield as_record(found)
 
 
 @checks_keywords
 def write_records(
     path: FilePath, hands: Hand | Iterable[Hand], players: Sequence[str] | None = None
 ) -> None:
-    """Add hands, such as `game.hands` or records, to the end of a file. `players` are by seat."""
+    """Add hands, such as `game.hands` or records, to the end of a file. `players` are by seat.
+
+    A name that ends in `.parquet` gives a new Parquet file, which nothing can be added to.
+    """
     names = None if players is None else checked_players(players)
     hands = several(hands)
+    if names_parquet(path) and not (os.path.isfile(path) and os.path.getsize(path)):
+        return save_hands(path, replayed(hands, names))
     lines = (format_line(checked_hand(hand), names or players_of(hand)) for hand in hands)
     # A list is written whole or not at all. A stream is written as it comes, so none of it is lost.
     groups = list(batches(lines)) if isinstance(hands, Sequence) else ([line] for line in lines)
@@ -81,6 +84,19 @@ def recording(path: FilePath | None) -> Iterator[RecordHand | None]:
 def as_record(valid: ValidHand) -> Record:
     hand = finished_hand(valid.table, valid.written.rules)
     return Record(**vars(hand), players=valid.written.players)
+
+
+def replayed(hands: Iterable[Hand], players: tuple[str, ...] | None = None) -> Iterator[Hands]:
+    """Hands in arrays, once the engine has checked them."""
+    for batch in batches(map(checked_hand, hands)):
+        written = [
+            as_written(hand)._replace(players=players or checked_players(players_of(hand)))
+            for hand in batch
+        ]
+        tables, faults = replay_hands(written)
+        for _, cause in faults.values():
+            raise BadValue(cause)
+        yield hands_at(tables, written)
 
 
 def several(hands: Hand | Iterable[Hand]) -> Iterable[Hand]:

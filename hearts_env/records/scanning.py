@@ -3,18 +3,21 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import FilePath
 from hearts_env.game.rules import Rules
+from hearts_env.records.columns import parse_row, rows_in
 from hearts_env.records.compression import CUT_GZIP
 from hearts_env.records.files import CUT_MARK, TOO_LONG, UNDECODED, Line, is_unfinished, read_lines
 from hearts_env.records.formats import is_record, parse_line
 from hearts_env.records.histories import HISTORY, ShortHistory, lacks_last_digit, parse_history
+from hearts_env.records.parquet import ParquetReader, is_parquet
 from hearts_env.records.replaying import BATCH_SIZE, batches, replay_hands
 from hearts_env.records.written import ParsedHand
 
@@ -22,12 +25,12 @@ UNREADABLE, CUT = "unreadable", "cut"
 
 
 class Fault(NamedTuple):
-    line: int
+    line: int  # or Parquet's row, also from 1
     kind: str  # ILLEGAL, MIS_SCORED, UNREADABLE or CUT
     cause: str
 
     def describe(self, path: FilePath) -> str:
-        return f"{path}, line {self.line}: {self.cause}"
+        return f"{path}, {'row' if is_parquet(path) else 'line'} {self.line}: {self.cause}"
 
 
 class ValidHand(NamedTuple):
@@ -38,7 +41,39 @@ class ValidHand(NamedTuple):
 
 def scan(path: FilePath, rules: Rules | None = None) -> Iterator[ValidHand | Fault]:
     """`rules` replaces those that the lines name or imply."""
-    for batch in batches(_parse(path, rules)):
+    if not is_parquet(path):
+        yield from _replayed(_parse(path, rules))
+        return
+    with ParquetReader(path) as file:
+        for first, batch in file.batches():
+            yield from scan_rows(first, batch, rules)
+
+
+def scan_rows(first: int, batch: Any, rules: Rules | None) -> Iterator[ValidHand | Fault]:
+    """The same for a batch of Parquet's rows, which come after `first` others."""
+
+    def parse(number: int, row: dict[str, Any]) -> tuple[int, ParsedHand | Fault]:
+        try:
+            return number, parse_row(row, rules)
+        except ValueError as error:
+            return number, Fault(number, UNREADABLE, str(error))
+
+    return _replayed(itertools.starmap(parse, enumerate(rows_in(batch), first + 1)))
+
+
+def valid_only(found: Iterable[ValidHand | Fault], path: FilePath) -> Iterator[ValidHand]:
+    """Raises at a fault, but only warns of a line that was cut off."""
+    for each in found:
+        if isinstance(each, ValidHand):
+            yield each
+        elif each.kind == CUT:
+            warnings.warn(each.describe(path), stacklevel=3)
+        else:
+            raise BadValue(each.describe(path))
+
+
+def _replayed(parsed: Iterable[tuple[int, ParsedHand | Fault]]) -> Iterator[ValidHand | Fault]:
+    for batch in batches(parsed):
         tables, faults = replay_hands([item for _, item in batch if isinstance(item, ParsedHand)])
         rows = iter(range(len(tables)))
         for line, item in batch:

@@ -1,0 +1,132 @@
+"""A file of records as a stream of minibatches."""
+
+import contextlib
+import copy
+import itertools
+import numbers
+import os
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from hearts_env.common.errors import BadValue, checks_keywords, one_of, unknown, whole_number
+from hearts_env.common.files import FilePath
+from hearts_env.common.names import find_version
+from hearts_env.encoders import EncoderSpec, make_encoder
+from hearts_env.engine.randomness import random_key
+from hearts_env.engine.state import REWARDS
+from hearts_env.game.rules import RulesSpec, make_rules
+from hearts_env.records.decisions import Batch, Decisions, LinkedHands, deal_fractions
+from hearts_env.records.hands import Hands, joined, regrouped, rows_of
+from hearts_env.records.streaming import linked_hands, plain_hands
+
+SHUFFLED_HANDS = 32_768  # are read before any is used
+REPLAYED_HANDS = 1024  # of those, at a time; their decisions are then shuffled
+
+
+class Dataset:
+    """The decisions in a file of records. `player` keeps those made under one name."""
+
+    @checks_keywords
+    def __init__(
+        self,
+        path: FilePath,
+        player: str | None = None,
+        reward: str = "relative",
+        *,
+        rules: RulesSpec | None = None,
+    ) -> None:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise BadValue(f"{path} is not an ordinary file, so it cannot be read more than once.")
+        self._path = os.path.abspath(path)
+        self._reward = one_of("reward", reward, REWARDS)
+        self._rules = None if rules is None else make_rules(rules)
+        self._splits: tuple[tuple[int, float, bool], ...] = ()  # a key, a share, and which side
+        with contextlib.closing(plain_hands(self._path, self._rules)) as parts:
+            if (first := next(parts, None)) is None:
+                raise BadValue(f"{path} holds no hands.")
+            self._player = full_name(player, itertools.chain([first], parts))
+
+    @checks_keywords
+    def split(self, held_out: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
+        """The rest, and about that share of the deals. Every play of a deal is on one side."""
+        if not isinstance(held_out, numbers.Real) or not 0 < held_out < 1:
+            raise BadValue(f"held_out must be a share between 0 and 1, not {held_out!r:.40}.")
+        key = random_key(whole_number("seed", seed, 0), f"split {len(self._splits)}")
+        rest, held = copy.copy(self), copy.copy(self)
+        rest._splits += ((key, held_out, False),)
+        held._splits += ((key, held_out, True),)
+        return rest, held
+
+    @checks_keywords
+    def batches(
+        self, size: int, encoder: EncoderSpec = "compact", seed: int | None = 0
+    ) -> "Batches":
+        """Each decision once, shuffled by `seed`, or with None in the file's order."""
+        if data := sys.modules.get("torch.utils.data"):
+            data.IterableDataset.register(Batches)  # so that a `DataLoader` takes it for a stream
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        return Batches(self, whole_number("size", size, 1), make_encoder(encoder), seed)
+
+    def _hands(self, shuffle: np.random.Generator | None) -> Iterator[LinkedHands]:
+        """This process's share of the hands, a few at a time."""
+        parts = linked_hands(self._path, self._rules, self._player, shuffle)
+        for hands in regrouped(map(self._kept, parts), SHUFFLED_HANDS if shuffle else 1):
+            count = len(hands.tables)
+            order = shuffle.permutation(count) if shuffle else np.arange(count)
+            for rows in np.array_split(order, -(-count // REPLAYED_HANDS)):
+                yield rows_of(hands, rows)
+
+    def _kept(self, hands: LinkedHands) -> LinkedHands:
+        worker, workers = _worker()
+        kept = hands.wanted.any(axis=1) & (hands.place % workers == worker)
+        for key, share, held in self._splits:
+            kept &= (deal_fractions(hands.tables, key) < share) == held
+        return hands if kept.all() else rows_of(hands, np.flatnonzero(kept))
+
+
+class Batches:
+    """One pass each time that it is iterated. A `DataLoader`'s workers each take some hands."""
+
+    def __init__(self, dataset: Dataset, size: int, encoder: Any, seed: int | None) -> None:
+        self._dataset, self._size, self._encoder, self._seed = dataset, size, encoder, seed
+
+    def __iter__(self) -> Generator[Batch, None, None]:
+        shuffle = None if self._seed is None else np.random.default_rng([self._seed, _worker()[0]])
+        decisions = Decisions(REPLAYED_HANDS, self._encoder, self._dataset._reward)
+        parts, room = [], self._size
+        for hands in self._dataset._hands(shuffle):
+            slots = decisions.replay(hands)
+            if shuffle:
+                shuffle.shuffle(slots)
+            while len(slots):
+                taken, slots = slots[:room], slots[room:]
+                parts.append(decisions.batch(taken))
+                if not (room := room - len(taken)):
+                    yield joined(parts)
+                    parts, room = [], self._size
+        if parts:
+            yield joined(parts)
+
+
+def _worker() -> tuple[int, int]:
+    """This process's number among a `DataLoader`'s workers, and how many they are."""
+    data = sys.modules.get("torch.utils.data")
+    info = data.get_worker_info() if data else None
+    return (info.id, info.num_workers) if info else (0, 1)
+
+
+def full_name(player: str | None, parts: Iterable[Hands]) -> str | None:
+    """The name itself if the hands have it, or else its newest version there."""
+    if player is None:
+        return None
+    names: set[str] = set()
+    for hands in parts:
+        names.update(hands.players.flat)
+        if player in names:
+            return player
+    if names and (player := find_version(str(player), names)) not in names:
+        raise BadValue(unknown("player", player, sorted(names)))
+    return player
