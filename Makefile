@@ -38,6 +38,8 @@ bench: install
 	$(BIN)/python -m tests.benchmarks.startup
 	$(BIN)/python -m tests.benchmarks.scaling
 	$(BIN)/python -m tests.benchmarks.interrupt
+	$(BIN)/python -m tests.benchmarks.dataset
+	$(BIN)/python -m tests.benchmarks.concurrency
 
 soak: install
 	$(BIN)/python -m tests.benchmarks.soak

@@ -1,31 +1,42 @@
-"""Record `advanced-v0`, teach a network to copy it, and measure that. Needs the `train` extra."""
+"""Teach a network to copy `advanced`, and measure that. Needs the `train` and `parquet` extras."""
 
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import torch
 
-from hearts_env import evaluate, read_records, record_arrays
+from hearts_env import Dataset, evaluate
 from hearts_env.integrations import as_policy
 from hearts_env.integrations.networks import CardNetwork
 
-with tempfile.TemporaryDirectory() as folder:
-    path = Path(folder, "advanced.jsonl")
-    evaluate("advanced-v0", against="intermediate", deals=500, seats=2, seed=1, record=path)
-    decisions = record_arrays(read_records(path), encoder="compact", player="advanced-v0")
-
-observations, masks, actions, _returns = map(torch.from_numpy, decisions)
-choices = torch.where(masks.sum(dim=1) > 1)[0]  # a forced card teaches nothing
-
 torch.manual_seed(0)
-network = CardNetwork("compact")
+network = CardNetwork("cards")
 optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
-for _ in range(800):
-    rows = choices[torch.randint(len(choices), (256,))]
-    logits = network(observations[rows]).masked_fill(masks[rows] == 0, -torch.inf)
-    loss = torch.nn.functional.cross_entropy(logits, actions[rows])
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
 
-print(evaluate(as_policy(network, encoder="compact"), against="beginner", deals=500, seed=2))
+
+def logits_and_actions(batch):
+    choice = batch.action_mask.sum(axis=1) > 1  # a forced card teaches nothing
+    observations, masks, actions = (torch.from_numpy(array[choice]) for array in batch[:3])
+    return network(observations).masked_fill(masks == 0, -torch.inf), actions
+
+
+with tempfile.TemporaryDirectory() as folder:
+    path = Path(folder, "advanced.parquet")
+    command = ["generate", "advanced", "--hands", "4000", "--out", path]
+    subprocess.run([sys.executable, "-m", "hearts_env", *command], check=True)
+    training, held_out = Dataset(path).split(0.05)
+
+    for batch in training.batches(256, encoder="cards", seed=0):
+        loss = torch.nn.functional.cross_entropy(*logits_and_actions(batch))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+
+    with torch.no_grad():
+        unseen = map(logits_and_actions, held_out.batches(1024, encoder="cards"))
+        agrees = torch.cat([logits.argmax(dim=1) == actions for logits, actions in unseen])
+
+print(f"On unseen deals it makes {agrees.float().mean():.0%} of its teacher's choices.")
+print(evaluate(as_policy(network, encoder="cards"), against="beginner", deals=500, seed=2))

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from hearts_env.arena.duplicate import distinct_names, play_episodes
+from hearts_env.arena.results import describe_answers
 from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.machine import MOST_THREADS
+from hearts_env.common.notices import notice
 from hearts_env.engine.cards import SEATS
 from hearts_env.engine.moves import NEW_EPISODE, seed_tables
 from hearts_env.engine.randomness import random_key
@@ -16,6 +18,7 @@ from hearts_env.engine.state import EPISODES
 from hearts_env.envs.simulator.simulator import Simulator
 from hearts_env.game.rules import RulesSpec, make_rules
 from hearts_env.policies import Policy, PolicySpec, make_policies
+from hearts_env.policies.text import text_policies_in
 from hearts_env.records.formats import checked_players
 from hearts_env.records.hands import Hands, joined, rows_of
 from hearts_env.records.saving import save_hands
@@ -62,6 +65,8 @@ def generate(
             yield part
 
     save_hands(out, parts(), overwrite)
+    for text in {*text_policies_in(players)}:
+        notice(f"{text.name}: {describe_answers(text.illegal_answers, text.text_decisions)}")
 
 
 def _play(simulator: Simulator, players: list[Policy], most: int) -> Hands:

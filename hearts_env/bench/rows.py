@@ -90,6 +90,12 @@ ROWS = {
         Workload("OpenSpiel resample and rollout", workloads.openspiel_sampled_playouts),
         "deals",
     ),
+    "generate": Benchmark(
+        Workload("generating advanced, to Parquet", workloads.generating),
+        Workload("the arena, four advanced", workloads.arena_hands),
+        "hands",
+    ),
+    "dataset": Benchmark(Workload("a shuffled Dataset, planes", workloads.dataset_pass), _PLANES),
 }
 
 

@@ -23,6 +23,7 @@ from pettingzoo import AECEnv
 
 from hearts_env import hearts_v0
 from hearts_env.arena.evaluation import evaluate
+from hearts_env.arena.generation import generate
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
 from hearts_env.envs.simulator.simulator import Simulator
@@ -32,6 +33,7 @@ from hearts_env.game.games import Games
 from hearts_env.game.view import Views
 from hearts_env.networks.checkpoints import shipped_weights
 from hearts_env.policies import PolicySpec, Pool, make_policy
+from hearts_env.records import Dataset
 
 Work = Callable[[], int]
 TimedWork = Callable[[], tuple[int, float]]  # it also says how many of its seconds count
@@ -39,6 +41,7 @@ TimedWork = Callable[[], tuple[int, float]]  # it also says how many of its seco
 TABLES = 1024
 WORLDS = 256  # sampled for each position
 REPLAYED_STEPS = 512  # eight hands or more, so that the reset before them hardly counts
+GENERATED_HANDS, DATASET_HANDS = 8192, 32_768
 STEPS_A_HAND = 16  # one seat's steps, the pass included
 
 
@@ -216,6 +219,36 @@ def arena() -> Work:
     return work
 
 
+def arena_hands() -> Work:
+    return lambda: evaluate("advanced", against="advanced", deals=TABLES, seats=1).hands
+
+
+def _scratch_folder() -> Path:
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def generating() -> Work:
+    import pyarrow  # noqa: F401  (so that the row says what is missing)
+
+    path = _scratch_folder() / "hands.parquet"
+
+    def work() -> int:
+        generate(["advanced"], GENERATED_HANDS, path, overwrite=True)
+        return GENERATED_HANDS
+
+    return work
+
+
+def dataset_pass() -> Work:
+    import pyarrow  # noqa: F401
+
+    generate(["advanced-v0"], DATASET_HANDS, path := _scratch_folder() / "hands.parquet")
+    batches = Dataset(path).batches(TABLES, "planes")
+    return lambda: sum(len(batch.action) for batch in batches)
+
+
 def _positions() -> list[Game]:
     """From random play in hands without a pass, one in each trick."""
     generator, games = random.Random(0), []
@@ -244,8 +277,7 @@ def training(device: str = "cpu") -> TimedWork:
     from hearts_baselines.run.folder import Folder
     from hearts_baselines.run.state import read_spent
 
-    folder = Folder(Path(tempfile.mkdtemp()))
-    atexit.register(shutil.rmtree, folder.path, ignore_errors=True)
+    folder = Folder(_scratch_folder())
 
     def work() -> tuple[int, float]:
         before = read_spent(folder.state) if folder.holds_run() else Spent()

@@ -15,7 +15,6 @@ from hearts_env.records.dataset import full_name
 from hearts_env.records.decisions import Decisions
 from hearts_env.records.hands import joined
 from hearts_env.records.record import replayed, several
-from hearts_env.records.replaying import BATCH_SIZE
 from hearts_env.records.streaming import link_all
 
 
@@ -37,7 +36,7 @@ def record_arrays(
 ) -> TrainingArrays:
     """Replay hands into arrays for imitation or offline learning. `player` keeps one name's."""
     encode = make_encoder(encoder)
-    decisions = Decisions(BATCH_SIZE, encode, one_of("reward", reward, REWARDS))
+    decisions = Decisions(encode, one_of("reward", reward, REWARDS))
     hands = list(replayed(several(records)))
     parts = [
         TrainingArrays(

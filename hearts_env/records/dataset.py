@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import itertools
+import math
 import numbers
 import os
 import sys
@@ -22,8 +23,9 @@ from hearts_env.records.decisions import Batch, Decisions, LinkedHands, deal_fra
 from hearts_env.records.hands import Hands, joined, regrouped, rows_of
 from hearts_env.records.streaming import linked_hands, plain_hands
 
-SHUFFLED_HANDS = 32_768  # are read before any is used
-REPLAYED_HANDS = 1024  # of those, at a time; their decisions are then shuffled
+# Some parts of the file are held at once. Hands drawn from all of them are replayed together, and
+# their decisions are shuffled.
+PART_SIZE, PARTS_MIXED, REPLAYED_HANDS = 4096, 8, 1024
 
 
 class Dataset:
@@ -72,12 +74,15 @@ class Dataset:
 
     def _hands(self, shuffle: np.random.Generator | None) -> Iterator[LinkedHands]:
         """This process's share of the hands, a few at a time."""
-        parts = linked_hands(self._path, self._rules, self._player, shuffle)
-        for hands in regrouped(map(self._kept, parts), SHUFFLED_HANDS if shuffle else 1):
-            count = len(hands.tables)
-            order = shuffle.permutation(count) if shuffle else np.arange(count)
-            for rows in np.array_split(order, -(-count // REPLAYED_HANDS)):
-                yield rows_of(hands, rows)
+        read = linked_hands(self._path, self._rules, self._player, shuffle)
+        parts = regrouped(map(self._kept, read), PART_SIZE)
+        while mixed := list(itertools.islice(parts, PARTS_MIXED if shuffle else 1)):
+            sizes = [len(part.tables) for part in mixed]
+            orders = map(shuffle.permutation if shuffle else np.arange, sizes)
+            turns = math.ceil(sum(sizes) / REPLAYED_HANDS)
+            for rows in zip(*(np.array_split(order, turns) for order in orders), strict=True):
+                yield joined(map(rows_of, mixed, rows))
+            mixed.clear()  # before the next are read
 
     def _kept(self, hands: LinkedHands) -> LinkedHands:
         worker, workers = _worker()
@@ -95,7 +100,7 @@ class Batches:
 
     def __iter__(self) -> Generator[Batch, None, None]:
         shuffle = None if self._seed is None else np.random.default_rng([self._seed, _worker()[0]])
-        decisions = Decisions(REPLAYED_HANDS, self._encoder, self._dataset._reward)
+        decisions = Decisions(self._encoder, self._dataset._reward)
         parts, room = [], self._size
         for hands in self._dataset._hands(shuffle):
             slots = decisions.replay(hands)

@@ -68,15 +68,17 @@ def linked(hands: Hands, after: Hands | None, first: int, player: str | None) ->
 class Decisions:
     """The decisions of some hands, each known by its slot. `replay` replaces them with others."""
 
-    def __init__(self, most_hands: int, encoder: Any, reward: str) -> None:
+    def __init__(self, encoder: Any, reward: str) -> None:
         self._encoder, self._reward = encoder, reward
-        self._views = np.zeros(most_hands * SLOTS, VIEW)
+        self._views = np.zeros(0, VIEW)  # kept, since fresh memory is slow to write
 
     def replay(self, hands: LinkedHands) -> NDArray[np.intp]:
         """Returns the slots of the wanted decisions, in the order of the hands and their moves."""
         if self._reward == "win" and hands.tables["is_match"].any():
             raise BadValue("One hand does not tell who won its match. Choose another reward.")
         count = len(hands.tables)
+        if len(self._views) < count * SLOTS:
+            self._views = np.zeros(count * SLOTS, VIEW)
         self._hands = hands
         self._actions = np.full(count * SLOTS, -1, np.int8)
         self._seats, self._next_moves = np.empty((2, count * SLOTS), np.int8)

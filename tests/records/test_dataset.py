@@ -25,7 +25,8 @@ SHARED = (
 def small_pieces(monkeypatch):
     """So that a small file crosses every kind of boundary."""
     monkeypatch.setattr(parquet, "GROUP_SIZE", 7)
-    monkeypatch.setattr(dataset, "SHUFFLED_HANDS", 20)
+    monkeypatch.setattr(dataset, "PART_SIZE", 7)
+    monkeypatch.setattr(dataset, "PARTS_MIXED", 3)
     monkeypatch.setattr(dataset, "REPLAYED_HANDS", 9)
 
 
