@@ -158,10 +158,11 @@ class Duplicate:
         told = 0
 
         def write() -> None:
-            unwritten.sort(key=lambda each: each[0])
-            hands, unwritten[:] = unwritten[:], []
-            for _, *hand in hands if record else ():
-                record(*hand)
+            hands = sorted(unwritten, key=lambda each: each[0])
+            unwritten.clear()
+            if record:
+                for _, hand, players, note in hands:
+                    record(hand, players, note)
 
         def tell() -> None:
             nonlocal told

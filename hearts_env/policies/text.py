@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import numbers
 import threading
 import time
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator
@@ -46,7 +45,7 @@ class TextPolicy(BuiltIn):
             raise BadType(f"ask must be a function from a prompt to text, not {ask!r:.40}.")
         if not isinstance(name, str | None):
             raise BadType(f"name must be text, not {name!r:.40}.")
-        if not isinstance(pause, numbers.Real) or not 0 <= pause < math.inf:
+        if not isinstance(pause, int | float) or not 0 <= pause < math.inf:
             raise BadValue(f"pause must be a number of seconds, not {pause!r:.40}.")
         self.name = name or name_of(ask)
         self.concurrency = whole_number("concurrency", concurrency, 1, MOST_THREADS)

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import itertools
 import math
-import numbers
 import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
@@ -54,7 +53,7 @@ class Dataset:
     @checks_keywords
     def split(self, held_out: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
         """The rest, and about that share of the deals. Every play of a deal is on one side."""
-        if not isinstance(held_out, numbers.Real) or not 0 < held_out < 1:
+        if not isinstance(held_out, float) or not 0 < held_out < 1:
             raise BadValue(f"held_out must be a share between 0 and 1, not {held_out!r:.40}.")
         key = random_key(whole_number("seed", seed, 0), f"split {len(self._splits)}")
         rest, held = copy.copy(self), copy.copy(self)
@@ -129,7 +128,7 @@ def full_name(player: str | None, parts: Iterable[Hands]) -> str | None:
         return None
     names: set[str] = set()
     for hands in parts:
-        names.update(hands.players.flat)
+        names.update(hands.players.ravel().tolist())
         if player in names:
             return player
     if names and (player := find_version(str(player), names)) not in names:

@@ -7,7 +7,7 @@ from hearts_env.compiler.decorators import helper, kernel, large_helper
 from hearts_env.compiler.dispatch import write_row
 from hearts_env.compiler.intrinsics import lowest, prefetch, unpack_bits
 from hearts_env.compiler.memory import Rows
-from hearts_env.engine.cards import CARDS, PASS_SIZE, SEATS
+from hearts_env.engine.cards import ANY_CARD, CARDS, PASS_SIZE, SEATS
 from hearts_env.engine.moves import RESTART_HAND, move
 from hearts_env.engine.randomness import fold_in, pick_fraction
 from hearts_env.engine.rules import mover
@@ -45,7 +45,7 @@ def _move(table: Table, action: int) -> None:
 def _restart(table: Table, finished: Table) -> None:
     copy_table(table, finished)
     table.ending, table.pause_between_hands = RUNNING, True
-    _move(table, np.int64(RESTART_HAND))
+    _move(table, np.int64(RESTART_HAND))  # type: ignore[arg-type]
 
 
 @helper
@@ -53,7 +53,7 @@ def _next_card(table: Table, finished: Table) -> int:
     """A record does not keep the order of a seat's picks, so they are made in ascending order."""
     if table.phase == PASSING:
         return lowest(finished.passed[mover(table)] & table.legal)
-    return np.int64(finished.play_cards[table.play_count])  # type: ignore[return-value]
+    return finished.play_cards[table.play_count] & ANY_CARD
 
 
 @kernel

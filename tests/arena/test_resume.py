@@ -34,7 +34,7 @@ def test_any_part_of_a_file_resumes_to_the_unbroken_result(tmp_path, episode, ag
             assert result.per_deal.tolist() == expected.per_deal.tolist()
 
 
-@pytest.mark.parametrize("episode", ["hand", "match"])
+@pytest.mark.parametrize("episode", ["hand", pytest.param("match", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("against_itself", [False, True])
 def test_a_text_policy_loses_only_the_hands_in_play(tmp_path, episode, against_itself):
     def run(name, budget):

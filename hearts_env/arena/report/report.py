@@ -197,7 +197,7 @@ def _announce_text_decisions(
 
 def _random_cards(counts: dict[tuple[str, str], Counts]) -> list[str]:
     """A warning, if text policies gave illegal answers."""
-    decisions, illegal = sum(each[..., ANSWERS].sum(axis=(0, 1)) for each in counts.values())
+    decisions, illegal = np.hstack([*counts.values()])[..., ANSWERS].sum(axis=(0, 1))
     return [describe_answers(illegal, decisions)] if illegal else []
 
 
