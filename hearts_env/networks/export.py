@@ -26,7 +26,9 @@ class _Masked(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, observation: Tensor, action_mask: Tensor, state: State) -> tuple[Tensor, ...]:
+    def forward(
+        self, observation: Tensor, action_mask: Tensor, state: State = ()
+    ) -> tuple[Tensor, ...]:
         if state:
             scores, *after = step(self.network, observation, action_mask, *state)
         else:
@@ -40,8 +42,10 @@ def to_onnx(
     """The file's content, traced on one batch. `state` is the initial one, or else is empty."""
     import_runtime()
     network = _Masked(actor).eval()
-    inputs, batch = (observation, mask, state), {0: torch.export.Dim("batch")}
-    shapes = batch, batch, (batch,) * len(state)
+    batch = {0: torch.export.Dim("batch")}
+    # The exporter fails on an empty tuple among its inputs.
+    inputs = (observation, mask, state) if state else (observation, mask)
+    shapes = (batch, batch, (batch,) * len(state))[: len(inputs)]
     input_names, output_names = names_for(len(state))
     names: Any = {"input_names": input_names, "output_names": output_names, "dynamo": True}
     try:

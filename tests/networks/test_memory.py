@@ -334,10 +334,17 @@ def test_stored_files_of_version_3_play_as_they_did():
     assert arena(stored) == arena(Reference())
 
 
+class Sized(Probe):
+    """Calls `len`, which only the strict tracer exports for any batch size."""
+
+    def forward(self, observation, action_mask, state):
+        return super().forward(observation, action_mask.view(len(action_mask), 52), state)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("make", [trained_gru, lambda: policy_of(Probe)], ids=["gru", "probe"])
-def test_an_exported_network_keeps_its_memory(make, tmp_path):
-    policy = make()
+@pytest.mark.parametrize("network", ["gru", Probe, Sized])
+def test_an_exported_network_keeps_its_memory(network, tmp_path):
+    policy = trained_gru() if network == "gru" else policy_of(network)
     policy.export(path := tmp_path / "policy.onnx")
     exported = make_policy(path)
     assert play_alone(exported)[1] == play_alone(policy)[1]
