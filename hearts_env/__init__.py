@@ -4,6 +4,7 @@ import gymnasium
 
 from hearts_env import encoders, hearts_v0, search  # noqa: F401  (search registers its policies)
 from hearts_env.arena.evaluation import compare, evaluate, round_robin
+from hearts_env.arena.exploitability.exploitability import exploitability
 from hearts_env.arena.report.report import report
 from hearts_env.arena.results import Result
 from hearts_env.arena.review.review import review
@@ -15,6 +16,7 @@ from hearts_env.envs.collector import Collector
 from hearts_env.envs.tables import Tables
 from hearts_env.game import hooks
 from hearts_env.game.cards import Card
+from hearts_env.game.endgame import Endgame
 from hearts_env.game.game import Game
 from hearts_env.game.games import Games
 from hearts_env.game.rules import Rules
@@ -28,6 +30,7 @@ __all__ = [
     "Card",
     "Collector",
     "Dataset",
+    "Endgame",
     "Game",
     "Games",
     "IllegalAction",
@@ -42,6 +45,7 @@ __all__ = [
     "Views",
     "compare",
     "evaluate",
+    "exploitability",
     "hearts_v0",
     "make_encoder",
     "make_policy",

@@ -61,3 +61,8 @@ def play_randomly(game, rng, moves=10**9):
 def random_actions(mask, rng):
     """A legal card for each row of a mask, from a NumPy generator."""
     return (rng.random(mask.shape) + mask).argmax(axis=-1)
+
+
+def hold_hand(rules, seed, tricks_left=2):
+    game = Game(rules, seed=seed, direction="hold")
+    return play_randomly(game, random.Random(seed), 52 - 4 * tricks_left)

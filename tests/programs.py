@@ -64,7 +64,7 @@ def programs(library):
     """A pytest parameter for each program that needs `library`, or with None needs none."""
     for example in sorted(ROOT.glob("examples/*.py")):
         if library_of(source := example.read_text("utf-8")) == library:
-            trains = re.search(r"^(from|import) (torch|hearts_baselines)", source, re.MULTILINE)
+            trains = re.search(r"^(from|import) (torch|hearts_baselines)|\bCFR\b", source, re.M)
             yield pytest.param(source, id=example.name, marks=[pytest.mark.slow] if trains else [])
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         blocks = blocks_of(page.read_text("utf-8"))

@@ -18,6 +18,7 @@ from hearts_env.engine.scoring import win_shares
 from hearts_env.engine.state import EPISODES, HAND_OVER, HOLD, NOBODY, RUNNING
 from hearts_env.envs.simulator.kernels import TAKE_SEATS
 from hearts_env.envs.simulator.simulator import Simulator
+from hearts_env.game.endgame import Endgame
 from hearts_env.game.game import Hand, finished_hand
 from hearts_env.game.rules import Rules
 from hearts_env.policies import Policy
@@ -100,6 +101,7 @@ class Duplicate:
     rules: Rules
     episode: str
     threads: int
+    start: Endgame | None = None
     repeat: int = 0  # numbers the times that one measurement plays these same deals
 
     def __post_init__(self) -> None:
@@ -252,6 +254,7 @@ class Duplicate:
             self.episode,
             threads=self.threads,
             pause_between_hands=True,
+            start=self.start,
         )
         if self.repeat:
             simulator.key_salt = abs(random_key(self.seed, f"arena meeting {self.repeat}"))

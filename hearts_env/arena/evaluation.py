@@ -15,7 +15,8 @@ from hearts_env.arena.statistics import Tally
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, true_or_false, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.engine.cards import SEATS
-from hearts_env.game.rules import RulesSpec, make_rules
+from hearts_env.game.endgame import Endgame, EndgameSpec, rules_for
+from hearts_env.game.rules import RulesSpec
 from hearts_env.policies import PolicySpec, make_policies
 from hearts_env.records.record import recording
 
@@ -30,8 +31,9 @@ def evaluate(
     seats: int = 1,
     seed: int = 0,
     *,
-    rules: RulesSpec = "standard",
+    rules: RulesSpec | None = None,
     episode: str = "hand",
+    start: EndgameSpec | None = None,
     threads: int = 1,
     record: FilePath | None = None,
     resume: bool = False,
@@ -42,9 +44,15 @@ def evaluate(
     Each deal is played with the policy in each seat (`seats=1`), or as North and South and then
     as East and West (`seats=2`). `against` may list a policy for each other seat, clockwise.
     Every hand played is added to the file `record`, if there is one, and with `resume` the hands
-    that it already holds are counted and not played again.
+    that it already holds are counted and not played again. With `start`, every deal is one of that
+    endgame's, under its rules.
     """
-    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    if start is not None and record is not None:
+        raise BadValue("An endgame cannot be recorded: its first tricks are not its players' own.")
+    start = None if start is None else Endgame(start)
+    series = Duplicate(
+        deals, seats, seed, rules_for(start, rules, episode), episode, threads, start
+    )
     player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
     earlier = None
     if true_or_false("resume", resume):
@@ -69,13 +77,17 @@ def compare(
     seats: int = 1,
     seed: int = 0,
     *,
-    rules: RulesSpec = "standard",
+    rules: RulesSpec | None = None,
     episode: str = "hand",
+    start: EndgameSpec | None = None,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Comparison:
     """Play two policies against the same opponents on the same deals, and pair the results."""
-    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    start = None if start is None else Endgame(start)
+    series = Duplicate(
+        deals, seats, seed, rules_for(start, rules, episode), episode, threads, start
+    )
     policies = make_policies([first, second, *_each_seat(against, seats)], seed)
     players, opponents = policies[:2], policies[2:]
     tallies = [DealTally() for _ in players]
@@ -104,8 +116,9 @@ def round_robin(
     seats: int = 2,
     seed: int = 0,
     *,
-    rules: RulesSpec = "standard",
+    rules: RulesSpec | None = None,
     episode: str = "hand",
+    start: EndgameSpec | None = None,
     threads: int = 1,
     progress: Progress | None = None,
     only: Mapping[str, Mapping[str, int]] | None = None,
@@ -117,7 +130,10 @@ def round_robin(
     """
     if isinstance(policies, str) or len(policies) < 2:
         raise BadValue("A round robin needs a list or a dict of at least two policies.")
-    series = Duplicate(deals, seats, seed, make_rules(rules), episode, threads)
+    start = None if start is None else Endgame(start)
+    series = Duplicate(
+        deals, seats, seed, rules_for(start, rules, episode), episode, threads, start
+    )
     if isinstance(policies, Mapping):
         if not all(isinstance(name, str) for name in policies):
             raise BadType("A round robin's dict goes from names, which are text, to policies.")

@@ -39,6 +39,7 @@ class Result:
     seed: int
     episode: str
     rules: Rules = dataclasses.field(repr=False)
+    start: str | None = None  # the name of the endgame that every deal was of
     warnings: tuple[str, ...] = ()  # about players that were trained under other rules
     text_decisions: int = 0  # asked of text policies, on either side
     illegal_answers: int = 0  # those of them that fell to a random card
@@ -54,6 +55,8 @@ class Result:
     def describe_method(self) -> str:
         kind = "matches" if self.episode == "match" else "deals"
         rules = "" if self.rules == Rules() else f", rules {describe_rules(self.rules)}"
+        if self.start:
+            kind += f" of {self.start}"
         return f"{self.deals:,} duplicate {kind}, seats={self.seats}, seed {self.seed}{rules}"
 
     def __str__(self) -> str:
@@ -165,6 +168,7 @@ def summarise(
         seed=series.seed,
         episode=series.episode,
         rules=series.rules,
+        start=series.start.name if series.start else None,
         warnings=rule_warnings(players, series.rules),
         text_decisions=tally.sums[column.TEXT_DECISIONS],
         illegal_answers=tally.sums[column.ILLEGAL_ANSWERS],

@@ -75,8 +75,9 @@ def native_hands(device: str, n: int, bot: str) -> Work:
     seated = DeviceLineup(simulator.lineup, backend, simulator.views([0]))
     deal_everywhere = np.full(n, NEW_EPISODE, np.int64)
     rows = tuple(map(backend.upload, (simulator.tables, deal_everywhere, np.zeros(n, np.int64))))
+    shared = seated.bots, seated.sampling_weights, backend.upload(simulator.starts)
 
     def queue() -> None:
-        backend.launch(advance_tables, (seated.bots, seated.sampling_weights), rows, seated.links)
+        backend.launch(advance_tables, shared, rows, seated.links)
 
     return _timed(queue, backend.device, n)

@@ -20,6 +20,12 @@ class Benchmark(NamedTuple):
     ours: Workload
     theirs: Workload
     unit: str = "steps"
+    most_rounds: int | None = None  # for work that takes many seconds
+
+
+def _best_responses(policy: str, endgame: str) -> Workload:
+    label = f"exploitability of {policy} on {endgame}"
+    return Workload(label, partial(workloads.best_responses, policy, endgame))
 
 
 _AEC = Workload("AEC loop", workloads.aec)
@@ -96,6 +102,18 @@ ROWS = {
         "hands",
     ),
     "dataset": Benchmark(Workload("a shuffled Dataset, planes", workloads.dataset_pass), _PLANES),
+    "two-tricks": Benchmark(
+        _best_responses("random-v0", "two-tricks-v0"),
+        Workload("OpenSpiel nash_conv", partial(workloads.openspiel_nash_conv, "two-tricks-v0")),
+        "deals",
+        most_rounds=2,
+    ),
+    "three-tricks": Benchmark(
+        _best_responses("expert-v1", "three-tricks-v0"),
+        _best_responses("advanced-v1", "three-tricks-v0"),
+        "deals",
+        most_rounds=2,
+    ),
 }
 
 
@@ -156,7 +174,7 @@ def measure(name: str, row: Benchmark, rounds: int, seconds: float) -> dict[str,
     except ImportError as error:
         missing = str(error.name).partition(".")[0]
     rates: tuple[list[float], list[float]] = [], []
-    for turn in range(1 + rounds):
+    for turn in range(1 + min(rounds, row.most_rounds or rounds)):
         for work, kept in zip(works, rates, strict=False):
             measured = rate(work, seconds)
             if turn:  # the first is the warm-up

@@ -23,11 +23,13 @@ from pettingzoo import AECEnv
 
 from hearts_env import hearts_v0
 from hearts_env.arena.evaluation import evaluate
+from hearts_env.arena.exploitability.exploitability import exploitability
 from hearts_env.arena.generation import generate
 from hearts_env.engine.cards import CARDS, HAND_SIZE, PASS_SIZE, SEATS
 from hearts_env.engine.moves import NEW_EPISODE
 from hearts_env.envs.simulator.simulator import Simulator
 from hearts_env.envs.tables import Tables
+from hearts_env.game.endgame import Endgame
 from hearts_env.game.game import Game, seed_episodes
 from hearts_env.game.games import Games
 from hearts_env.game.view import Views
@@ -270,6 +272,16 @@ def sampled_playouts() -> Work:
     return work
 
 
+def best_responses(policy: str, name: str) -> Work:
+    player, endgame = make_policy(policy), Endgame(name)
+
+    def work() -> int:
+        exploitability(player, endgame)
+        return endgame.deals
+
+    return work
+
+
 def training(device: str = "cpu") -> TimedWork:
     """Each call takes a default run further, and gives its steps and its seconds."""
     from hearts_baselines import ppo
@@ -348,6 +360,23 @@ def openspiel_random_bots() -> Work:
     def work() -> int:
         pyspiel.evaluate_bots(game.new_initial_state(), bots, next(seeds))
         return 1
+
+    return work
+
+
+def openspiel_nash_conv(name: str) -> Work:
+    """The deals are made beforehand, as states of OpenSpiel's native game."""
+    from open_spiel.python.algorithms.exploitability import nash_conv
+    from open_spiel.python.policy import UniformRandomPolicy
+
+    from hearts_env.bench.openspiel_endgame import OpenSpielEndgame
+
+    endgame = Endgame(name)
+    game = OpenSpielEndgame(endgame)
+
+    def work() -> int:
+        nash_conv(game, UniformRandomPolicy(game))
+        return endgame.deals
 
     return work
 

@@ -13,6 +13,7 @@ from hearts_env.cli.bench import bench_command
 from hearts_env.cli.check import check_command
 from hearts_env.cli.evaluation import compare_command, eval_command, round_robin_command
 from hearts_env.cli.exploit import exploit_command
+from hearts_env.cli.exploitability import exploitability_command
 from hearts_env.cli.export import export_command
 from hearts_env.cli.failures import describe
 from hearts_env.cli.generate import generate_command
@@ -67,6 +68,7 @@ for command in (
     round_robin_command,
     report_command,
     exploit_command,
+    exploitability_command,
     advise_command,
     export_command,
     generate_command,

@@ -21,7 +21,7 @@ def _per_second(rates: dict[str, float], unit: str) -> str:
 
 
 def _table(rows: list[dict[str, Any]], rounds: int, device: str | None) -> Table:
-    caption = f"Medians of {rounds} rounds, with the range that they spanned."
+    caption = f"Medians of up to {rounds} rounds, with the range that they spanned."
     title = f"Processor: {processor_name()}" + (f"; device: {device}" if device else "")
     table = Table("Work", "Beside", "Ratio", box=box.SIMPLE_HEAD, title=title, caption=caption)
     for row in rows:

@@ -17,7 +17,8 @@ from hearts_env.common.machine import MOST_THREADS
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.state import EPISODES, REWARDS
 from hearts_env.envs.seating import Opponents, seat_opponents
-from hearts_env.game.rules import Rules, RulesSpec, make_rules
+from hearts_env.game.endgame import Endgame, EndgameSpec, rules_for
+from hearts_env.game.rules import Rules, RulesSpec
 from hearts_env.policies import Policy
 from hearts_env.render import RENDER_MODES
 
@@ -34,8 +35,9 @@ class Settings:
     """Each field is a keyword and an attribute of the kinds of environment that it applies to."""
 
     opponents: Opponents = None
-    rules: RulesSpec = "standard"
+    rules: RulesSpec | None = None  # those of `start`, or else the standard ones
     episode: str = "hand"
+    start: EndgameSpec | None = None
     encoder: EncoderSpec = "compact"
     reward: str = "relative"
     dense: bool = False
@@ -47,10 +49,12 @@ class Settings:
     skip_forced: bool = _only(Kind.TABLES, False)
 
     def __post_init__(self) -> None:
+        start = None if self.start is None else Endgame(self.start)
         checked = {
             "opponents": seat_opponents(self.opponents),
-            "rules": make_rules(self.rules),
+            "rules": rules_for(start, self.rules, self.episode),
             "episode": one_of("episode", self.episode, EPISODES),
+            "start": start,
             "encoder": make_encoder(self.encoder),
             "reward": one_of("reward", self.reward, REWARDS),
             "dense": true_or_false("dense", self.dense),
@@ -68,6 +72,10 @@ class Settings:
     @property
     def seated(self) -> dict[int, Policy]:
         return cast(dict[int, Policy], self.opponents)
+
+    @property
+    def endgame(self) -> Endgame | None:
+        return cast(Endgame | None, self.start)
 
     def attributes(self, kind: Kind) -> dict[str, Any]:
         """`opponents` reads as the one policy in the other seats, or else as a mapping by seat."""

@@ -142,6 +142,7 @@ def test_every_kernel_and_bot_assembles_and_plays_the_same(gpu):
     play_both(*both("cuda", 4, encoder="planes"), 70)
     for game in GAMES:
         play_both(*both("cuda", 64, encoder="planes", opponents=everyone, **game), 100)
+    play_both(*both("cuda", 4, encoder="planes", start="two-tricks", skip_forced=True), 12)
     assert gpu.launched == {each for each in KERNELS.values() if hasattr(each, "row_function")}
 
 

@@ -93,6 +93,11 @@ class TestOnDevice:
         opponents = {0: bot, 1: bot, 3: "mixed"}
         play_both(*both(device, 32, encoder="planes", opponents=opponents, **SHORT_MATCHES), 40)
 
+    @pytest.mark.parametrize("opponents", [None, "mixed", "expert-v0"])
+    def test_an_endgame_is_dealt_the_same(self, device, opponents):
+        keywords = {"opponents": opponents, "dense": True, "skip_forced": True}
+        play_both(*both(device, encoder="planes", start="three-tricks", **keywords), 20)
+
     def test_threads_and_a_part_block_change_nothing(self, device):
         play_both(*both(device, 301, encoder="planes", threads=2), 3)
 

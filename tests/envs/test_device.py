@@ -82,6 +82,7 @@ def test_the_self_check_is_run_once_for_each_set_of_kernels(gpu):
     assert not is_checked(encoder="planes", rules="omnibus")
     assert is_checked(encoder="planes", opponents="random")
     assert is_checked(encoder="tokens")
+    assert is_checked(encoder="planes", start="two-tricks")
 
 
 def test_a_graph_follows_weights_and_stops_when_members_change(gpu):

@@ -71,7 +71,8 @@ def check_once(simulator_class: Any, settings: Settings, lineup: Lineup, gpu: Gp
         _play(simulator_class(TABLES, alike, _ComparingGpu(gpu)))
         return b"passed"
 
-    cached_bytes("self-check", f"{sources} {gpu.describe()} {encoder.name} {sorted(players)}", play)
+    used = encoder.name, sorted(players), settings.start is None
+    cached_bytes("self-check", f"{sources} {gpu.describe()} {used}", play)
 
 
 def _kind_of(policy: Any) -> str:

@@ -66,6 +66,7 @@ class DeviceSimulator(OwnsArrays):
         self._out_format = TensorFormat(self._format, self.device)
         self._tables = backend.empty((n,), TABLE)
         self._finished = backend.empty((n if self.lineup.pools else 0,), TABLE)
+        self._starts = backend.upload(self._host.starts)
         self._moves = backend.empty((n,), _INT64)
         # What `admit_cards` refused: in this step, and in unchecked steps since the last check.
         self._refused_now, self._refused_unchecked = self._zeros(1), self._zeros(1)
@@ -239,7 +240,7 @@ class DeviceSimulator(OwnsArrays):
         if seated.networks:
             self._step_in_parts(moves, redeal, arrays)
         else:
-            shared = seated.bots, seated.sampling_weights, self.encoder.layout, redeal
+            shared = seated.bots, seated.sampling_weights, self._starts, self.encoder.layout, redeal
             rows = self._tables, self._finished, moves, *arrays
             backend.launch(step_tables, shared, rows, seated.links)
         if self.lineup.pools:
@@ -264,7 +265,8 @@ class DeviceSimulator(OwnsArrays):
     def _advance(self, moves: Any) -> None:
         """Apply the moves, then play the opponents until the caller is needed at every table."""
         backend, seated = self._backend, self._seated
-        shared, array = (seated.bots, seated.sampling_weights), backend.empty((self._n,), _INT64)
+        shared = seated.bots, seated.sampling_weights, self._starts
+        array = backend.empty((self._n,), _INT64)
         awaited = backend.tensor(array)
         while True:
             backend.launch(advance_tables, shared, (self._tables, moves, array), seated.links)

@@ -1,6 +1,7 @@
 """Stepping tables: the caller's move, then the bots', then what the caller is told.
 
 `bots` has a record for each player in the line-up, and `sampling_weights` a row for each seat.
+`starts` has one row if every episode is an endgame's, and otherwise none.
 A `row_kernel` is written for one table, and runs on the CPU and on a GPU.
 """
 
@@ -24,6 +25,7 @@ from hearts_env.compiler.intrinsics import (
 from hearts_env.compiler.linking import job_for_linked, linked
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine.cards import SEATS, is_single
+from hearts_env.engine.endgames import START, deal_endgame
 from hearts_env.engine.moves import FORFEIT, NEW_EPISODE, NEXT_HAND, WAIT, move
 from hearts_env.engine.randomness import fold_in
 from hearts_env.engine.rules import move_number, mover
@@ -51,12 +53,22 @@ _ROWS_AHEAD, _TABLE_BYTES, _OBSERVATION_BYTES = 2, TABLE.itemsize, 512
 _clear_rewards = clearer(TABLE, "rewards", "rewards")
 
 
-@linked(TABLE, np.int64, np.empty(0, BOT), np.empty((0, 0), SAMPLING_WEIGHT))
-def advance(table: Table, action: int, bots: Rows, sampling_weights: Rows) -> int:
+@helper
+def _may_skip(table: Table, starts: Rows) -> bool:
+    """An endgame's first trick is never skipped, or a seat might have no step to be paid at."""
+    return table.skip_forced and (
+        len(starts) == 0 or table.play_count >= starts[0].play_count + SEATS
+    )
+
+
+@linked(TABLE, np.int64, np.empty(0, BOT), np.empty((0, 0), SAMPLING_WEIGHT), np.empty(0, START))
+def advance(table: Table, action: int, bots: Rows, sampling_weights: Rows, starts: Rows) -> int:
     """Make one move, then every move that needs no Python. Returns who must move next."""
     while True:
         move(table, action)
         if (action == NEW_EPISODE) | (action == TAKE_SEATS):
+            if action == NEW_EPISODE and len(starts):
+                deal_endgame(table, starts[0])
             for seat in range(SEATS):
                 table.players[seat] = draw_player(sampling_weights[seat], table.keys[seat])
         if not table.legal:
@@ -64,20 +76,22 @@ def advance(table: Table, action: int, bots: Rows, sampling_weights: Rows) -> in
         player = table.players[mover(table)]
         if bots[player].level != NO_BOT:
             action = choose(view_in_place(table, mover(table)), bots[player])
-        elif table.skip_forced and is_single(table.legal):
+        elif _may_skip(table, starts) and is_single(table.legal):
             action = lowest(table.legal)
         else:
             return player
 
 
 @helper
-def _advance_inline(table: Table, action: int, bots: Rows, sampling_weights: Rows) -> None:
+def _advance_inline(
+    table: Table, action: int, bots: Rows, sampling_weights: Rows, starts: Rows
+) -> None:
     """The same, with no call in the usual case: a card, and then the caller's turn again."""
     if action >= 0:
         move(table, action)
         if table.players[mover(table)] == CALLER and not table.skip_forced:
             return
-    advance(table, min(action, WAIT), bots, sampling_weights)
+    advance(table, min(action, WAIT), bots, sampling_weights, starts)
 
 
 @helper
@@ -119,6 +133,7 @@ def step_tables(
     row: int,
     bots: Rows,
     sampling_weights: Rows,
+    starts: Rows,
     layout: Rows,
     redeal: bool,
     tables: Rows,
@@ -130,19 +145,25 @@ def step_tables(
     sight, outcome = step[:3], step[3:]
     table, action = tables[row], actions[row]
     prefetch(tables, row + _ROWS_AHEAD, _TABLE_BYTES)
-    _advance_inline(table, action, bots, sampling_weights)
+    _advance_inline(table, action, bots, sampling_weights, starts)
     prefetch(sight[0], row + _ROWS_AHEAD, _OBSERVATION_BYTES)
     if _report(table, action, finished, row, outcome) and redeal:
-        advance(table, NEW_EPISODE, bots, sampling_weights)
+        advance(table, NEW_EPISODE, bots, sampling_weights, starts)
     _show(table, row, layout, sight)
 
 
 @row_kernel
 def advance_tables(
-    row: int, bots: Rows, sampling_weights: Rows, tables: Rows, actions: NDArray, awaited: NDArray
+    row: int,
+    bots: Rows,
+    sampling_weights: Rows,
+    starts: Rows,
+    tables: Rows,
+    actions: NDArray,
+    awaited: NDArray,
 ) -> None:
     """`awaited` is given the player whose card each table needs next, or else the caller."""
-    awaited[row] = advance(tables[row], actions[row], bots, sampling_weights)
+    awaited[row] = advance(tables[row], actions[row], bots, sampling_weights, starts)
 
 
 @row_kernel
@@ -159,13 +180,13 @@ def report_tables(
 
 def stepping_jobs(layout: Rows, step: tuple[NDArray, ...]) -> list[Job]:
     """The kernels that reset and step tables with a built-in encoder, given any step of theirs."""
-    lineup = np.empty(0, BOT), np.empty((0, 0), SAMPLING_WEIGHT)
+    shared = np.empty(0, BOT), np.empty((0, 0), SAMPLING_WEIGHT), np.empty(0, START)
     tables, actions = np.empty(0, TABLE), np.empty(0, np.int64)
     return [
         job_for_linked(advance),
-        job_for(advance_tables, (*lineup, tables, actions, actions)),
+        job_for(advance_tables, (*shared, tables, actions, actions)),
         job_for(show_tables, (layout, tables, *step[:3])),
-        job_for(step_tables, (*lineup, layout, True, tables, tables, actions, *step)),
+        job_for(step_tables, (*shared, layout, True, tables, tables, actions, *step)),
     ]
 
 
@@ -232,11 +253,11 @@ def end_playouts(tables: Rows, keys: NDArray) -> None:
 
 @small_kernel
 def advance_first(
-    bots: Rows, sampling_weights: Rows, tables: Rows, action: int
+    bots: Rows, sampling_weights: Rows, starts: Rows, tables: Rows, action: int
 ) -> tuple[int, int, bool]:
     """Advance a lone table. Returns the turn, the legal cards and whether rewards are waiting."""
     table = tables[0]
-    advance(table, action, bots, sampling_weights)
+    advance(table, action, bots, sampling_weights, starts)
     earned = False
     for seat in range(SEATS):
         earned |= table.rewards[seat] != 0

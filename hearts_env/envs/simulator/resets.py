@@ -24,12 +24,22 @@ NO_TURN = "The opponents finish that game before your first turn, so it cannot b
 
 
 def prepare(
-    tables: Rows, rules: Rules, seed: Seeds, options: Options, rows: NDArray[np.int64] | None
+    tables: Rows,
+    rules: Rules,
+    seed: Seeds,
+    options: Options,
+    rows: NDArray[np.int64] | None,
+    is_endgame: bool,
 ) -> int:
     """Make some rows, or all of them, ready to play. Returns the command that starts them."""
     if not isinstance(options, Mapping | None):
         raise BadType(f"options must be a dict, not {options!r:.40}.")
     deal, direction, game, games = _read_options(options) if options else (None,) * len(_OPTIONS)
+    if is_endgame and (deal is not None or direction is not None):
+        raise BadValue(
+            "A deal or a direction begins a whole hand, so it cannot be used with start. To fix "
+            "the cards of an endgame, give the option game or games."
+        )
     chosen = range(len(tables)) if rows is None else rows.tolist()
     # Unseeded tables get a random seed only now, so that copies made before a reset differ.
     unseeded = not tables["deal_key"][0]

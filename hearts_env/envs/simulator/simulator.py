@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from hearts_env.compiler.memory import OwnsArrays, Rows
 from hearts_env.encoders import BuiltInEncoder, make_encoder
 from hearts_env.encoders.kernels import CriticEncoder
 from hearts_env.engine.cards import SEATS
+from hearts_env.engine.endgames import START
 from hearts_env.engine.moves import NEW_EPISODE, WAIT, first_illegal
 from hearts_env.engine.state import REWARDS, RUNNING, TABLE, VIEW
 from hearts_env.envs.settings import Settings
@@ -34,8 +35,9 @@ from hearts_env.envs.simulator.kernels import (
 from hearts_env.envs.simulator.lineup import Lineup
 from hearts_env.envs.simulator.steps import Step, StepFormat
 from hearts_env.game.cards import action_array
+from hearts_env.game.endgame import Endgame
 from hearts_env.game.game import Game
-from hearts_env.game.rules import RulesSpec, blank_tables, make_rules
+from hearts_env.game.rules import Rules, RulesSpec, blank_tables, make_rules
 from hearts_env.game.view import Views, views_at, why_illegal
 from hearts_env.policies import Policy
 from hearts_env.policies.pool import MARGIN_UNIT
@@ -64,17 +66,23 @@ class Simulator(OwnsArrays):
         *,
         threads: int = 1,
         pause_between_hands: bool = False,
+        start: Endgame | None = None,
     ) -> None:
         self.rules, self.episode = make_rules(rules), episode
         self.threads = whole_number("threads", threads, 1, MOST_THREADS)
         self.tables = blank_tables(n, self.rules, episode)
         self.tables["pause_between_hands"] = pause_between_hands
+        self.starts = np.zeros(0, START) if start is None else start.packed
         self.lineup = Lineup(opponents, self.tables)
         self.key_salt = 0  # XORed into the keys that users' policies see, so no memory carries over
         self._can_roll_back = False  # True inside `all_or_nothing`
         # These two are replaced and never changed, so that `all_or_nothing` can put them back.
         self.states: dict[int, bytes] = {}  # of the networks with memory, by row * SEATS + seat
         self.last_views: tuple[tuple[Policy, Views], ...] = ()  # which await `episode_over`
+
+    def shared_arrays(self) -> tuple[Rows, Rows, Rows]:
+        """The first arguments of every kernel that advances tables."""
+        return self.lineup.bots, self.lineup.sampling_weights, self.starts
 
     def advance(self, actions: NDArray[np.int64]) -> None:
         """Apply legal cards or commands, then play the opponents until the caller is needed."""
@@ -90,7 +98,7 @@ class Simulator(OwnsArrays):
 
     def play_on(self, actions: NDArray[np.int64]) -> None:
         """The moves of `advance`, with no policy told that a hand is over."""
-        work = partial(advance_tables, self.lineup.bots, self.lineup.sampling_weights)
+        work = partial(advance_tables, *self.shared_arrays())
         awaited = np.empty(len(self.tables), np.int64)
         while True:
             in_shards(work, (self.tables, actions, awaited), self.threads)
@@ -189,15 +197,21 @@ class EnvSimulator(Simulator):
 
     def __init__(self, n: int, settings: Settings, steps_held: int = 2) -> None:
         """`steps_held` is how many steps' arrays the caller needs memory for."""
+        rules = cast(Rules, settings.rules)
         self.encoder = make_encoder(settings.encoder)
         self.layout = self.encoder.layout if isinstance(self.encoder, BuiltInEncoder) else None
         if self.layout is None:  # a user's encoder that does not fit should fail at once
-            self.encoder(Views.of([Game(settings.rules, settings.episode, seed=0).view()]))
+            self.encoder(Views.of([Game(rules, settings.episode, seed=0).view()]))
         self._format = StepFormat(n, self.encoder.space)
         check_memory(n, BYTES_A_TABLE + steps_held * self._format.row_bytes)
         with compiling_beside(self._stepping_jobs):
             super().__init__(
-                n, settings.seated, settings.rules, settings.episode, threads=settings.threads
+                n,
+                settings.seated,
+                rules,
+                settings.episode,
+                threads=settings.threads,
+                start=settings.endgame,
             )
         self.tables["reward"] = REWARDS.index(settings.reward)
         self.tables["dense"] = settings.dense
@@ -236,7 +250,7 @@ class EnvSimulator(Simulator):
         self.lineup.follow_pools(self.tables)
         with self.all_or_nothing():
             actions = np.full(len(self.tables), WAIT, np.int64)
-            command = resets.prepare(self.tables, self.rules, seed, options, rows)
+            command = self._prepare(seed, options, rows)
             actions[slice(None) if rows is None else rows] = command
             self.advance(actions)
             step = self._format.zeros()
@@ -305,8 +319,13 @@ class EnvSimulator(Simulator):
     def to_numpy(self, values: Any) -> NDArray[Any]:
         return np.asarray(values)
 
+    def _prepare(
+        self, seed: resets.Seeds, options: resets.Options, rows: NDArray[np.int64] | None
+    ) -> int:
+        return resets.prepare(self.tables, self.rules, seed, options, rows, len(self.starts) > 0)
+
     def _step_shard(self, redeal: bool, *arrays: Any) -> None:
-        arguments = self.lineup.bots, self.lineup.sampling_weights, self.layout, redeal, *arrays
+        arguments = *self.shared_arrays(), self.layout, redeal, *arrays
         self._step_tables = self._step_tables or specialised(step_tables, arguments)
         self._step_tables(arguments)
 

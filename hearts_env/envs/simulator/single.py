@@ -42,7 +42,7 @@ class SingleTable(EnvSimulator):
 
     @cached_property
     def _advance_first(self) -> Callable[[int], tuple[int, int, bool]]:
-        arrays = self.lineup.bots, self.lineup.sampling_weights, self.tables
+        arrays = *self.shared_arrays(), self.tables
         return partial(specialised(advance_first, *arrays, WAIT), *arrays)
 
     @cached_property
@@ -65,7 +65,7 @@ class SingleTable(EnvSimulator):
         if self.lineup.follow_pools(self.tables):
             vars(self).pop("_advance_first", None)
         with self.all_or_nothing():
-            self._advance(resets.prepare(self.tables, self.rules, seed, options, None))
+            self._advance(self._prepare(seed, options, None))
             self._hands = self._unread_hands = ()
             self.started, self.ending = True, RUNNING
             if not self.legal:  # the opponents have finished the hand of a game that was given
