@@ -19,6 +19,7 @@ PUBLIC_MODULES = {
     "hearts_env.integrations",
     *(f"hearts_env.integrations.{name}" for name in ADAPTERS),
     "hearts_baselines.dqn",
+    "hearts_baselines.mmd",
     "hearts_baselines.ppo",
 }
 

@@ -1,11 +1,15 @@
-"""The settings that both trainers share. Each trainer's own dataclass extends them."""
+"""The settings that every method shares. Each method's own dataclass extends them."""
 
 import dataclasses
+import json
 import math
 import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
+from hearts_baselines.stored import code_not_given, read_config
 from hearts_env import Pool, Rules, Tables
 from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
 from hearts_env.common.files import FilePath
@@ -24,18 +28,28 @@ OPTIMIZERS = ("soap", "muon", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 
 BUDGETS = ("minutes", "steps")
-POLICY_SETTINGS = ("against", "then", "start_from")
+
+# It is given the log's row after each update, and stops the run by returning False.
+OnUpdate = Callable[[dict[str, float]], object]
 
 # The default of a setting that `open_run` chooses, so that `run.config` has a value for it.
 AUTO: Any = None
 
 # What a resumed run may change.
-ADJUSTABLE = (*BUDGETS, "device", "precision", "threads", "evaluations", "curve_deals")
+ADJUSTABLE = (
+    *BUDGETS,
+    "device",
+    "precision",
+    "threads",
+    "evaluations",
+    "curve_deals",
+    "checkpoints",
+)
 
 # The whole-number settings, and the least of each.
 COUNTS = ("steps", "width", "depth", "tables", "horizon", "round_updates", "minibatch", "epochs")
 LEAST = dict.fromkeys((*COUNTS, "snapshots", "curve_deals", "threads", "workers"), 1)
-LEAST |= {"seed": 0, "evaluations": 0, "warmup": 0}
+LEAST |= {"seed": 0, "evaluations": 0, "warmup": 0, "checkpoints": 0}
 
 MOVES = 64  # in a hand: 12 cards passed and 52 played
 SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
@@ -43,6 +57,8 @@ SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config:
+    """What every method is given. A subclass adds its own settings, as fields with defaults."""
+
     # What a setting that is left as AUTO becomes. A start also decides the network and its shape.
     DEFAULTS: ClassVar[dict[str, Any]] = {
         "network": "cards",
@@ -63,7 +79,9 @@ class Config:
         "optimizer": "muon",
         "learning_rate": 1e-3,
     }
-    DEFAULTS_FOR_YOUR_NETWORK: ClassVar[dict[str, Any]] = {}
+    # For a user's network, whose auxiliary loss or batch statistics would be biased by learning
+    # from some steps more than others, and for one with memory, which must be run on them all.
+    DEFAULTS_FOR_WHOLE_BATCHES: ClassVar[dict[str, Any]] = {}
     # Larger steps would undo what a trained network knows before they taught it anything.
     DEFAULTS_FROM_A_START: ClassVar[dict[str, Any]] = {"learning_rate": 5e-4, "warmup": 1000}
 
@@ -102,6 +120,7 @@ class Config:
 
     evaluations: int = 10  # points on the learning curve, evenly spaced
     curve_deals: int = 500
+    checkpoints: int = 0  # playable ones to keep, evenly spaced
     device: str = "cpu"
     precision: str = "auto"
     workers: int = 1  # processes on this machine, each with its own tables
@@ -116,11 +135,8 @@ class Config:
             if getattr(self, name) is not None or name not in ("steps", *self.DEFAULTS):
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
         whole_number("threads", self.threads, 1, MOST_THREADS)
-        if self.learning_rate is not None:
-            number("learning_rate", self.learning_rate)
-        number("weight_decay", self.weight_decay)
-        number("win_bonus", self.win_bonus)
-        number("trace", self.trace, most=1)
+        self.check_numbers("learning_rate", "weight_decay", "win_bonus")
+        self.check_numbers("trace", most=1)
         then = self.then if isinstance(self.then, list | tuple) else [self.then]
         object.__setattr__(self, "then", tuple(then))
         for against in self.stages:
@@ -128,9 +144,8 @@ class Config:
                 one_of("opponent", against, (*all_names(), SELF, LEAGUE))
         if not isinstance(self.start_from, str | os.PathLike | None):
             raise BadType(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
-        if self.optimizer is not None:
-            one_of("optimizer", self.optimizer, OPTIMIZERS)
-        one_of("precision", self.precision, PRECISIONS)
+        self.check_choice("optimizer", OPTIMIZERS)
+        self.check_choice("precision", PRECISIONS)
         object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
         if not isinstance(self.mix, Mapping | None):
             raise BadType(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
@@ -140,6 +155,44 @@ class Config:
                 "Each game of the mix, and the run's own, needs at least one of the "
                 f"{tables} tables. The shares must add up to less than 1."
             )
+
+    @classmethod
+    def load(cls, path: FilePath, **settings: Any) -> Self:
+        """From a run's `config.json`, or a TOML file of the same keys. Keywords win over it."""
+        stored = read_config(path)
+        package, _, method = cls.__module__.partition(".")
+        if (theirs := stored.pop("method", method)) != method and package == __package__:
+            raise BadValue(f"{path} is for the method {theirs!r}, and not for {cls.__name__}.")
+        if name := code_not_given(stored, settings):
+            raise BadValue(
+                f"{path} names your own code ({stored[name]!r}), and a name in a file is never "
+                f"imported. Give {name}= as a keyword too."
+            )
+        return cls.from_settings(stored | settings)
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        """From names and values that were typed, and so may be misspelt."""
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        for name, value in settings.items():
+            default = defaults[one_of("setting", name, defaults)]
+            if isinstance(value, str) and isinstance(default, bool):  # "False" would be true
+                raise BadValue(f"{name} must be true or false, not {value!r}.")
+        return cls(**settings)
+
+    def check_numbers(self, *names: str, most: float = math.inf, may_be_zero: bool = True) -> None:
+        """Refuse a setting that is not a number from 0 to `most`, unless it is left as AUTO."""
+        for name in names:
+            if not self._is_auto(name):
+                (number if may_be_zero else positive)(name, getattr(self, name), most)
+
+    def check_choice(self, name: str, choices: Sequence[str]) -> None:
+        """Refuse a setting that is not one of `choices`, unless it is left as AUTO."""
+        if not self._is_auto(name):
+            one_of(name, getattr(self, name), choices)
+
+    def _is_auto(self, name: str) -> bool:
+        return name in self.DEFAULTS and getattr(self, name) is AUTO
 
     @property
     def game(self) -> dict[str, Any]:
@@ -181,25 +234,20 @@ class Config:
         return max(self.round_updates, math.ceil(hands * MOVES / self.horizon))
 
     def as_json(self) -> dict[str, Any]:
-        """Plain values only. A policy, an encoder or a network given as an object gets a label."""
+        """Plain values only. An object, such as a policy or a network, gets a label."""
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         plain["dense"] = bool(self.game["dense"])
-        rules = make_rules(self.rules)
-        plain["rules"] = dataclasses.asdict(rules) | {"pass_cycle": [*rules.pass_cycle]}
+        plain["rules"] = dataclasses.asdict(make_rules(self.rules))
         plain["mix"] = dict(self.mix) if self.mix else None
         plain["against"], *plain["then"] = map(_policy_label, self.stages)
         plain["start_from"] = _policy_label(self.start_from)
-        return plain | {name: _label(plain[name]) for name in ("encoder", "network")}
+        plain |= {name: _label(plain[name]) for name in ("encoder", "network")}
+        return json.loads(json.dumps(plain, default=_plain))  # as a resumed run will read them
 
 
-def names_code(setting: str, value: object) -> bool:
-    """Whether a stored setting is an object's label, or would import a module if it were used."""
-    for text in map(str, value if isinstance(value, list) else [value]):
-        if text.startswith("<"):
-            return True
-        if parse_policy(text).imports_code if setting in POLICY_SETTINGS else ":" in text:
-            return True
-    return False
+def _plain(value: object) -> object:
+    """For a method's own settings."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else _label(value)
 
 
 def _policy_label(spec: object) -> str | None:
@@ -227,8 +275,3 @@ def number(name: str, value: object, most: float = math.inf) -> float:
 def positive(name: str, value: object, most: float = math.inf) -> None:
     if number(name, value, most) == 0:
         raise BadValue(f"{name} must be more than 0.")
-
-
-def check_type(config: object, expected: type[Config]) -> None:
-    if not isinstance(config, expected):
-        raise BadType(f"This trainer needs a {expected.__name__}, not a {type(config).__name__}.")

@@ -18,7 +18,7 @@ from hearts_baselines.run.logfile import Row, opponents_in, read_rows
 from hearts_env.common.errors import BadValue
 
 # Runs that differ in these alone are seeds of one setting.
-INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals")
+INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals", "checkpoints")
 
 Log = list[Row]
 

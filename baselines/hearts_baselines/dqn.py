@@ -9,17 +9,19 @@ from pathlib import Path
 
 from torch import Tensor
 
-from hearts_baselines.config import AUTO, Config, check_type, number
-from hearts_baselines.run.maths import (
+from hearts_baselines import (
+    AUTO,
+    ActorCritic,
+    Config,
+    OnUpdate,
+    Steps,
     anneal,
     dueling_values,
     epsilon_greedy,
     lambda_returns,
+    open_run,
     sample,
 )
-from hearts_baselines.run.model import ActorCritic
-from hearts_baselines.run.rollouts import Steps
-from hearts_baselines.run.run import open_run
 
 # The actor's scores are in points, and rewards in 26ths. This keeps both near unit size.
 REWARD_PER_SCORE = 1 / 26
@@ -38,17 +40,19 @@ class DQNConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("epsilon_start", "epsilon_end"):
-            if getattr(self, name) is not None:
-                number(name, getattr(self, name), most=1)
+        self.check_numbers("epsilon_start", "epsilon_end", most=1)
 
 
 def train(
-    config: DQNConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
+    config: DQNConfig,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    on_update: OnUpdate | None = None,
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
-    check_type(config, DQNConfig)
-    with open_run("dqn", train, config, out, resume, overwrite) as run:
+    with open_run(train, config, out, resume, overwrite, on_update) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         descend = run.optimizer.minimising(_loss)
@@ -60,15 +64,15 @@ def train(
             epsilon = anneal(config.epsilon_start, config.epsilon_end, progress)
             for move in range(config.horizon):
                 decisions = tables.decisions()
-                scores, values = assess(decisions)
+                scores, values, memory = assess(decisions)
                 chances = epsilon_greedy(scores, epsilon)
                 cards = sample(chances, decisions.action_mask, rng)
                 rollout.store(move, decisions, cards, chances, values)
-                outcome = tables.play(cards, out=rollout.next_observation[move])
+                outcome = tables.play(cards, memory, out=rollout.next_observation[move])
                 rollout.rewards[move], rollout.done[move] = outcome
 
             # Returns, for all four seats. The critic stands in for what is left unplayed.
-            _, last = assess(tables.decisions())
+            _, last, _ = assess(tables.decisions())
             steps = rollout.steps(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )

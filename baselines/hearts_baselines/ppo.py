@@ -6,14 +6,19 @@ from pathlib import Path
 
 from torch import Tensor
 
-from hearts_baselines.config import AUTO, Config, check_type, number, positive
-from hearts_baselines.run.maths import anneal, clipped_objective, entropy, lambda_returns, sample
-from hearts_baselines.run.model import ActorCritic
-from hearts_baselines.run.rollouts import Steps
-from hearts_baselines.run.run import open_run
-
-TINY = 1e-6
-VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # in `_gradient_sizes`, where the policy's term weighs 1
+from hearts_baselines import (
+    AUTO,
+    ActorCritic,
+    Config,
+    OnUpdate,
+    Steps,
+    anneal,
+    clipped_objective,
+    entropy,
+    lambda_returns,
+    open_run,
+    sample,
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -24,8 +29,7 @@ class PPOConfig(Config):
         "entropy_end": 0.005,
         "keep": 0.5,
     }
-    # Thinning would bias an auxiliary loss or batch statistics, which are not weighted.
-    DEFAULTS_FOR_YOUR_NETWORK = Config.DEFAULTS_FOR_YOUR_NETWORK | {"keep": 1}
+    DEFAULTS_FOR_WHOLE_BATCHES = Config.DEFAULTS_FOR_WHOLE_BATCHES | {"keep": 1}
     DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {
         "entropy_start": 0.01,
         "entropy_end": 0.002,
@@ -39,19 +43,20 @@ class PPOConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("clip", "entropy_start", "entropy_end", "value_weight"):
-            if getattr(self, name) is not None or name not in self.DEFAULTS:
-                number(name, getattr(self, name))
-        if self.keep is not None:
-            positive("keep", self.keep, most=1)
+        self.check_numbers("clip", "entropy_start", "entropy_end", "value_weight")
+        self.check_numbers("keep", most=1, may_be_zero=False)
 
 
 def train(
-    config: PPOConfig, out: str | os.PathLike[str], *, resume: bool = False, overwrite: bool = False
+    config: PPOConfig,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    on_update: OnUpdate | None = None,
 ) -> Path:
     """Train until the budget is spent, and return the path of the checkpoint in `out`."""
-    check_type(config, PPOConfig)
-    with open_run("ppo", train, config, out, resume, overwrite) as run:
+    with open_run(train, config, out, resume, overwrite, on_update) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout
         descend = run.optimizer.minimising(_loss)
@@ -62,23 +67,23 @@ def train(
             # Collect: play `horizon` cards at every table, each drawn from the policy.
             for move in range(config.horizon):
                 decisions = tables.decisions()
-                scores, values = assess(decisions)
+                scores, values, memory = assess(decisions)
                 chances = scores.softmax(1)
                 cards = sample(chances, decisions.action_mask, rng)
                 rollout.store(move, decisions, cards, chances, values)
-                outcome = tables.play(cards, out=rollout.next_observation[move])
+                outcome = tables.play(cards, memory, out=rollout.next_observation[move])
                 rollout.rewards[move], rollout.done[move] = outcome
 
             # Returns, for all four seats. The critic stands in for what is left unplayed.
-            _, last = assess(tables.decisions())
+            _, last, _ = assess(tables.decisions())
             steps = rollout.steps(
                 lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
             )
 
             # Learn. The losses are in units of the advantages' spread, whatever the reward's scale.
-            spread = (steps.returns - steps.values)[:, 0].square().mean().sqrt() + TINY
+            spread = steps.spread()
             bonus = spread.new_full((), anneal(config.entropy_start, config.entropy_end, progress))
-            for batch in steps.minibatches(config, rng, config.keep, _gradient_sizes(steps)):
+            for batch in steps.minibatches(config, rng, config.keep):
                 run.metrics.note(descend(progress, config, model, batch, spread, bonus))
 
             run.finish_update()
@@ -91,20 +96,11 @@ def _loss(
     """What to minimise, and figures for the log."""
     scores, predicted, auxiliary = model(batch.decisions, batch.action)
     log_chances = scores.log_softmax(1)
-    log_ratio = log_chances.gather(1, batch.action[:, None])[:, 0] - batch.probability.log()
-    advantage = (batch.returns - batch.values)[:, 0] / spread
-    gain = batch.mean(clipped_objective(log_ratio, advantage, config.clip))
+    log_ratio = batch.log_ratio(log_chances)
+    gain = batch.mean(clipped_objective(log_ratio, batch.advantage / spread, config.clip))
     mean_entropy = batch.mean(entropy(log_chances))
     value_error = batch.mean((predicted - batch.returns).square().mean(1))
     loss = config.value_weight * value_error / spread**2 - gain
     loss = loss - entropy_bonus * mean_entropy + sum(auxiliary.values())
     kl = batch.mean(log_ratio.detach().square()) / 2
     return loss, {"value_error": value_error, "entropy": mean_entropy, "kl": kl, **auxiliary}
-
-
-def _gradient_sizes(steps: Steps) -> Tensor:
-    """An estimate for each step. A card that was near certain, or did as expected, gives little."""
-    errors = (steps.returns - steps.values).square()
-    policy, value = errors[:, 0] * (1 - steps.probability).square(), errors.mean(1)
-    policy, value = (part / (part.mean() + TINY**2) for part in (policy, value))
-    return (policy + VALUE_SHARE * value + EVEN_SHARE).sqrt()

@@ -1,7 +1,6 @@
 """`hearts train`. The trainers, and so PyTorch, are imported only once the command runs."""
 
 import contextlib
-import dataclasses
 import json
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,17 +11,16 @@ from click.core import ParameterSource
 from rich import box
 from rich.table import Column, Table
 
-from hearts_baselines.config import BUDGETS, LEAGUE, POLICY_SETTINGS, SELF, Config, names_code
+from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
 from hearts_baselines.run.folder import Folder
+from hearts_baselines.stored import MAY_NAME_CODE, METHODS, code_not_given, read_config
 from hearts_env.cli import options
 from hearts_env.cli.console import results
-from hearts_env.common.errors import BadValue, missing_extra, one_of
+from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.common.notices import notice
 from hearts_env.policies.names import parse_policy
 
 REQUIRED = ("torch", "tensorboard", "matplotlib")
-METHODS = ("ppo", "dqn")
-MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network")
 
 
 @click.command("train", context_settings={"show_default": True})
@@ -34,9 +32,14 @@ MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network")
 @click.option("--out", required=True, type=options.FOLDER, help="The run's folder.")
 @options.resume_option
 @options.overwrite_option
-@click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
 @click.option(
-    "--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|sequence|module:Class"
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A TOML file of settings, or a run's config.json. Flags win over it.",
+)
+@click.option("--method", default=METHODS[0], metavar=f"{'|'.join(METHODS)}|module:train")
+@click.option(
+    "--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|gru|module:Class"
 )
 @click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train it further.")
 @options.rules_option
@@ -55,6 +58,7 @@ MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network")
 def train_command(
     context: click.Context,
     out: Path,
+    config: Path | None,
     resume: bool,
     overwrite: bool,
     extras: tuple[str, ...],
@@ -71,7 +75,10 @@ def train_command(
         for name, value in flags.items()
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    train(typed | dict(map(_parse_setting, extras)), Folder(out), resume, overwrite, deals)
+    settings = typed | dict(map(_parse_setting, extras))
+    if config:
+        settings = _over(read_config(config), settings, str(config))
+    train(settings, Folder(out), resume, overwrite, deals)
 
 
 def check_installed(command: str) -> None:
@@ -83,22 +90,15 @@ def train(
     settings: dict[str, Any], folder: Folder, resume: bool, overwrite: bool, deals: int
 ) -> None:
     """Train by the `method` among the settings, and print how it went."""
-    from hearts_baselines import dqn, ppo
     from hearts_baselines.run.logfile import describe_time, read_rows
+    from hearts_baselines.run.methods import find_method
     from hearts_baselines.run.workers import is_first
 
-    trainers: dict[str, Any] = {
-        "ppo": (ppo.PPOConfig, ppo.train),
-        "dqn": (dqn.DQNConfig, dqn.train),
-    }
     with folder.locked() if is_first() else contextlib.nullcontext():
         if resume:
-            settings = _saved_settings(folder.state, settings) | settings
-        method = one_of("method", settings.pop("method", METHODS[0]), METHODS)
-        config_class, trainer = trainers[method]
-        for name in settings:
-            one_of(f"{method} setting", name, (f.name for f in dataclasses.fields(config_class)))
-        config = config_class(**settings)
+            settings = _over(_saved_settings(folder.state, settings), settings, "This run")
+        trainer, config_class = find_method(settings.pop("method", METHODS[0]))
+        config = config_class.from_settings(settings)
         trainer(config, folder.path, resume=resume, overwrite=overwrite)
         if is_first():
             if rows := read_rows(folder):
@@ -123,19 +123,21 @@ def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
     from hearts_baselines.run.state import read_settings
     from hearts_baselines.run.workers import world_size
 
-    saved = read_settings(state)
-    if isinstance(given.get("start_from"), str):
-        of_start = parse_policy(given["start_from"]).options
-        saved = {name: value for name, value in saved.items() if name not in of_start}
-    for name in MAY_NAME_CODE:
-        # A name from a file is never imported.
-        if name not in given and names_code(name, saved.get(name)):
-            flag = f"--{name.replace('_', '-')}"
-            raise BadValue(f"This run uses your own code, so give {flag} again ({saved[name]}).")
     dropped = {*BUDGETS} if given.keys() & BUDGETS else set()
     if world_size() > 1:  # torchrun has chosen
         dropped.add("workers")
-    return {name: value for name, value in saved.items() if name not in dropped}
+    return {name: value for name, value in read_settings(state).items() if name not in dropped}
+
+
+def _over(stored: dict[str, Any], given: dict[str, Any], source: str) -> dict[str, Any]:
+    """The `given` settings over those from a file, from which no name is ever imported."""
+    if isinstance(given.get("start_from"), str):
+        of_start = parse_policy(given["start_from"]).options
+        stored = {name: value for name, value in stored.items() if name not in of_start}
+    if name := code_not_given(stored, given):
+        flag = f"--{name.replace('_', '-')}" if name in MAY_NAME_CODE else f"--set {name}"
+        raise BadValue(f"{source} uses your own code, so give {flag} again ({stored[name]}).")
+    return stored | given
 
 
 def _print_edges(folder: Folder, config: Config, deals: int) -> None:

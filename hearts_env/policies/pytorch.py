@@ -62,6 +62,11 @@ class _Detaching(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
+def copy_network(network: nn.Module) -> nn.Module:
+    with _Detaching():
+        return copy.deepcopy(network)
+
+
 class NetworkPolicy(TrainedPolicy):
     """Plays by the scores of `actor`, a network in evaluation mode, as it is now."""
 
@@ -106,8 +111,7 @@ class NetworkPolicy(TrainedPolicy):
         """A player whose network stays as this one's is now."""
         snapshot = copy.copy(self)
         snapshot._by_key = StatesByKey()
-        with _Detaching():
-            snapshot.actor = copy.deepcopy(self.actor)
+        snapshot.actor = copy_network(self.actor)
         return snapshot
 
     def fastest(self) -> TrainedPolicy:

@@ -49,3 +49,25 @@ class Awkward(nn.Module):
     def auxiliary_loss(self, batch):
         guess = self.belief(self.hidden).view(-1, 3, 52)
         return {"belief": nn.functional.binary_cross_entropy_with_logits(guess, batch.hidden_hands)}
+
+
+class Remembering(nn.Module):
+    """A state of two parts, one of which begins at a learned value."""
+
+    shared_with_critic = "read"
+
+    def __init__(self, observation_space):
+        super().__init__()
+        self.read, self.cell = nn.Linear(observation_space.low.size, 16), nn.LSTMCell(16, 8)
+        self.first, self.head = nn.Parameter(torch.ones(8)), nn.Linear(8, 52)
+
+    def initial_state(self, n):
+        return self.first.expand(n, 8), torch.zeros(n, 8)
+
+    def forward(self, observation, action_mask, state):
+        state = self.cell(self.read(observation.float()), state)
+        self.scores = self.head(state[0])
+        return self.scores, state
+
+    def auxiliary_loss(self, batch):
+        return {"left": (self.scores - batch.hidden_hands[:, 0]).square().mean()}

@@ -9,11 +9,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from hearts_baselines import dqn, ppo
+from hearts_baselines import dqn, mmd, ppo
 from hearts_baselines.run import compiling, evaluator, rollouts, tables
 from hearts_baselines.run.budget import Stopwatch
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.memory import new_memory
 from hearts_baselines.run.metrics import Metrics
 from hearts_baselines.run.optimizer import Optimizer
 from hearts_baselines.run.settings import with_defaults
@@ -21,11 +22,11 @@ from hearts_baselines.run.trial import checked_model
 from hearts_baselines.run.workers import Workers
 from hearts_env import Tables, make_encoder
 from hearts_env.networks.actors import Cards, make_network
-from tests.baselines.networks import Awkward, Guessing, Plain
+from tests.baselines.networks import Awkward, Guessing, Plain, Remembering
 from tests.baselines.trainers import TRAINERS, before_update, train
 
 META = torch.device("meta")  # its tensors have shapes and no values, so nothing can read them
-MODULES = {"ppo": ppo, "dqn": dqn}
+MODULES = {"ppo": ppo, "dqn": dqn, "mmd": mmd}
 
 
 class MetaTables:
@@ -67,15 +68,17 @@ def update_on_meta(method, monkeypatch, tmp_path, **settings):
     monkeypatch.setattr(tables, "open_tables", MetaTables)
     compiler = compiling.Compiler(META, watch)
     model.compile_acting(compiler)
+    memory = new_memory(actor, config.tables, META)
     run = SimpleNamespace(
         config=config,
         model=model,
-        tables=tables.TrainingTables(config.tables, config, encoder, watch, META),
-        rollout=rollouts.Rollout(config, trial._make(field.to(META) for field in trial)),
+        tables=tables.TrainingTables(config.tables, config, encoder, watch, META, True, memory),
+        rollout=rollouts.Rollout(config, trial.map(lambda field: field.to(META))),
         optimizer=Optimizer(model, config, workers, watch, compiler),
         metrics=Metrics(Folder(tmp_path)),
         folder=Folder(tmp_path),
         progress=0,
+        keep=lambda _, thing: thing,
         seed_update=torch.Generator,
         finish_update=lambda: setattr(run, "progress", 1),
     )
@@ -93,6 +96,9 @@ def update_on_meta(method, monkeypatch, tmp_path, **settings):
         ("ppo", {"network": Guessing, "optimizer": "adam"}, 3),
         ("dqn", {}, 3),
         ("dqn", {"network": "mlp", "encoder": "planes"}, 3),
+        ("mmd", {"magnet": "moving"}, 2),
+        ("mmd", {"magnet": "moving", "network": "gru", "keep": 0.5}, 2),
+        ("dqn", {"network": Remembering}, 4),
     ],
 )
 def test_an_update_reads_nothing_from_the_device(method, settings, steps, monkeypatch, tmp_path):
@@ -135,6 +141,7 @@ def graphs(monkeypatch):
         ("ppo", "cards"),
         pytest.param("dqn", "mlp", marks=pytest.mark.slow),
         pytest.param("ppo", "sequence", marks=pytest.mark.slow),
+        pytest.param("mmd", "gru", marks=pytest.mark.slow),
     ],
 )
 def test_acting_the_loss_and_the_optimizer_each_trace_whole_and_once(

@@ -195,7 +195,7 @@ class Memory(nn.Module):
 def test_a_hidden_state_is_refused(buffer, tiny, tmp_path):
     network = Plain(make_encoder("compact").space)
     network.layers.insert(2, Memory(buffer))
-    with pytest.raises(ValueError, match="keeps a hidden state between calls"):
+    with pytest.raises(ValueError, match=r"keeps a hidden state between calls.*initial_state"):
         train(tiny(network=network), tmp_path / "run")
     assert not (tmp_path / "run").exists()
 

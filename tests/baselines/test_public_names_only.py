@@ -2,14 +2,17 @@
 
 import ast
 import importlib
+import subprocess
+import sys
 
 import pytest
 
+import hearts_baselines
 from tests.programs import ROOT
 
 PUBLIC_MODULES = ("hearts_env", "hearts_env.integrations.networks")
 PACKAGE = ROOT / "baselines/hearts_baselines"
-TRAINERS = (PACKAGE / "ppo.py", PACKAGE / "dqn.py")
+TRAINERS = (PACKAGE / "ppo.py", PACKAGE / "dqn.py", PACKAGE / "mmd.py")
 EXAMPLES = [path for path in ROOT.glob("examples/*.py") if "hearts_baselines" in path.read_text()]
 
 
@@ -33,3 +36,17 @@ def test_only_public_names_are_used(path):
 def test_a_private_name_would_be_noticed():
     source = "from hearts_env import Tables, engine\nfrom hearts_env.cli import main\nv.packed"
     assert list(private_uses(source)) == ["engine", "main", "packed"]
+
+
+def test_the_run_api_is_exactly_what_the_methods_import_and_is_documented():
+    nodes = [node for path in TRAINERS for node in ast.walk(ast.parse(path.read_text("utf-8")))]
+    ours = [n for n in nodes if isinstance(n, ast.ImportFrom) and "hearts_baselines" in n.module]
+    assert {node.module for node in ours} == {"hearts_baselines"}
+    assert {each.name for node in ours for each in node.names} == {*hearts_baselines.__all__}
+    page = (ROOT / "docs/training.md").read_text("utf-8")
+    assert [name for name in hearts_baselines.__all__ if f"`{name}" not in page] == []
+
+
+def test_the_package_alone_loads_nothing():
+    code = "import sys, hearts_baselines; sys.exit(bool({'torch', 'numba'} & sys.modules.keys()))"
+    subprocess.run([sys.executable, "-c", code], check=True)

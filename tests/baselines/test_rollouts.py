@@ -25,11 +25,11 @@ def collecting(network="cards", encoder="cards", opponents=None, **settings):
     tables.deal(opponents or {}, 5)
     assess = model.for_acting()
     for move in range(config.horizon):
-        scores, values = assess(decisions := tables.decisions())
+        scores, values, memory = assess(decisions := tables.decisions())
         chances = scores.softmax(1)
         cards = sample(chances, decisions.action_mask, rng)
         rollout.store(move, decisions, cards, chances, values)
-        rollout.rewards[move], rollout.done[move] = tables.play(cards)
+        rollout.rewards[move], rollout.done[move] = tables.play(cards, memory)
     last = model.assess(tables.decisions())[1]
     returns = lambda_returns(rollout.rewards, rollout.values, last, rollout.done, tables.decay)
     return model, tables, rollout.steps(returns)
@@ -110,7 +110,7 @@ def test_each_game_of_a_mix_pays_its_own_tables():
         shown = training.decisions()
         assert np.array_equal(shown.observation, np.concatenate([s.observation for s in steps]))
         cards = shown.action_mask.numpy().argmax(1)
-        rewards, done = map(torch.Tensor.numpy, training.play(torch.from_numpy(cards)))
+        rewards, done = map(torch.Tensor.numpy, training.play(torch.from_numpy(cards), ()))
         steps = [hands.step(cards[:48]), matches.step(cards[48:])]
         assert np.array_equal(done, np.concatenate([step.done for step in steps]))
         assert np.array_equal(rewards[48:], steps[1].rewards)  # the bonus is for the run's episode

@@ -10,6 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from hearts_baselines.policy import load_checkpoint
+from hearts_baselines.run import sources
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.state import read_settings, read_spent
 from hearts_env import Pool, make_policy
@@ -66,9 +67,15 @@ from torch import nn
 
 GAIN = 2
 UNUSED = 5
+shift = 1
+LIMITS = (-3, 3)
+options = {"power": 1}
+calls = []
+x = 7
 
 def squash(x):
-    return x.tanh() * GAIN
+    calls.append(len(calls))
+    return (x.tanh() * GAIN + shift).clamp(*LIMITS) ** options["power"]
 
 class Net(nn.Linear):
     def __init__(self, space):
@@ -94,6 +101,10 @@ def opponent(view):
         ("forward(observation))", "forward(-observation))", r"the network \(Net.forward\)"),
         ("tanh", "relu", r"the network \(squash\)"),
         ("GAIN = 2", "GAIN = 3", r"the network \(GAIN\)"),
+        ("shift = 1", "shift = 0", r"the network \(shift\)"),
+        ("(-3, 3)", "(-3, 4)", r"the network \(LIMITS\)"),
+        ('"power": 1', '"power": 2', r"the network \(options\)"),
+        ("x = 7", "x = 8", None),
         ("/ 3", "/ 4", r"the encoder \(Encoder\)"),
         ("legal[0]", "legal[-1]", r"the opponent edited:opponent \(opponent\)"),
         ("UNUSED = 5", "UNUSED = 6", None),
@@ -103,6 +114,8 @@ def opponent(view):
 def test_edited_code_stops_a_resume(old, new, named, tiny, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    if old == "tanh":  # as if it were in site-packages
+        monkeypatch.setattr(sources, "INSTALLED", (*sources.INSTALLED, str(tmp_path)))
 
     def leg(code, **keywords):
         (tmp_path / "edited.py").write_text(code)

@@ -7,14 +7,18 @@ import torch
 from click.testing import CliRunner
 from safetensors.torch import load_file
 
-from hearts_baselines import dqn, ppo
+from hearts_baselines import dqn, mmd, ppo
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import read_log
 from hearts_baselines.run.run import Run
 from hearts_baselines.run.state import read_spent
 from hearts_env.cli import main
 
-TRAINERS = {"ppo": (ppo.PPOConfig, ppo.train), "dqn": (dqn.DQNConfig, dqn.train)}
+TRAINERS = {
+    "ppo": (ppo.PPOConfig, ppo.train),
+    "dqn": (dqn.DQNConfig, dqn.train),
+    "mmd": (mmd.MMDConfig, mmd.train),
+}
 TINY_FLAGS = [f"--set={s}" for s in ("width=16", "tables=16", "horizon=8", "evaluations=0")]
 
 

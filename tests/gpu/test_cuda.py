@@ -66,6 +66,16 @@ def test_dqn_learns_in_fp32_with_soap(tmp_path):
     assert_beats_random(train(SMALL | settings, tmp_path, "dqn"))
 
 
+def test_mmd_learns_with_memory_and_a_moving_magnet(tmp_path, capsys):
+    settings = {"steps": 300_000, "against": "random", "network": "gru", "magnet": "moving"}
+    train(SMALL | settings, tmp_path, "mmd")
+    assert "cannot compile" not in capsys.readouterr().err
+    resumed = train(
+        SMALL | settings | {"steps": 310_000, "device": "cpu"}, tmp_path, "mmd", resume=True
+    )
+    assert evaluate(resumed, "random", deals=200, seats=2).ci95[0] > 0
+
+
 def test_a_users_network_trains_where_it_would_be_compiled(tmp_path):
     settings = {"network": Guessing, "encoder": "cards", "steps": 8 * UPDATE, "optimizer": "soap"}
     train(SMALL | settings, tmp_path)

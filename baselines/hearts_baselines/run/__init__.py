@@ -1,1 +1,1 @@
-"""The helpers that the loops in `ppo.py` and `dqn.py` call."""
+"""What the loops in `ppo.py`, `dqn.py` and `mmd.py` call."""

@@ -16,9 +16,18 @@ class Folder:
         self.log = path / "log.csv"
         self.curve = path / "curve.png"
         self.events = path / "tensorboard"
+        self._checkpoints = path / "checkpoints"
+
+    def checkpoint(self, steps: int) -> Path:
+        return self._checkpoints / f"{steps}.safetensors"
+
+    def checkpoints(self, after: int = 0) -> list[Path]:
+        """Those that the run has left on its way, after that many steps."""
+        files = self._checkpoints.glob("*.safetensors")
+        return [file for file in files if file.stem.isdecimal() and int(file.stem) > after]
 
     def holds_run(self) -> bool:
-        return any(map(Path.exists, (self.state, self.policy, self.config, *self._logs())))
+        return any(map(Path.exists, (self.state, self.policy, self.config, *self._history())))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -58,7 +67,7 @@ class Folder:
     def _finish_replacing(self) -> None:
         new = self._staging()
         if new.state.exists():
-            for file in filter(Path.is_file, self._logs()):
+            for file in filter(Path.is_file, self._history()):
                 file.unlink()
             for file in filter(Path.exists, (new.config, new.policy, new.state)):
                 file.replace(self.path / file.name)
@@ -68,5 +77,6 @@ class Folder:
     def _staging(self) -> "Folder":
         return Folder(self.path / ".first-save")
 
-    def _logs(self) -> list[Path]:
-        return [self.log, self.curve, *self.events.glob("events.out.tfevents.*")]
+    def _history(self) -> list[Path]:
+        events = self.events.glob("events.out.tfevents.*")
+        return [self.log, self.curve, *events, *self.checkpoints()]

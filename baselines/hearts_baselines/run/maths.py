@@ -1,4 +1,4 @@
-"""The learning maths that both trainers share. None of it waits for the tensors' device."""
+"""The learning maths that the methods share. None of it waits for the tensors' device."""
 
 import torch
 from torch import Generator, Tensor

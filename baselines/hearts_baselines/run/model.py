@@ -11,11 +11,17 @@ from torch import Tensor, nn
 from hearts_baselines.run.compiling import Compiler
 from hearts_baselines.run.critic import Critic
 from hearts_baselines.run.maths import by_seat, mask_scores
-from hearts_baselines.run.tables import ModelInputs
+from hearts_baselines.run.memory import unroll
+from hearts_baselines.run.tables import Memory, ModelInputs
 from hearts_env.engine.cards import CARDS
+from hearts_env.networks import states
+from hearts_env.networks.actors import Gru
+from hearts_env.networks.states import State
+from hearts_env.policies.pytorch import copy_network
 
-RunActor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
-Assess = Callable[[ModelInputs], tuple[Tensor, Tensor]]
+FastActor = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
+Assess = Callable[[ModelInputs], tuple[Tensor, Tensor, Memory]]
+Losses = dict[str, Tensor]
 
 
 class AuxiliaryBatch(NamedTuple):
@@ -27,8 +33,15 @@ class AuxiliaryBatch(NamedTuple):
     hidden_hands: Tensor  # (n, 3, 52) float, 1 for each card of left, across and right
 
 
+class _Played(NamedTuple):
+    scores: Tensor  # not yet masked
+    shared: Tensor | None  # with the critic
+    memory: Memory
+    auxiliary: Losses
+
+
 class ActorCritic(nn.Module):
-    """The actor rests in evaluation mode, so that is the mode in which it always plays."""
+    """A run's two networks. The actor rests in evaluation mode, in which it always plays."""
 
     critic: Critic
     trains_differently = False  # whether training mode changes the actor, as dropout does
@@ -41,11 +54,12 @@ class ActorCritic(nn.Module):
     def compile_acting(self, compiler: Compiler) -> None:
         compiled = compiler.compile(self.assess)
 
-        def assess(decisions: ModelInputs) -> tuple[Tensor, Tensor]:
+        def assess(decisions: ModelInputs) -> tuple[Tensor, Tensor, Memory]:
             compiler.begin_step()
             with torch.no_grad():
-                scores, values = compiled(decisions)
-            return scores.clone(), values.clone()  # which outlive a CUDA graph's next replay
+                scores, values, memory = compiled(decisions)
+            # Copies, which outlive a CUDA graph's next replay.
+            return scores.clone(), values.clone(), tuple(part.clone() for part in memory)
 
         self._compiled = assess
 
@@ -53,57 +67,45 @@ class ActorCritic(nn.Module):
         """`assess` until the weights next change, by the fastest way that there is."""
         actor: Any = self.actor
         is_plain = self.device.type == "cpu" and not self.bf16 and torch.get_num_threads() == 1
-        if is_plain and hasattr(actor, "for_acting") and (fast := actor.for_acting()):
-            return functools.partial(self.assess, run_actor=fast)
+        offers = hasattr(actor, "for_acting") and not states.is_recurrent(actor)
+        if is_plain and offers and (fast := actor.for_acting()):
+            return functools.partial(self.assess, fast=fast)
         return self._compiled or self.assess
 
     def assess(
-        self, decisions: ModelInputs, run_actor: RunActor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """(n, 52) masked scores, and (n, 4) values for North, East, South and West."""
+        self, decisions: ModelInputs, fast: FastActor | None = None
+    ) -> tuple[Tensor, Tensor, Memory]:
+        """(n, 52) masked scores, (n, 4) values from North round, and the memory afterwards."""
         with torch.no_grad(), self.autocast():
-            scores, values = self._scores_and_values(decisions, run_actor)
-        return scores, by_seat(values, decisions.seat)
+            if fast:
+                played = _Played(*fast(*inputs_of(decisions)), (), {})
+            else:
+                played = _play(self.actor, decisions)
+            values = self.critic(decisions.seat_features, played.shared)
+        scores = mask_scores(played.scores, decisions.action_mask)
+        return scores, by_seat(values, decisions.seat), played.memory
 
-    def forward(
-        self, decisions: ModelInputs, action: Tensor
-    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+    def forward(self, decisions: ModelInputs, action: Tensor) -> tuple[Tensor, Tensor, Losses]:
         """To learn from: masked scores, values from the mover round, and auxiliary losses."""
-        as_played = self.assess(decisions)[0] if self.trains_differently else None
+        as_played = self.scores_of(self.actor, decisions) if self.trains_differently else None
         with self.autocast(), self.in_training_mode():
-            scores, values = self._scores_and_values(decisions)
-            auxiliary = self.auxiliary_losses(decisions, action)
+            played = _play(self.actor, decisions, action)
+            scores = mask_scores(played.scores, decisions.action_mask)
+            values = self.critic(decisions.seat_features, played.shared)
         if as_played is not None:
             # The gradient passes through dropout and batch statistics, but the scores are those
             # that the network plays by. PPO would else take their noise for a change of policy.
             scores = as_played + (scores - scores.detach())
-        return scores, values, auxiliary
+        return scores, values, played.auxiliary
 
-    def auxiliary_losses(self, decisions: ModelInputs, action: Tensor) -> dict[str, Tensor]:
-        actor: Any = self.actor
-        if not hasattr(actor, "auxiliary_loss"):
-            return {}
-        others = decisions.hands[:, 1:, None]
-        hidden_hands = (others >> torch.arange(CARDS, device=self.device) & 1).float()
-        return actor.auxiliary_loss(AuxiliaryBatch(*self.inputs(decisions), action, hidden_hands))
+    def copy_actor(self) -> nn.Module:
+        """The actor as it is now, for a magnet or a target network."""
+        return copy_network(self.actor).requires_grad_(False)
 
-    def inputs(self, decisions: ModelInputs) -> tuple[Tensor, Tensor]:
-        """All that the actor's `forward` is ever given."""
-        seen = decisions.observation
-        return seen.float() if seen.is_floating_point() else seen, decisions.action_mask
-
-    def run_actor(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
-        """Its raw scores, and the output of the layer that it shares with the critic, if any."""
-        actor: Any = self.actor
-        if hasattr(actor, "scores_and_shared"):  # ours, since a hook cannot be traced whole
-            return actor.scores_and_shared(observation)
-        if (layer := getattr(actor, "shared_with_critic", None)) is None:
-            return actor(observation, mask), None
-        outputs = []
-        with actor.get_submodule(layer).register_forward_hook(
-            lambda _layer, _inputs, output: outputs.append(output)
-        ):
-            return actor(observation, mask), outputs[-1].flatten(1)
+    def scores_of(self, actor: nn.Module, decisions: ModelInputs) -> Tensor:
+        """A copy's masked scores, with no gradient. It starts from the learner's memory."""
+        with torch.no_grad(), self.autocast():
+            return mask_scores(_play(actor, decisions).scores, decisions.action_mask)
 
     def autocast(self) -> contextlib.AbstractContextManager[Any]:
         if not self.bf16:
@@ -118,9 +120,74 @@ class ActorCritic(nn.Module):
         finally:
             self.actor.eval()
 
-    def _scores_and_values(
-        self, decisions: ModelInputs, run_actor: RunActor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        observation, mask = self.inputs(decisions)
-        scores, shared = (run_actor or self.run_actor)(observation, mask)
-        return mask_scores(scores, mask), self.critic(decisions.seat_features, shared)
+
+def inputs_of(decisions: ModelInputs) -> tuple[Tensor, Tensor]:
+    """All that the actor's `forward` is ever given, besides its own state."""
+    seen = decisions.observation
+    return seen.float() if seen.is_floating_point() else seen, decisions.action_mask
+
+
+def run_actor(
+    actor: Any, observation: Tensor, mask: Tensor, state: State = ()
+) -> tuple[Tensor, Tensor | None, State]:
+    """Its raw scores, the output of any layer that it shares with the critic, and its state."""
+    if hasattr(actor, "scores_and_shared"):  # ours, since a hook cannot be traced whole
+        scores, shared = actor.scores_and_shared(observation)
+        return scores, shared, ()
+    if isinstance(actor, Gru):
+        hidden = actor.embed(observation)
+        after = actor.cell(hidden, *state)
+        return *actor.read_out(hidden, after), (after,)
+    outputs: list[Tensor] = []
+    with contextlib.ExitStack() as stack:
+        if (name := getattr(actor, "shared_with_critic", None)) is not None:
+            layer = actor.get_submodule(name)
+            stack.enter_context(layer.register_forward_hook(lambda *call: outputs.append(call[-1])))
+        if state:
+            scores, *parts = states.step(actor, observation, mask, *state)
+        else:
+            scores, parts = actor(observation, mask), []
+    return scores, None if name is None else outputs[-1].flatten(1), tuple(parts)
+
+
+def auxiliary_losses(
+    actor: Any, observation: Tensor, mask: Tensor, action: Tensor, hands: Tensor
+) -> Losses:
+    if not hasattr(actor, "auxiliary_loss"):
+        return {}
+    hidden_hands = (hands[:, 1:, None] >> torch.arange(CARDS, device=hands.device) & 1).float()
+    return actor.auxiliary_loss(AuxiliaryBatch(observation, mask, action, hidden_hands))
+
+
+def _play(actor: nn.Module, decisions: ModelInputs, action: Tensor | None = None) -> _Played:
+    """The auxiliary losses are found only if there is an `action`."""
+    if isinstance(actor, Gru):
+        return _play_gru(actor, decisions)
+
+    def step(state: State, observation: Tensor, mask: Tensor, *truth: Tensor) -> tuple[Any, State]:
+        scores, shared, state = run_actor(actor, observation, mask, state)
+        losses = auxiliary_losses(actor, observation, mask, *truth) if truth else {}
+        return _Played(scores, shared, (), losses), state
+
+    inputs = *inputs_of(decisions), *(() if action is None else (action, decisions.hands))
+    if not decisions.memory:
+        return step((), *inputs)[0]
+    moves, memory = unroll(actor, decisions, step, *inputs)
+    scores, shared, _, losses = zip(*moves, strict=True)
+    names = dict.fromkeys(name for each in losses for name in each)
+    means = {name: sum(each.get(name, 0) for each in losses) / len(moves) for name in names}
+    return _Played(
+        torch.cat(scores), None if shared[0] is None else torch.cat(shared), memory, means
+    )
+
+
+def _play_gru(actor: Gru, decisions: ModelInputs) -> _Played:
+    """Only the cell is run move by move."""
+
+    def step(state: State, hidden: Tensor) -> tuple[Tensor, State]:
+        after = actor.cell(hidden, *state)
+        return after, (after,)
+
+    hidden = actor.embed(inputs_of(decisions)[0])
+    recalled, memory = unroll(actor, decisions, step, hidden)
+    return _Played(*actor.read_out(hidden, torch.cat(recalled)), memory, {})

@@ -1,39 +1,39 @@
 """What a training loop is handed, with the logging and saving between its updates."""
 
-import contextlib
-import functools
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_baselines.config import Config
+from hearts_baselines.config import Config, OnUpdate
 from hearts_baselines.curves import draw_run
 from hearts_baselines.run import sources, state
 from hearts_baselines.run.budget import Spent, Stopwatch
 from hearts_baselines.run.compiling import Compiler
 from hearts_baselines.run.evaluator import Evaluator
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.launch import other_workers
+from hearts_baselines.run.kept import Kept
 from hearts_baselines.run.logfile import Row
+from hearts_baselines.run.memory import new_memory
+from hearts_baselines.run.methods import Train
 from hearts_baselines.run.metrics import Metrics
 from hearts_baselines.run.opponents import Opponents
 from hearts_baselines.run.optimizer import Optimizer
-from hearts_baselines.run.process import deferring_interrupts, seed_pytorch, tuned_for_training
+from hearts_baselines.run.process import seed_pytorch
 from hearts_baselines.run.rollouts import Rollout
-from hearts_baselines.run.settings import check_new_run, with_defaults
 from hearts_baselines.run.start import copy_first_weights, start_files
 from hearts_baselines.run.tables import TrainingTables, trial_decisions
 from hearts_baselines.run.trial import checked_model
-from hearts_baselines.run.workers import WorkerLost, Workers, check_devices, is_first, world_size
+from hearts_baselines.run.workers import Workers
 from hearts_env import IllegalAction, make_encoder
 from hearts_env.common.errors import BadValue
-from hearts_env.common.files import FilePath, write_atomically
+from hearts_env.common.files import write_atomically
 from hearts_env.common.notices import notice
 from hearts_env.networks.actors import is_built_in, make_network, shape_for
 from hearts_env.networks.checkpoints import TrainingSetup
@@ -42,87 +42,7 @@ from hearts_env.policies.pytorch import NetworkPolicy
 SAVE_SECONDS = 60
 DRAW_SECONDS = 600  # drawing the curve takes far longer than saving
 
-
-class Diverged(BadValue):
-    """Training produced NaN or infinity."""
-
-
-@contextlib.contextmanager
-def open_run(
-    method: str,
-    train: Callable[..., Path],
-    config: Config,
-    out: FilePath,
-    resume: bool,
-    overwrite: bool,
-) -> Iterator["Run"]:
-    """Lock the folder, then build a run or restore one. Bad input changes no file.
-
-    `train` is the caller itself, which any other workers are started on.
-    """
-    folder = Folder(Path(out))
-    with contextlib.ExitStack() as stack:
-        size = _count_workers(config)
-        if is_first():
-            stack.enter_context(folder.locked())
-        stack.enter_context(_suggesting_resume(folder))
-        if config.workers > world_size():
-            _check_folder(folder, resume, overwrite)  # before the wait for them to start
-            check_devices(config.device, config.workers)
-            job = functools.partial(train, config, out, resume=resume, overwrite=overwrite)
-            stack.enter_context(other_workers(config.workers, job))
-        workers = stack.enter_context(contextlib.closing(Workers(config.device)))
-        workers.wait()
-        _check_folder(folder, resume, overwrite)
-        config = with_defaults(config, folder.state if resume else None)
-        settings = {"method": method, **config.as_json(), "workers": size}
-        if resume:
-            state.check_resumable(folder, config, settings)
-        else:
-            check_new_run(config, size)
-        stack.enter_context(tuned_for_training(config.threads))
-        run = Run(config, settings, folder, workers, resume)
-        workers.wait()  # no file changes until every worker has made its checks
-        if workers.is_first:
-            folder.path.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(folder.locked())
-            _check_folder(folder, resume, overwrite)  # another run may have made it meanwhile
-        stack.enter_context(contextlib.closing(run))
-        try:
-            run.start(stack.enter_context(deferring_interrupts()))
-            yield run
-        except FloatingPointError as error:
-            whose = "" if run.owns_folder else "still the earlier run's, "
-            raise Diverged(
-                f"Training stopped after {run.spent.steps:,} steps: {error}. The last good "
-                f"checkpoint is {whose}{folder.policy}. Try a lower learning_rate."
-            ) from None
-
-
-def _count_workers(config: Config) -> int:
-    if world_size() > 1 and config.workers not in (1, world_size()):
-        raise BadValue(f"torchrun has started {world_size()} workers, not {config.workers}.")
-    return max(config.workers, world_size())
-
-
-@contextlib.contextmanager
-def _suggesting_resume(folder: Folder) -> Iterator[None]:
-    try:
-        yield
-    except WorkerLost as error:
-        if not folder.state.exists():
-            raise
-        raise WorkerLost(f"{error} Carry on from the last save with --resume.") from None
-
-
-def _check_folder(folder: Folder, resume: bool, overwrite: bool) -> None:
-    if resume and overwrite:
-        raise BadValue("Give --resume or --overwrite, not both.")
-    if not (resume or overwrite) and folder.holds_run():
-        raise FileExistsError(
-            f"{folder.path} already holds a run. Continue it with --resume, replace it with "
-            "--overwrite, or choose another --out."
-        )
+Thing = TypeVar("Thing")
 
 
 class Run:
@@ -130,11 +50,13 @@ class Run:
 
     def __init__(
         self,
+        train: Train,
         config: Config,
         settings: dict[str, Any],
         folder: Folder,
         workers: Workers,
         resume: bool,
+        on_update: OnUpdate | None,
     ) -> None:
         self.config: Any = config  # of the trainer's own class
         self.folder = folder
@@ -143,14 +65,18 @@ class Run:
         self.metrics = Metrics(folder)
         self._settings = settings
         self._workers = workers
+        self._on_update = on_update if workers.is_first else None
+        self._kept = Kept(workers, folder.state if resume else None)
+        self._has_started = self._has_stopped = False
         self._watch = Stopwatch(on_gpu=workers.device.type == "cuda")
         self._compiler = Compiler(workers.device, self._watch, capture=is_built_in(config.network))
 
         with workers.first_then_others():
             self._build(resume)
             if workers.is_first:
-                self._check_sources(resume)
+                self._check_sources(train, resume)
         workers.broadcast(self.model.state_dict().values())
+        self._kept.add("seat states", dict(enumerate(self.tables.memory)))
         if resume:
             self._restore()  # side by side, since a round against a slow opponent takes long
         with workers.first_then_others():
@@ -174,8 +100,9 @@ class Run:
         with_hands = hasattr(actor, "auxiliary_loss")
         example = trial if with_hands else trial._replace(hands=trial.hands[:, :0])
         self.rollout = Rollout(config, example)
+        memory = new_memory(actor, config.tables, workers.device)
         self.tables = TrainingTables(
-            config.tables, config, encoder, self._watch, workers.device, with_hands
+            config.tables, config, encoder, self._watch, workers.device, with_hands, memory
         )
         setup = TrainingSetup(encoder, config.rules, config.longest_episode, config.all_rules[1:])
         self._policy = NetworkPolicy(actor, shape, setup)
@@ -189,13 +116,14 @@ class Run:
         """On a GPU, refuse an opponent that needs Python, and compile the others' kernels, now."""
         for stage in range(len(self.config.stages) if self.config.device != "cpu" else 0):
             self.tables.deal(self._opponents.seats(stage), seed=0)
-            self.tables.play(self.tables.decisions().action_mask.byte().argmax(1))
+            cards = self.tables.decisions().action_mask.byte().argmax(1)
+            self.tables.play(cards, self.tables.memory)
 
-    def _check_sources(self, resume: bool) -> None:
+    def _check_sources(self, train: Train, resume: bool) -> None:
         players = self._opponents.players()
         start = [] if resume else start_files(self.config.start_from)
         sources.check_not_replaced(self.folder, start, players.values())
-        self._sources = sources.fingerprints(self.config, self._policy, players)
+        self._sources = sources.fingerprints(train, self.config, self._policy, players)
         if resume:
             saved = state.check_sources(self.folder.state, self._sources)
             if sources.START in saved:  # the run no longer needs it, but `hearts exploit` does
@@ -205,16 +133,33 @@ class Run:
 
     @property
     def progress(self) -> float:
-        """The share of the budget that has been spent."""
-        return self.spent.share_of(self.config)
+        """The share of the budget that has been spent, or 1 if `on_update` has stopped the run."""
+        return 1 if self._has_stopped else self.spent.share_of(self.config)
 
-    def start(self, interrupted: threading.Event) -> None:
-        self._interrupted = interrupted
+    def keep(self, name: str, thing: Thing) -> Thing:
+        """Save a module, a tensor or a dict of them with the run, and fill it when that resumes."""
+        if self._has_started:
+            raise BadValue(f"Call run.keep({name!r}, ...) before the first update.")
+        self._kept.add(name, thing)
+        return thing
+
+    def prepare(self, claim_folder: Callable[[], None], interrupted: threading.Event) -> None:
+        self._claim_folder, self._interrupted = claim_folder, interrupted
+
+    def start(self) -> None:
+        """Take the folder. That waits for the first update, as what is kept may yet be refused."""
+        if self._has_started:
+            return
+        self._has_started = True
+        self._kept.check_nothing_is_dropped()
+        self._claim_folder()
         self._saved_at = self._drawn_at = self.spent.seconds
         if self.owns_folder and self._workers.is_first:
             self.metrics.carry_on_from(self.spent.steps)
             # The budget may be new. After a kill, the old config.json would look like an edit.
             self.folder.config.unlink(missing_ok=True)
+            for file in self.folder.checkpoints(after=self.spent.steps):  # a kill may leave one
+                file.unlink()
         # Save at once, unless that would replace an earlier run with an untrained network.
         if self._workers.gather(self.owns_folder or not self.folder.holds_run())[0]:
             self._save()
@@ -227,6 +172,7 @@ class Run:
 
     def seed_update(self) -> torch.Generator:
         """The next update's random numbers. PyTorch's global ones are seeded too, for dropout."""
+        self.start()
         update = f"worker {self._workers.rank} update {self.spent.updates}"
         seed_pytorch(self._seed(f"{update} network"), self._workers.device)
         self._watch.charge("chores")
@@ -237,12 +183,13 @@ class Run:
 
         Nothing else in an update waits for the device.
         """
+        self.start()
         self.optimizer.check()
         self.tables.check()
         began, stage = self.progress, self._stage()
         seconds, cpu_seconds = self._watch.read()
         self.spent.stages = max(self.spent.stages, stage + 1)
-        stop = self._count(sum(seconds.values()), cpu_seconds)
+        interrupted = self._count(sum(seconds.values()), cpu_seconds)
         # Batch norm's buffers follow each worker's own tables.
         self._workers.broadcast(self.model.buffers())
         if self.spent.updates % self.config.round_length == 0:
@@ -250,12 +197,11 @@ class Run:
             self._start_round()
         elif self._stage() != stage:
             self._deal()
-        self._log(self.metrics.take_means() | seconds | {"stage": stage + 1}, began)
-        if stop or self.progress == 1:
-            self._save()
-        elif self.spent.seconds - self._saved_at > SAVE_SECONDS:
-            self._save(draw=self.spent.seconds - self._drawn_at > DRAW_SECONDS)
-        if stop:
+        row = self._log(self.metrics.take_means() | seconds | {"stage": stage + 1}, began)
+        if self._passed_a_mark(self.config.checkpoints, began):
+            self._leave_checkpoint()
+        self._tell_callback(row, interrupted)
+        if interrupted:
             if self._workers.is_first:
                 notice(f"Saved {self.folder.policy}. Carry on with --resume.")
             raise KeyboardInterrupt
@@ -295,15 +241,20 @@ class Run:
 
     def _check_network(self) -> None:
         """Raise if the last gradient step broke it, before it is copied, measured or saved."""
-        scores, values = self.model.assess(self.tables.decisions())
+        scores, values, _ = self.model.assess(self.tables.decisions())
         if not (scores.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are no longer finite")
 
-    def _log(self, row: Row, began: float) -> None:
+    def _passed_a_mark(self, marks: int, began: float) -> bool:
+        """Whether this update reached one of that many points, evenly spaced up to the end."""
+        return int(self.progress * marks) > int(began * marks)
+
+    def _log(self, row: Row, began: float) -> Row:
+        """Returns the row, with any edges that have come in meanwhile."""
         spent, progress, points = self.spent, self.progress, self.config.evaluations
         row |= {"steps": spent.steps, "seconds": spent.seconds, "cpu_seconds": spent.cpu_seconds}
         row["learning_rate"] = self.optimizer.learning_rate(began)
-        if points and (spent.updates == 1 or int(progress * points) > int(began * points)):
+        if points and (spent.updates == 1 or self._passed_a_mark(points, began)):
             self._check_network()
             self._evaluator.begin(row, is_last=progress == 1)
         measured = list(self._evaluator.finished(wait=progress == 1))
@@ -311,6 +262,30 @@ class Run:
             self.metrics.record(row, progress)
             for earlier, edges in measured:
                 self.metrics.add_edges(earlier, edges, progress)
+        return row | (measured[-1][1] if measured else {})
+
+    def _leave_checkpoint(self) -> None:
+        if not self.owns_folder:  # the earlier run's checkpoints go at the first save
+            self._save(draw=False)
+        self._check_network()
+        if self._workers.is_first:
+            path = self.folder.checkpoint(self.spent.steps)
+            path.parent.mkdir(exist_ok=True)
+            self._write_policy(path)
+
+    def _tell_callback(self, row: Row, interrupted: bool) -> None:
+        """Then save if that is due. A callback that raises stops every worker, after a save."""
+        stop = True
+        try:
+            answer = self._on_update(row) if self._on_update else None
+            stop = answer is False or answer is np.False_
+        finally:
+            stop = any(self._workers.gather(stop))
+            if stop or interrupted or self.progress == 1:
+                self._save()
+            elif self.spent.seconds - self._saved_at > SAVE_SECONDS:
+                self._save(draw=self.spent.seconds - self._drawn_at > DRAW_SECONDS)
+        self._has_stopped = stop
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         parts = {
@@ -323,15 +298,16 @@ class Run:
     def _save(self, draw: bool = True) -> None:
         self._check_network()
         played = torch.stack(self._workers.gather(self.tables.played))
+        kept = self._kept.gathered()
         if self._workers.is_first:
             settings = f"{json.dumps(self._settings, indent=2)}\n".encode()
             if self.owns_folder:
-                self._write_network(self.folder, played)
+                self._write_network(self.folder, kept, played)
                 write_atomically(self.folder.config, settings)
             else:
                 with self.folder.replacing() as folder:
                     write_atomically(folder.config, settings)
-                    self._write_network(folder, played)
+                    self._write_network(folder, kept, played)
             self.metrics.write()
             if draw and self.config.evaluations and self.spent.updates:
                 draw_run(self.folder.curve, self.metrics.rows)
@@ -340,16 +316,19 @@ class Run:
         self._saved_at = self.spent.seconds
         self._workers.wait()  # no worker may go on to read the files before they are written
 
-    def _write_network(self, folder: Folder, played: Tensor) -> None:
+    def _write_policy(self, path: Path) -> None:
         # No timings here, so that equal runs give equal files.
-        self._policy.save(folder.policy, self._settings | {"steps_taken": self.spent.steps})
+        self._policy.save(path, self._settings | {"steps_taken": self.spent.steps})
+
+    def _write_network(self, folder: Folder, kept: dict[str, Tensor], played: Tensor) -> None:
+        self._write_policy(folder.policy)
         state.write_state(
             folder.state,
             self._settings,
             self.spent,
             self._sources,
             self.metrics.rows,
-            self._tensors(),
+            self._tensors() | kept,
             played,
         )
 

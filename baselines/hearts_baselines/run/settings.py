@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hearts_baselines.config import Config, names_code
+from hearts_baselines.config import Config
 from hearts_baselines.run.start import load_start
 from hearts_baselines.run.state import read_settings
+from hearts_baselines.stored import names_code
 from hearts_env import Game, Rules, Views, make_encoder
 from hearts_env.common.errors import BadValue
 from hearts_env.common.names import bare
@@ -35,8 +36,8 @@ def with_defaults(config: AnyConfig, resuming: Path | None = None) -> AnyConfig:
         config = _filled(config, _network_of_start(config))
     if config.start_from is not None:
         config = _filled(config, config.DEFAULTS_FROM_A_START)
-    if config.network is not None and not is_built_in(config.network):
-        config = _filled(config, config.DEFAULTS_FOR_YOUR_NETWORK)
+    if config.network == "gru" or not (config.network is None or is_built_in(config.network)):
+        config = _filled(config, config.DEFAULTS_FOR_WHOLE_BATCHES)
     if config.device != "cpu":
         config = _filled(config, config.DEFAULTS_ON_A_GPU)
     config = _filled(config, config.DEFAULTS)

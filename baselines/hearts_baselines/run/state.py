@@ -8,10 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hearts_baselines.config import ADJUSTABLE, BUDGETS, POLICY_SETTINGS, Config, number
+from hearts_baselines.config import ADJUSTABLE, BUDGETS, Config, number
 from hearts_baselines.run.budget import Spent
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import LOG_TENSOR, Row, as_csv
+from hearts_baselines.stored import as_newest, with_full_names
 from hearts_env.common.errors import BadValue, whole_number
 from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.networks.files import (
@@ -22,13 +23,9 @@ from hearts_env.networks.files import (
     read_header,
 )
 from hearts_env.networks.tensors import read_tensors, write_tensors
-from hearts_env.policies.names import parse_policy, shipped_name
 
 DAMAGED = "its metadata is damaged"
-# What format 1 may lack, with the values that its runs had.
-LATER_SETTINGS = {"then": [], "snapshots": 4, "mix": None, "warmup": 0}
-# Format 1 says this of the cards network, for the same inputs as the cards encoder gives.
-FIRST_CARDS_ENCODER = ("compact", "compact-v0", "<compact-v0>")
+KEPT = "kept."  # begins the name of a tensor that has a row for each worker
 
 
 def write_state(
@@ -60,26 +57,7 @@ def _read_metadata(path: Path) -> dict[str, Any]:
 
 def read_settings(path: Path) -> dict[str, Any]:
     """A run's settings, as the newest format has them."""
-    saved = LATER_SETTINGS | _with_full_names(_read_metadata(path)["settings"])
-    if saved.get("network") == "cards" and saved.get("encoder") in FIRST_CARDS_ENCODER:
-        saved["encoder"] = "cards"
-    return saved
-
-
-def _with_full_names(settings: dict[str, Any]) -> dict[str, Any]:
-    return {n: _full_name(v) if n in POLICY_SETTINGS else v for n, v in settings.items()}
-
-
-def _full_name(stored: object) -> object:
-    """A bare name in format 1 means -v0, even in a pool or in an object's `<label>`."""
-    if isinstance(stored, list):
-        return [_full_name(each) for each in stored]
-    if not isinstance(stored, str):
-        return stored
-    if stored.startswith("<"):
-        shipped = shipped_name(stored[1:-1], stored=True)
-        return f"<{shipped}>" if shipped else stored
-    return str(parse_policy(stored, stored=True))
+    return as_newest(_read_metadata(path)["settings"])
 
 
 def read_spent(path: Path) -> Spent:
@@ -99,7 +77,7 @@ def check_resumable(folder: Folder, config: Config, settings: dict[str, Any]) ->
     path = folder.state
     saved, spent = read_settings(path), read_spent(path)
     _check_unedited(folder, settings)
-    for name, value in _with_full_names(settings).items():  # one that the file lacks is newer
+    for name, value in with_full_names(settings).items():  # one that the file lacks is newer
         if name not in ADJUSTABLE and (was := saved.get(name, value)) != value:
             raise BadValue(
                 f"Cannot resume {path.parent} with {name}={json.dumps(value)}: the run has "
@@ -148,13 +126,21 @@ def restore(path: Path, tensors: dict[str, Tensor], workers: int, tables: int) -
     _, shapes = read_header(path, TRAINING_STATE)
     if len(played := shapes.get("played", ())) != 3 or played[::2] != (workers, tables):
         raise CheckpointError(path, "its record of the cards played is damaged")
+    learned = {name for name in shapes if not name.startswith(KEPT)} - {"played", LOG_TENSOR}
     if "optimizer.count" in shapes:
         _restore_with_one_count(path, tensors)
-    elif spare := shapes.keys() - tensors.keys() - {"played", LOG_TENSOR}:
+    elif spare := learned - tensors.keys():
         raise CheckpointError(path, f"it holds {min(spare)}, which this network lacks")
     else:
         copy_saved(path, tensors)
     return torch.tensor(read_arrays(path, ["played"], finite=False)["played"])
+
+
+def read_kept(path: Path, like: dict[str, Tensor], workers: int) -> dict[str, Tensor]:
+    """Every worker's saved value of each tensor in `like`."""
+    rows = {KEPT + name: each.expand(workers, *each.shape) for name, each in like.items()}
+    saved = read_tensors(path, read_header(path, TRAINING_STATE)[1], rows)
+    return {name: saved[KEPT + name] for name in like}
 
 
 def copy_saved(path: Path, tensors: dict[str, Tensor]) -> None:

@@ -1,7 +1,7 @@
 """The tables that a run plays at, in tensors on the run's device."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import torch
@@ -17,15 +17,31 @@ from hearts_env.envs.device import UnsupportedOnDevice
 CPU = torch.device("cpu")
 TRIAL_MOVES = 37  # enough to reach the play of a hand, and unlike any of a network's sizes
 
+# Each part of a network's state, as (tables, 4, ...). There are none if it has no memory.
+Memory = tuple[Tensor, ...]
+
 
 class ModelInputs(NamedTuple):
-    """Moments at which a seat must choose. A network's `forward` sees the first two fields only."""
+    """Moments at which a seat must choose. A network's `forward` sees the first two fields only.
+
+    With `memory`, the rows are consecutive moves at its tables, one move after another.
+    """
 
     observation: Tensor
     action_mask: Tensor  # bool
     seat: Tensor
     seat_features: Tensor
     hands: Tensor  # bitboards from the mover round, or no columns if none is wanted
+    begins_episode: Tensor  # bool
+    memory: Memory = ()  # before the first of the moves
+
+    @property
+    def columns(self) -> tuple[Tensor, ...]:
+        """The fields that have a row for each decision."""
+        return self[:-1]
+
+    def map(self, change: Callable[[Tensor], Tensor], memory: Memory = ()) -> "ModelInputs":
+        return self._make([*map(change, self.columns), memory])
 
 
 class _HostTables:
@@ -74,7 +90,7 @@ class _Group:
 
 
 class TrainingTables:
-    """A seed and the cards `played` since are all it takes to restore these tables."""
+    """A seed, the cards `played` since and the `memory` are all it takes to restore these."""
 
     def __init__(
         self,
@@ -84,7 +100,9 @@ class TrainingTables:
         watch: Stopwatch,
         device: torch.device = CPU,
         with_hands: bool = True,
+        memory: Memory = (),
     ) -> None:
+        self.memory = memory
         self._n, self._config, self._encoder = n, config, encoder
         self._watch, self._device, self._with_hands = watch, device, with_hands
 
@@ -102,9 +120,10 @@ class TrainingTables:
         # λ for one move, since `trace` is for each time round the table.
         self.decay = config.trace ** (1 / (SEATS - len(opponents)))
         self._observation = self._latest("observation")
+        self._begins = torch.ones(self._n, dtype=torch.bool, device=self._device)
         self._played = [torch.empty((0, self._n), dtype=torch.int8, device=self._device)]
         for cards in played:
-            self.play(cards.to(self._device, torch.int64))
+            self.play(cards.to(self._device, torch.int64), self.memory)
         self.check()
 
     @property
@@ -122,10 +141,19 @@ class TrainingTables:
             seat,
             _joined([each.seat_features() for each in tables]),
             _joined([each.bitboards() for each in tables]) if self._with_hands else no_hands,
+            self._begins,
+            self.memory,
         )
 
-    def play(self, cards: Tensor, out: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Each seat's reward, and whether the episode ended. `out` takes the next observations."""
+    def play(
+        self, cards: Tensor, memory: Memory, out: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Each seat's reward, and whether the episode ended.
+
+        `memory` is what the network gave with its scores. `out` takes the next observations.
+        """
+        for part, after in zip(self.memory, memory, strict=True):
+            part.copy_(after)
         self._watch.charge("acting")
         for group in self._groups:
             step = group.step if out is None else group.step._replace(observation=out[group.rows])
@@ -135,7 +163,8 @@ class TrainingTables:
         self._observation = self._latest("observation") if out is None else out
         self._watch.charge("environment")
         self._played.append(cards[None].to(torch.int8))
-        return _joined([self._rewards(group) for group in self._groups]), self._latest("done")
+        self._begins = self._latest("done")
+        return _joined([self._rewards(group) for group in self._groups]), self._begins
 
     def check(self) -> None:
         """Raise `IllegalAction` if any card was refused. It waits for the device."""
@@ -164,6 +193,7 @@ def trial_decisions(config: Config, encoder: Any, device: torch.device = CPU) ->
     table, seen = TrainingTables(1, config, encoder, Stopwatch()), []
     table.deal({}, seed=0)
     for _ in range(TRIAL_MOVES):
-        seen.append(ModelInputs._make(field.clone() for field in table.decisions()))
-        table.play(seen[-1].action_mask.byte().argmax(1))
-    return ModelInputs._make(torch.cat(field).to(device) for field in zip(*seen, strict=True))
+        seen.append(table.decisions().map(torch.clone))
+        table.play(seen[-1].action_mask.byte().argmax(1), ())
+    columns = zip(*(each.columns for each in seen), strict=True)
+    return seen[0]._make([*(torch.cat(column).to(device) for column in columns), ()])

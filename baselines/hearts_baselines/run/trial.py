@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 import torch
 from torch import Tensor, nn
@@ -10,11 +11,13 @@ from torch import Tensor, nn
 from hearts_baselines.config import Config
 from hearts_baselines.run.critic import Critic
 from hearts_baselines.run.logfile import COLUMNS, EVALUATION
-from hearts_baselines.run.model import ActorCritic
+from hearts_baselines.run.memory import first_state
+from hearts_baselines.run.model import ActorCritic, auxiliary_losses, inputs_of, run_actor
 from hearts_baselines.run.process import seed_pytorch
 from hearts_baselines.run.tables import ModelInputs
 from hearts_baselines.run.workers import has_fast_bf16
-from hearts_env.common.errors import BadType, BadValue
+from hearts_env.common.errors import BadType, BadValue, Refusal
+from hearts_env.networks.states import is_recurrent
 
 ROUNDING = 0.005  # as a share of the largest score; above what a GPU's shortcuts do
 JITTER = 1e-4  # likewise; above what a GPU's order of adding does to the same sum
@@ -28,7 +31,7 @@ def checked_model(
     model = ActorCritic(actor, device, bf16=False)
     with torch.no_grad():
         _scores(model, decisions)  # lazy layers make their weights now
-    _check_no_memory(model, decisions)
+    _check_no_hidden_state(model, decisions)
     shared = _check_play_and_learning(model, decisions)
     _check_rows_independent(model, decisions)
     if config.precision == "bf16" or (config.precision == "auto" and has_fast_bf16(device)):
@@ -40,7 +43,7 @@ def checked_model(
                 raise BadValue(f"{error} It does work with precision=fp32.") from error
             model.bf16 = False
     model.critic = Critic(decisions.seat_features.shape[-1], shared, config.width).to(device)
-    if hasattr(actor, "for_acting"):
+    if hasattr(actor, "for_acting") and not is_recurrent(actor):
         expected = "a function that gives forward's scores and the shared layer's output"
         with _expecting(f"{type(actor).__name__}.for_acting", expected):
             fast, plain = model.for_acting()(decisions), model.assess(decisions)
@@ -84,16 +87,16 @@ def _check_play_and_learning(model: ActorCritic, decisions: ModelInputs) -> int:
 
 
 @torch.no_grad()
-def _check_no_memory(model: ActorCritic, decisions: ModelInputs) -> None:
+def _check_no_hidden_state(model: ActorCritic, decisions: ModelInputs) -> None:
     """A row is another hand or seat at the next call, so no call may see an earlier one."""
-    observation, mask = model.inputs(decisions)
+    observation, mask = inputs_of(decisions)
 
     def scores_after(shift: int) -> Tensor:
         """The earlier batch is of the same size, since a new size may clear a state."""
         seed_pytorch(0, model.device)
-        model.actor(observation.roll(shift, 0), mask.roll(shift, 0))
+        _run(model, observation.roll(shift, 0), mask.roll(shift, 0))
         seed_pytorch(0, model.device)
-        return model.actor(observation.clone(), mask.clone())[mask]
+        return _run(model, observation.clone(), mask.clone())[0][mask]
 
     name = type(model.actor).__name__
     devices = [model.device] if model.device.type == "cuda" else []
@@ -108,7 +111,9 @@ def _check_no_memory(model: ActorCritic, decisions: ModelInputs) -> None:
             f"{name} scores a view differently after other views, so it keeps a hidden state "
             "between calls, or draws random numbers outside PyTorch. From one call to the next a "
             "row is another hand or another seat, whose cards that state would carry over. "
-            "Expected scores that depend on forward's arguments alone."
+            "Expected scores that depend on forward's arguments alone. For a network with memory, "
+            "define initial_state(n), and return scores, state from forward(observation, "
+            "action_mask, state)."
         )
 
 
@@ -129,7 +134,7 @@ def _nudged(model: ActorCritic) -> Iterator[None]:
 @torch.no_grad()
 def _check_rows_independent(model: ActorCritic, decisions: ModelInputs) -> None:
     """A batch may hold other seats' views of the same deal, so no row may see another."""
-    rows = map(ModelInputs._make, zip(*(field[:, None] for field in decisions), strict=True))
+    rows = (decisions.map(itemgetter([row])) for row in range(len(decisions.seat)))
     together = _scores(model, decisions)[0]
     alone = torch.cat([_scores(model, row)[0] for row in rows])
     repeats = torch.allclose(together, _scores(model, decisions)[0])
@@ -141,17 +146,34 @@ def _check_rows_independent(model: ActorCritic, decisions: ModelInputs) -> None:
         )
 
 
+def _run(model: ActorCritic, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | None]:
+    """A network with memory is run twice, so that its scores depend on the state that it made."""
+    first = first_state(model.actor, len(mask), model.device)
+    scores, shared, state = run_actor(model.actor, observation, mask, first)
+    if not first:
+        return scores, shared
+    name = type(model.actor).__name__
+    for given, made in zip(first, state, strict=True):
+        if not torch.can_cast(made.dtype, given.dtype):
+            raise BadValue(f"{name} turned a state of {given.dtype} into one of {made.dtype}.")
+        if made.isnan().any():
+            raise BadValue(f"{name} returned a state that holds NaN.")
+    state = tuple(made.to(given.dtype) for given, made in zip(first, state, strict=True))
+    return run_actor(model.actor, observation, mask, state)[:2]
+
+
 def _scores(model: ActorCritic, decisions: ModelInputs) -> tuple[Tensor, Tensor | None]:
     """The legal cards' scores, and what the actor shares with the critic."""
-    observation, mask = model.inputs(decisions)
+    observation, mask = inputs_of(decisions)
     given, legal = observation.clone(), mask.clone()
     what = f"{type(model.actor).__name__}.forward"
+    parameters = "self, observation, action_mask" + ", state" * is_recurrent(model.actor)
     expected = (
-        f"forward(self, observation, action_mask) to turn {given.dtype} {tuple(given.shape)} and "
+        f"forward({parameters}) to turn {given.dtype} {tuple(given.shape)} and "
         f"torch.bool {tuple(mask.shape)} into float scores of shape {tuple(mask.shape)}"
     )
     with _expecting(what, expected), model.autocast():
-        scores, shared = model.run_actor(given, legal)
+        scores, shared = _run(model, given, legal)
     if not isinstance(scores, Tensor):
         raise BadType(f"{what} returned a {type(scores).__name__}. Expected {expected}.")
     if scores.shape != mask.shape or not scores.is_floating_point():
@@ -169,7 +191,7 @@ def _auxiliary_losses(model: ActorCritic, decisions: ModelInputs) -> dict[str, T
     expected = "auxiliary_loss(self, batch) to return a dict from names to finite scalar tensors"
     action = decisions.action_mask.byte().argmax(1)
     with _expecting(what, expected), model.autocast():
-        losses = model.auxiliary_losses(decisions, action)
+        losses = auxiliary_losses(model.actor, *inputs_of(decisions), action, decisions.hands)
     if not isinstance(losses, Mapping):
         raise BadType(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
     for name, loss in losses.items():
@@ -185,6 +207,8 @@ def _auxiliary_losses(model: ActorCritic, decisions: ModelInputs) -> dict[str, T
 def _expecting(what: str, expected: str) -> Iterator[None]:
     try:
         yield
+    except Refusal:
+        raise
     except Exception as error:
         reason = f"{type(error).__name__}: {' '.join(str(error).split())}"
         raise BadValue(f"{what} failed ({reason}). Expected {expected}.") from error
