@@ -5,7 +5,7 @@ LAST_RELEASE = b79d99c
 # pip compiles no bytecode here, and each process that imports PyTorch is slow without it.
 export PYTHONDONTWRITEBYTECODE =
 
-.PHONY: demo test test-slow test-browser lint bench soak install
+.PHONY: demo test test-slow test-browser lint docs notebook bench soak install
 
 # The cores that this process may use, up to four. macOS has no affinity.
 CORES = import os; print(min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()))
@@ -32,6 +32,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python tools/check_api.py $(LAST_RELEASE)
+
+docs: install
+	$(BIN)/mkdocs build --strict
+
+notebook: install
+	$(BIN)/python tools/notebook.py
 
 bench: install
 	$(BIN)/hearts bench

@@ -4,7 +4,7 @@ FLOORS := $(shell grep -oE '"(sb3-contrib|tianshou|torchrl|ray\[rllib\]|open_spi
 SB3_FLOOR := $(subst sb3-contrib,stable-baselines3,$(filter "sb3-contrib%,$(FLOORS)))
 tests_of = $(1:%=tests/integrations/test_%.py)
 
-.venv-libraries/installed: PACKAGES = -e ".[sb3,tianshou,torchrl,viz]" moviepy
+.venv-libraries/installed: PACKAGES = -e ".[sb3,tianshou,torchrl,viz]" jax moviepy
 # AgileRL imports peft without asking for it.
 .venv-rllib/installed: PACKAGES = -e ".[rllib]" agilerl peft "minari[create,hdf5]" supersuit
 .venv-oldest/installed: PACKAGES = -e . $(FLOORS) $(SB3_FLOOR)
@@ -16,6 +16,6 @@ tests_of = $(1:%=tests/integrations/test_%.py)
 
 .PHONY: test-integrations
 test-integrations: .venv-libraries/installed .venv-rllib/installed .venv-oldest/installed
-	.venv-libraries/bin/pytest $(call tests_of,sb3 tianshou torchrl video)
+	.venv-libraries/bin/pytest $(call tests_of,sb3 tianshou torchrl video jax)
 	.venv-rllib/bin/pytest $(call tests_of,rllib agilerl minari supersuit)
 	.venv-oldest/bin/pytest $(call tests_of,sb3 tianshou torchrl rllib) tests/test_openspiel_adapter.py

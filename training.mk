@@ -1,9 +1,28 @@
 # The runs behind docs/expert.md. Each has a step budget, which makes it
 # repeatable. After an interruption, make carries on from the last save.
+#
+# The shipped weights came from these stages, with PyTorch 2.13.0 for CPU.
+#
+#   Target               CPU time     Processor
+#   expert-hands         58 minutes   AMD EPYC (Zen 5), bf16
+#   expert-matches       138 minutes  AMD EPYC (Zen 3), fp32, two workers
+#   expert-advanced      4 minutes    the same, one worker
+#   belief               4 minutes    Intel Xeon (Emerald Rapids)
+#   expert-v1-mix        67 minutes   the same, fp32
+#   expert-v1-hands      21 minutes   the same
+#   expert-v1-matches    19 minutes   the same
+#   carelessness         3 minutes    AMD EPYC
+#   neural-belief        17 minutes   Intel Xeon (Emerald Rapids), fp32
+#
+# expert-v1 reads the shipped learned belief, which is part of cards-v1. The targets carelessness
+# and neural-belief read the shipped expert-v1.
 
 HEARTS = $(BIN)/hearts
 
 # expert-v0 learns single hands, then matches, and last takes a small step against advanced-v0.
+# The matches leave its edge in points where it was, and teach it to win. Only 15% of the last step
+# is kept: alone, its weights shoot moons that advanced-v0 fails to stop, and lose two points a hand
+# to those of the stage before.
 EXPERT = --set width=192 --set depth=2 --set weight_decay=0.03 --set trace=0.7
 MATCHES = $(EXPERT) --episode match --set win_bonus=3 --set keep=0.35 --set round_updates=256 \
 	--set warmup=0
@@ -21,6 +40,7 @@ runs/expert-advanced/edges.txt: FLAGS = $(MATCHES) --against advanced-v0 --steps
 
 # expert-v1 goes on from the same first stage, with the belief's inputs and a mix of games. Two
 # shorter legs follow, one for hands and one for matches, and the shipped weights are their mean.
+# Matches have a small share of the mix because their rewards are far noisier than a hand's.
 V1 = --against self --encoder cards-v1 --episode match --set weight_decay=0.03 --set keep=0.35 \
 	--set round_updates=256 --set tables=2048 --set evaluations=0 --set warmup=0
 LEG = $(V1) --start-from runs/expert-v1-mix --steps 52000000 --set minibatch=8192 \
@@ -48,7 +68,6 @@ expert: runs/expert-advanced/edges.txt
 	$(BIN)/python tools/blend.py --share 0.15 runs/expert-matches/policy.safetensors \
 		runs/expert-advanced/policy.safetensors runs/expert.safetensors
 	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
-	cp runs/expert-matches/curve.png docs/images/curve-expert-matches.png
 
 .PHONY: expert-v1 belief carelessness neural-belief
 expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt

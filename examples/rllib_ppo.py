@@ -1,4 +1,18 @@
-"""RLlib's PPO in self-play, with two env runners. On a cluster, only their number changes."""
+"""RLlib's PPO in self-play, with two env runners. On a cluster, only their number changes.
+
+To run on a cluster, install this package with the `rllib` extra on every node. Run `ray start
+--head` on one node and `ray start --address=HEAD:6379` on the others. Then raise `num_env_runners`
+and the batch size, and run this script with `RAY_ADDRESS=auto`. Name opponents and encoders by
+string, and put any checkpoint at the same path on every node. Each node compiles the kernels on
+first use. No run across machines has been measured.
+
+To keep Ray on one machine, stop three things that it does by default:
+
+- It listens on the network, unless `RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0` is set, as it is below.
+- It may report usage, unless `RAY_USAGE_STATS_ENABLED=0` is set.
+- It asks cloud metadata servers where it runs, even with reporting off, unless the file
+  `~/ray_bootstrap_config.yaml` holds `provider: {type: local}`.
+"""
 
 import os
 

@@ -23,10 +23,17 @@ LIBRARIES = {
     "minari": "minari",
     "supersuit": "supersuit",
     "video": "RecordVideo",
+    "jax": "jax",
 }
+# The generated reference has no blocks of its own: its examples run as doctests.
+PAGES = [
+    page
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+    if not page.is_relative_to(ROOT / "docs/reference")
+]
 HEADING_OR_BLOCK = re.compile(
     r"^#+ |^(?P<excuse> *<!-- not run: .+? -->\n)?"
-    r" *```(?P<language>\w*)[^\n]*\n(?P<code>.*?)^ *```",
+    r" *```(?P<language>\w*)(?: title=\"(?P<file>.+?)\")?\n(?P<code>.*?)^ *```",
     re.MULTILINE | re.DOTALL,
 )
 LONG_RUN = re.compile(r"\b(\d{2,3}|\d+_\d{3})_\d{3}\b")  # 10_000 and up, written with underscores
@@ -64,18 +71,26 @@ def programs(library):
     """A pytest parameter for each program that needs `library`, or with None needs none."""
     for example in sorted(ROOT.glob("examples/*.py")):
         if library_of(source := example.read_text("utf-8")) == library:
-            trains = re.search(r"^(from|import) (torch|hearts_baselines)|\bCFR\b", source, re.M)
-            yield pytest.param(source, id=example.name, marks=[pytest.mark.slow] if trains else [])
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+            yield _parameter(source, example.name)
+    for page in PAGES:
         blocks = blocks_of(page.read_text("utf-8"))
         if source := "\n".join(code for needs, code in blocks if needs == library):
-            yield pytest.param(source, id=page.name)
+            yield _parameter(source, page.name)
+
+
+def _parameter(source, name):
+    trains = re.search(r"^(from|import) (torch|hearts_baselines)|\bCFR\b", source, re.M)
+    return pytest.param(source, id=name, marks=[pytest.mark.slow] if trains else [])
+
+
+def shortened(source):
+    brief = "70_000" if "then=" in source else "2_000"  # each stage needs an update of its own
+    return LONG_RUN.sub(brief, source)
 
 
 def run_briefly(source, folder, monkeypatch):
     program = folder / "program.py"
-    brief = "70_000" if "then=" in source else "2_000"  # each stage needs an update of its own
-    program.write_text(LONG_RUN.sub(brief, source), "utf-8")
+    program.write_text(shortened(source), "utf-8")
     monkeypatch.chdir(folder)
     monkeypatch.setattr("sys.argv", [str(program)])
     runpy.run_path(str(program), run_name="__main__")

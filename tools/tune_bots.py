@@ -1,7 +1,49 @@
 """Tune a bot's weights, and write them back to its version's file.
 
 Each trial of evolution strategies plays the same fresh deals with the weights nudged one way and
-then the opposite way, against an opponent drawn from a mix. docs/opponents.md has the commands.
+then the opposite way, against an opponent drawn from a mix.
+
+The tool starts from the weights in the file and overwrites them, so run it in a scratch clone. A
+released bot's play is fixed, and new weights belong in a new version. It plays seeds from 1,000,000
+up, which no published figure uses. These commands move the `-v0` weights on, and do not recreate
+the file:
+
+    hearts train --against advanced-v0 --steps 3000000 --seed 100 --out runs/exploiter
+    hearts train --against self --steps 60000000 --out runs/self
+    python tools/tune_bots.py intermediate-v0 --against beginner=1 --against self=1 \\
+        --against advanced-v0=1
+    python tools/tune_bots.py advanced-v0 --rate 0.045 --against self=62 --against shooter=9 \\
+        --against intermediate=5 --against runs/exploiter/policy.safetensors=10 \\
+        --against runs/self/policy.safetensors=14
+    python tools/tune_bots.py advanced-v0 --part jack --against self=3 --against intermediate=1
+    python tools/tune_bots.py advanced-v0 --part match --nudge 0.8 --against self=3 \\
+        --against intermediate=1
+
+Keep the share of the lower levels small. They never stop a moon, so a bot that is tuned mostly
+against them learns to gamble on moons and then loses to good players. `keep_hearts.spoiler` is not
+tuned, since between −0.45 and 0.7 it makes no measurable difference to the edge, and the higher
+values concede fewer moons. With four or more other spades the bots keep Q♠, however long the suit
+is, because making them pass her gained nothing in 15,000 deals. With exactly three the choice is
+close, so it is left to the rest of the hand.
+
+`advanced-v1` has too many weights for evolution strategies. Starting from those of `advanced-v0`,
+its card play was fitted by gradient to the probabilities that `expert-v0` gives each card in the
+bot's own positions, under `standard` rules. Every card of a decision that bore on a moon was also
+played out, and a rival's moon counted as a heavy extra loss. Its opponents were itself, `expert-v0`
+and a specialist against `advanced-v0`, but never `advanced-v0`. The code for that fit is not
+included. Its weights for J♦ and for matches were then tuned here:
+
+    python tools/tune_bots.py advanced-v1 --part jack --steps 20 --rate 0.3 --against self=1
+    python tools/tune_bots.py advanced-v1 --part match --steps 20 --rate 0.3 --nudge 0.8 \\
+        --against self=1
+
+A specialist is `expert-v0` trained further against one bot. The more it gains on `expert-v0`, the
+more of an edge over that bot can come from the bot's faults. To measure that:
+
+    hearts train --start-from expert-v0 --against BOT --steps 4000000 --set warmup=0 \\
+        --set evaluations=0 --deals 0 --out runs/specialist
+    hearts compare runs/specialist/policy.safetensors expert-v0 --against BOT --deals 10000 \\
+        --seed 2027
 """
 
 import dataclasses

@@ -43,7 +43,7 @@ def test_the_run_api_is_exactly_what_the_methods_import_and_is_documented():
     ours = [n for n in nodes if isinstance(n, ast.ImportFrom) and "hearts_baselines" in n.module]
     assert {node.module for node in ours} == {"hearts_baselines"}
     assert {each.name for node in ours for each in node.names} == {*hearts_baselines.__all__}
-    page = (ROOT / "docs/training.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/training.md").read_text("utf-8")
     assert [name for name in hearts_baselines.__all__ if f"`{name}" not in page] == []
 
 

@@ -1,6 +1,6 @@
 """From import to the first step, beside importing the dependencies alone.
 
-Given the folder of another checkout, it instead times the README's example here and there.
+Given the folder of another checkout, it instead times the README's last example here and there.
 """
 
 import os
@@ -34,7 +34,7 @@ def seconds(code, cache, checkout=HERE):
 
 
 def compare_readme_example(other):
-    code = re.search(r"```python\n(.*?)```", (HERE / "README.md").read_text("utf-8"), re.S)[1]
+    code = re.findall(r"```python\n(.*?)```", (HERE / "README.md").read_text("utf-8"), re.S)[-1]
     times = []
     for checkout in (HERE, other):
         with tempfile.TemporaryDirectory() as cache:

@@ -1,4 +1,9 @@
-"""Hands that other programs played, from the folder that HEARTS_OUTSIDE_DEALS names."""
+"""Hands that other programs played, from the folder that HEARTS_OUTSIDE_DEALS names.
+
+The folder holds `hearts-engine-run.csv`, which is 1,600 scored hands from `run.csv` in
+jdh8/hearts-engine, and `openspiel-histories.txt`, which is 25 from the example data of
+google-deepmind/open_spiel. Both are under Apache-2.0.
+"""
 
 import csv
 import os
