@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hearts_env.arena.ratings import number_repeats
+from hearts_env.arena.recorder import Recorder
 from hearts_env.common.errors import one_of, whole_number
 from hearts_env.common.machine import MOST_THREADS
 from hearts_env.compiler.memory import Rows
@@ -19,14 +20,12 @@ from hearts_env.engine.state import EPISODES, HAND_OVER, HOLD, NOBODY, RUNNING
 from hearts_env.envs.simulator.kernels import TAKE_SEATS
 from hearts_env.envs.simulator.simulator import Simulator
 from hearts_env.game.endgame import Endgame
-from hearts_env.game.game import Hand, finished_hand
 from hearts_env.game.rules import Rules
 from hearts_env.policies import Policy
 from hearts_env.policies.names import shipped_name
 from hearts_env.policies.protocol import BuiltIn, has_hooks
 from hearts_env.policies.text import TextPolicy, text_policies_in
 from hearts_env.policies.waiting import Task, interleave
-from hearts_env.records.record import RecordHand
 from hearts_env.records.replaying import play_moves
 
 # The columns counted for each deal, over all its seatings. MARGIN / MARGIN_UNIT is the edge.
@@ -45,7 +44,6 @@ COLUMNS = (
     ILLEGAL_ANSWERS,  # those of them that fell to a random card
 ) = range(12)
 ANSWERS = [TEXT_DECISIONS, ILLEGAL_ANSWERS]
-ANSWER_KEYS = "text_decisions", "illegal_answers"  # in a record's note
 SHARES = 12  # of a win, so that a tie among two, three or four seats is a whole number
 
 
@@ -142,29 +140,20 @@ class Duplicate:
         policy: Policy,
         opponents: Sequence[Policy],
         numbers: range,
-        record: RecordHand | None = None,
+        recorder: Recorder | None = None,
         progress: Callable[[int], object] | None = None,
         played: Played | None = None,
     ) -> NDArray[np.int64]:
         """One row of `COLUMNS` for each deal. What has been `played` is not played again.
 
-        `record` is given the hands deal by deal, and also those finished before a policy raised.
-        With a text policy it is given each as it finishes. `progress` is told of each further
-        deal's worth of play.
+        Every finished hand is recorded, even if a policy then raises. `progress` is told of each
+        further deal's worth of play.
         """
         seatings = self.seatings(policy, opponents)
         played = played or Played.nothing(len(numbers), len(seatings))
         concurrency = _concurrency([policy, *opponents])
         texts = {*text_policies_in([policy, *opponents])}
-        unwritten: list[tuple[int, Hand, Sequence[str], dict[str, int]]] = []
         told = 0
-
-        def write() -> None:
-            hands = sorted(unwritten, key=lambda each: each[0])
-            unwritten.clear()
-            if record:
-                for _, hand, players, note in hands:
-                    record(hand, players, note)
 
         def tell() -> None:
             nonlocal told
@@ -175,14 +164,9 @@ class Duplicate:
         def finish(seating: Seating, rows: NDArray[np.int64], tables: Rows) -> None:
             answers = _answers_at(tables, texts)
             played.add(seating, rows, tables, answers)
-            for place in range(len(rows)) if record else ():
-                hand = finished_hand(tables[place], self.rules)
-                note = {"seating": seating.number}
-                if texts:
-                    note |= zip(ANSWER_KEYS, answers[place].tolist(), strict=True)
-                unwritten.append((rows[place], hand, seating.names, note))
-            if concurrency:
-                write()
+            if recorder:
+                for row, table, its_answers in zip(rows, tables, answers.tolist(), strict=True):
+                    recorder.add((numbers[row], seating.number), seating.names, table, its_answers)
             tell()
 
         for text in texts:
@@ -201,7 +185,8 @@ class Duplicate:
         finally:
             for text in texts:
                 text.outcomes = None
-            write()
+            if recorder:
+                recorder.flush()
         return played.counts
 
     def seed_tables(self, tables: Rows, numbers: ArrayLike, seating: int = 0) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hearts_env.arena.duplicate import Duplicate, distinct_names, other_side
 from hearts_env.arena.ratings import place_of
+from hearts_env.arena.recorder import Recorder
 from hearts_env.arena.results import EDGE, Comparison, DealTally, Result, RoundRobin, summarise
 from hearts_env.arena.resuming import already_played
 from hearts_env.arena.statistics import Tally
@@ -53,19 +54,20 @@ def evaluate(
     series = Duplicate(
         deals, seats, seed, rules_for(start, rules, episode), episode, threads, start
     )
-    player, *opponents = make_policies([policy, *_each_seat(against, seats)], seed)
+    player, *opponents = policies = make_policies([policy, *_each_seat(against, seats)], seed)
     earlier = None
     if true_or_false("resume", resume):
         if record is None:
             raise BadValue("To resume, give the file of hands as record (--record).")
         earlier = already_played(record, series, series.seatings(player, opponents))
     tally = DealTally()
-    with recording(record) as keep:
-        for numbers in series.batches([player, *opponents]):
+    with recording(record) as write:
+        recorder = Recorder(write, policies, series.rules) if write else None
+        for numbers in series.batches(policies):
             played = earlier.part(numbers) if earlier else None
-            tally.add(series.play(player, opponents, numbers, keep, progress, played))
-    name, *others = distinct_names([player, *opponents])
-    return summarise(tally, series, name, others, [player, *opponents])
+            tally.add(series.play(player, opponents, numbers, recorder, progress, played))
+    name, *others = distinct_names(policies)
+    return summarise(tally, series, name, others, policies)
 
 
 @checks_keywords

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hearts_env.arena.duplicate import ANSWER_KEYS, Duplicate, Played, Seating, deal_hands
+from hearts_env.arena.duplicate import Duplicate, Played, Seating, deal_hands
+from hearts_env.arena.recorder import ANSWER_KEYS, CHECKPOINTS, SEATING, checkpoints_checksum
 from hearts_env.common.errors import BadValue, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.machine import check_memory
@@ -22,6 +23,8 @@ def already_played(path: FilePath, series: Duplicate, seatings: Sequence[Seating
     """A hand that the file repeats counts once. A hand of any other evaluation is refused."""
     check_memory(series.deals, 2 * TABLE.itemsize, "deals to resume")
     played = Played.nothing(series.deals, len(seatings))
+    policies = seatings[0].policies.values()
+    checksum = checkpoints_checksum(policies)
 
     @functools.cache
     def deal_numbers(hand: int) -> dict[tuple[int, ...], int]:
@@ -35,6 +38,8 @@ def already_played(path: FilePath, series: Duplicate, seatings: Sequence[Seating
     def add(found: ValidHand) -> None:
         hand = found.written
         candidates = _seatings_of(found, series, seatings)
+        if checksum is not None and hand.note.get(CHECKPOINTS, checksum) != checksum:
+            raise BadValue("It was played by a checkpoint that has since changed.")
         deal = deal_numbers(hand.number).get((hand.direction, *hand.dealt))
         if deal is None:
             raise BadValue(
@@ -60,7 +65,7 @@ def already_played(path: FilePath, series: Duplicate, seatings: Sequence[Seating
                 f"{path}, line {found.line}: {error} To resume, give the policies and settings "
                 "of the run that wrote the file."
             ) from None
-    for policy in seatings[0].policies.values():
+    for policy in policies:
         if (has_memory(policy) or has_hooks(policy)) and played.hands[~played.over].any():
             raise BadValue(
                 f"{path} has unfinished matches, which cannot be resumed: {policy.name} has "
@@ -80,7 +85,7 @@ def _seatings_of(found: ValidHand, series: Duplicate, seatings: Sequence[Seating
     candidates = [
         each
         for each in seatings
-        if each.names == hand.players and hand.note.get("seating", each.number) == each.number
+        if each.names == hand.players and hand.note.get(SEATING, each.number) == each.number
     ]
     if not candidates:
         raise BadValue(

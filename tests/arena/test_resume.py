@@ -1,13 +1,15 @@
 import collections
 import itertools
 import random
+import shutil
 
 import pytest
 from click.testing import CliRunner
 
 from hearts_env import TextPolicy, evaluate, read_records, write_records
 from hearts_env.cli import main
-from tests.policies.test_text import first, sometimes_lost
+from hearts_env.networks.checkpoints import shipped_weights
+from tests.policies.test_text import first, lowest, sometimes_lost
 
 SHORT = {"deals": 3, "rules": {"target": 30}}
 
@@ -62,11 +64,22 @@ def test_a_text_policy_loses_only_the_hands_in_play(tmp_path, episode, against_i
     assert run("cut.jsonl", 0) == (expected, 0)
 
 
-def test_hands_are_written_and_progress_moves_during_a_slow_batch(tmp_path):
+@pytest.mark.parametrize("policy", [TextPolicy(first, 2), lowest, "search:worlds=1"])
+def test_hands_are_written_and_progress_moves_during_a_slow_batch(tmp_path, policy):
     path, written = tmp_path / "hands.jsonl", []
     count = lambda deals: written.append(len(path.read_text().splitlines()))  # noqa: E731
-    evaluate(TextPolicy(first, 2), "random", deals=3, record=path, progress=count)
-    assert written == [4, 8, 12]
+    evaluate(policy, "random", deals=4, record=path, progress=count)
+    assert written == [4, 8, 12, 16]
+
+
+def test_a_checkpoint_that_has_changed_is_refused(tmp_path):
+    path = shutil.copy(shipped_weights("expert-v1"), tmp_path / "policy.safetensors")
+    settings = {"against": "random", "record": tmp_path / "hands.jsonl", "resume": True}
+    evaluate(path, deals=1, **settings)
+    assert evaluate(path, deals=2, **settings) == evaluate(path, "random", 2)
+    shutil.copy(shipped_weights("expert-v0"), path)
+    with pytest.raises(ValueError, match=r"line 1: .* checkpoint that has since changed"):
+        evaluate(path, deals=3, **settings)
 
 
 def test_more_deals_extend_a_file_that_has_no_notes(tmp_path):
