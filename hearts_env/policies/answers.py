@@ -13,14 +13,20 @@ _RANK_NAMES = "two three four five six seven eight nine ten jack queen king ace"
 _RANK_OF = dict(zip(_RANK_NAMES.split(), RANK_LETTERS, strict=True))
 _IN_WORDS = re.compile(rf"(?ai)\b({'|'.join(_RANK_OF)}|{_RANK}) of ({'|'.join(SUIT_NAMES)})\b")
 
-_LABEL = re.compile(r"(?i)\b(?:answer|final \w+|my choice)[\W_]{0,4}?(?::|\bis\b)|<answer>|\\boxed")
+_CHOICE = "(?:action|card|choice|decision|move|pick|play)"
+_LABEL = re.compile(
+    rf"(?i)\b(?:answer|final {_CHOICE}|my choice)[\W_]{{0,4}}?(?::|\bis\b)"
+    rf'|"{_CHOICE}"\s*:|<answer>|\\boxed'
+)
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _DECISION = re.compile(r"(?i)(?<!if )\bI(?:.ll| will)? (?:play|pass|choose|pick|lead|discard)\b")
 
 
 def chosen_card(answer: str) -> Card | None:
     """The card that the answer settles on, whether or not it is legal."""
-    text = _IN_WORDS.sub(_in_letters, answer.rpartition("</think>")[2])
+    # A thought that is never closed was cut off before it came to an answer.
+    said = answer.rpartition("</think>")[2].partition("<think>")[0]
+    text = _IN_WORDS.sub(_in_letters, said)
     for labelled in reversed(_LABEL.split(text)[1:]):
         if sentences := _sentences_with_cards(labelled):
             return _card_in(sentences[0], default=0)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +60,12 @@ class TextPolicy(BuiltIn):
         self._pause = pause
         self._seed = checked_seed(seed)
         self._free_calls = threading.Semaphore(self.concurrency)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_free_calls": None}  # a lock cannot be copied
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _free_calls=threading.Semaphore(state["concurrency"]))
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         batch = on_turn(views)

@@ -1,6 +1,7 @@
 import asyncio
 import http.server
 import itertools
+import pickle
 import threading
 import time
 import urllib.request
@@ -43,6 +44,9 @@ def lowest(view):
         ("Answer: 2C. No, wait. My final answer is 9D (not 2C).", "9D"),
         ("The answer is not 2C, so I choose 3C.", "3C"),
         ('{"answer": "JD", "reason": "AD is gone"}', "JD"),
+        ('{"card": "JD", "reason": "AD is gone"}', "JD"),
+        ("Answer: 2C. The final trick is likely to hold QS.", "2C"),
+        ("<think>I could play 2C, but", None),
         ("<think>Answer: 2C</think>7D", "7D"),
         ("2C is too low. So the queen of spades.", "QS"),
         ("In the 10th trick it has a lot to lose as well", None),
@@ -171,7 +175,8 @@ def test_errors_stop_it(concurrency):
 
 
 def test_it_can_be_an_opponent_at_tables():
-    steps = [Tables(3, seed=0, opponents=each).reset() for each in (TextPolicy(first, 2), lowest)]
+    copied = pickle.loads(pickle.dumps(TextPolicy(first, 2)))  # as vector envs copy opponents
+    steps = [Tables(3, seed=0, opponents=each).reset() for each in (copied, lowest)]
     assert (steps[0].observation == steps[1].observation).all()
 
 
