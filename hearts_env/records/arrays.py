@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import checks_keywords, one_of
+from hearts_env.common.errors import BadValue, checks_keywords, one_of
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.state import REWARDS
@@ -38,6 +38,8 @@ def record_arrays(
     encode = make_encoder(encoder)
     decisions = Decisions(encode, one_of("reward", reward, REWARDS))
     hands = list(replayed(several(records)))
+    if reward == "win" and any(some.tables["is_match"].any() for some in hands):
+        raise BadValue("One hand does not tell who won its match. Choose another reward.")
     parts = [
         TrainingArrays(
             np.empty((0, *encode.space.shape), encode.space.dtype),

@@ -6,16 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadValue
 from hearts_env.compiler.memory import Rows
 from hearts_env.encoders import BuiltInEncoder
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.engine.state import (
-    FINISHED,
-    REWARDS,
-    RUNNING,
-    VIEW,
-)
+from hearts_env.engine.state import FINISHED, REWARDS, RUNNING, VIEW
 from hearts_env.game.view import Views
 from hearts_env.records.hands import Hands, joined, rows_of
 from hearts_env.records.kernels import MOVES, SLOTS, encode_slots, hash_deals, replay_views
@@ -74,8 +68,6 @@ class Decisions:
 
     def replay(self, hands: LinkedHands) -> NDArray[np.intp]:
         """Returns the slots of the wanted decisions, in the order of the hands and their moves."""
-        if self._reward == "win" and hands.tables["is_match"].any():
-            raise BadValue("One hand does not tell who won its match. Choose another reward.")
         count = len(hands.tables)
         if len(self._views) < count * SLOTS:
             self._views = np.zeros(count * SLOTS, VIEW)

@@ -19,6 +19,7 @@ SHARED = (
     *("observation", "action_mask", "action", "reward", "seat"),
     *("next_observation", "next_action_mask", "done", "truncated"),
 )
+WINS = {"reward": "win", "encoder": "planes"}
 
 
 @pytest.fixture(autouse=True)
@@ -62,8 +63,9 @@ def collected(episodes, **settings):
 @pytest.mark.parametrize(
     ("episodes", "settings"),
     [
-        (8, {"reward": "win", "encoder": "planes"}),
+        (8, WINS),
         (3, {"episode": "match", "rules": {"target": 40, "max_hands": 5}, "encoder": "compact"}),
+        (4, {"episode": "match", "rules": {"target": 40, "max_hands": 4}, **WINS}),
         (1, {"episode": "match", "rules": "omnibus", "reward": "team", "encoder": "planes"}),
     ],
 )
@@ -159,7 +161,6 @@ def test_bad_arguments(tmp_path, version1):
         (lambda: Dataset(version1, reward="score"), "Unknown reward"),
         (lambda: Dataset(version1).batches(0), "size must be"),
         (lambda: Dataset(version1).split(10), "between 0 and 1"),
-        (lambda: whole(Dataset(version1, reward="win")), "who won its match"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()
