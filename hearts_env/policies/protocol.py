@@ -95,7 +95,7 @@ class _UsersPolicy(Policy):
         return action_array(self._act(views), len(views))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("probabilities", "values", *HOOKS):
+        if name in ("probabilities", "values", "initial_state", *HOOKS):
             return getattr(self._player, name)
         raise AttributeError(name)
 
