@@ -38,9 +38,7 @@ REQUIRED = ("torch", "tensorboard", "matplotlib")
     help="A TOML file of settings, or a run's config.json. Flags win over it.",
 )
 @click.option("--method", default=METHODS[0], metavar=f"{'|'.join(METHODS)}|module:train")
-@click.option(
-    "--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|gru|module:Class"
-)
+@click.option("--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|gru|module:Class")
 @click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train it further.")
 @options.rules_option
 @options.episode_option

@@ -41,7 +41,7 @@ class ScoringPolicy(BuiltIn):
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         self.name, self.temperature = name, temperature
         self._seed = checked_seed(seed)
-        self._rng_key = random_key(self._seed, "temperature")
+        self.rng_key = random_key(self._seed, "temperature")
 
     @property
     def seed(self) -> int:
@@ -88,7 +88,7 @@ class ScoringPolicy(BuiltIn):
         scores = self._checked(batch, self.scores(batch))
         scores = np.where(batch.action_mask, scores.clip(-HUGE, HUGE), -np.inf)
         if np.isnan(scores).any():
-            raise self._diverged()
+            raise self.divergence_error()
         with np.errstate(over="ignore"):
             weights = np.exp((scores - scores.max(1, keepdims=True)) / (self.temperature or 1))
         return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
@@ -97,9 +97,9 @@ class ScoringPolicy(BuiltIn):
         """The cards, and a mask of the close calls if there are any."""
         scores = self._checked(views, scores)
         cards, close = np.empty(len(scores), np.int64), np.empty(len(scores), np.bool_)
-        calls = _pick_cards(views.packed, scores, self._temperature, self._rng_key, cards, close)
+        calls = _pick_cards(views.packed, scores, self._temperature, self.rng_key, cards, close)
         if calls == NOT_A_NUMBER:
-            raise self._diverged()
+            raise self.divergence_error()
         return cards, close if calls else None
 
     def _checked(self, views: Views, scores: Any) -> NDArray[np.float64]:
@@ -113,7 +113,7 @@ class ScoringPolicy(BuiltIn):
             )
         return scores
 
-    def _diverged(self) -> BadValue:
+    def divergence_error(self) -> BadValue:
         return BadValue(f"{self.name} scored a legal card as NaN. Has training diverged?")
 
 

@@ -49,10 +49,10 @@ class TrainedPolicy(NetworkScorer):
         return np.concatenate([scores for scores, *_ in outputs])
 
     def inputs(self, views: Views) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        self._check_rules(views.rules)
-        return self.encoder(self._as_trained(views)), views.action_mask.view(np.bool_)
+        self.warn_of_rules(views.rules)
+        return self.encoder(self.as_trained(views)), views.action_mask.view(np.bool_)
 
-    def _as_trained(self, views: Views) -> Views:
+    def as_trained(self, views: Views) -> Views:
         """Show a network the kind of episode that it knows. Inputs it has never seen are noise."""
         in_match = self.episode == "match"
         if in_match and encoder_name(self.encoder) in LAYOUTS and self.rules.target >= USUAL_TARGET:
@@ -68,7 +68,7 @@ class TrainedPolicy(NetworkScorer):
         """How `rules` differ from the nearest that the network was trained under."""
         return min((self._changes(own, rules) for own in (self.rules, *self._other_rules)), key=len)
 
-    def _check_rules(self, rules: Rules) -> None:
+    def warn_of_rules(self, rules: Rules) -> None:
         if rules not in self._rules_met:
             self._rules_met.add(rules)
             for warning in rule_warnings([self], rules):
@@ -97,13 +97,13 @@ class CardsPolicy(TrainedPolicy):
         seed: int | None,
     ) -> None:
         super().__init__(setup, name, temperature, seed)
-        self._layers = layers
+        self.layers = layers
 
     def scores(self, views: Views) -> NDArray[Any]:
-        self._check_rules(views.rules)
-        views = self._as_trained(views)
+        self.warn_of_rules(views.rules)
+        views = self.as_trained(views)
         if len(views) <= VIEWS_AT_ONCE:
-            return score_cards(self._layers, self.encoder(views))
+            return score_cards(self.layers, self.encoder(views))
         parts = np.split(views.packed, range(VIEWS_AT_ONCE, len(views), VIEWS_AT_ONCE))
         return np.concatenate([self.scores(Views(part, views.rules)) for part in parts])
 

@@ -120,7 +120,7 @@ def test_the_module_for_a_gpu_scores_as_the_compiled_network_does(name):
     tables.reset()
     views = tables.views()
     choices = (views.action_mask == 1) & (views.action_mask.sum(1, keepdims=True) > 1)
-    module = card_module(policy.encoder.name, policy._layers)
+    module = card_module(policy.encoder.name, policy.layers)
     scores = module(torch.from_numpy(policy.encoder(views))).detach().numpy()
     np.testing.assert_allclose(scores[choices], policy.scores(views)[choices], atol=1e-3)
 

@@ -52,8 +52,8 @@ class DeviceNetwork:
     def __init__(self, policy: Any, backend: Backend, example: Views) -> None:
         """`example` has the rules and the kind of episode that it will play."""
         self._policy, self._backend = policy, backend
-        policy._check_rules(example.rules)
-        self._as_match = bool(policy._as_trained(example).packed["is_match"][0])
+        policy.warn_of_rules(example.rules)
+        self._as_match = bool(policy.as_trained(example).packed["is_match"][0])
         self._module = _module_for(policy, backend)
 
     def act(self, tables: Any, places: Tensor) -> Tensor:
@@ -64,7 +64,7 @@ class DeviceNetwork:
         masks = backend.empty((n, CARDS), np.dtype(np.int8))
         draws = backend.empty((n if temperature else 0, CARDS), np.dtype(np.float64))
         observations = backend.empty((n, *space.shape), space.dtype)
-        shared = self._as_match, policy._rng_key, tables
+        shared = self._as_match, policy.rng_key, tables
         backend.launch(show_to_network, shared, (backend.array(places), draws, masks, views))
         backend.launch(encode_views, (), (views, policy.encoder.layout, observations))
 
@@ -72,7 +72,7 @@ class DeviceNetwork:
         scores = self._score(backend.tensor(observations), legal.clone())
         scores = scores.double().clamp(-HUGE, HUGE).masked_fill(~legal, -math.inf)
         if scores.isnan().any():
-            raise policy._diverged()
+            raise policy.divergence_error()
         if temperature:
             noise = backend.tensor(draws).log().neg().log()
             scores = scores - scores.amax(1, keepdim=True) - temperature * noise
@@ -80,7 +80,7 @@ class DeviceNetwork:
 
     def _score(self, observations: Tensor, masks: Tensor) -> Tensor:
         if self._module is None:
-            return torch.from_numpy(score_cards(self._policy._layers, observations.numpy()))
+            return torch.from_numpy(score_cards(self._policy.layers, observations.numpy()))
         with torch.no_grad(), torch.autocast(masks.device.type, enabled=False):
             scores = self._module(observations, masks)
         if not isinstance(scores, Tensor) or scores.shape != masks.shape:
@@ -96,7 +96,7 @@ def _module_for(policy: Any, backend: Backend) -> nn.Module | None:
     if isinstance(policy, CardsPolicy):
         if isinstance(backend, Cpu):
             return None
-        return card_module(encoder_name(policy.encoder), policy._layers).to(backend.device)
+        return card_module(encoder_name(policy.encoder), policy.layers).to(backend.device)
     if all(each.device == backend.device for each in policy.actor.state_dict().values()):
         return policy.actor
     return policy.snapshot().actor.to(backend.device)
