@@ -5,7 +5,7 @@ LAST_RELEASE = b79d99c
 # pip compiles no bytecode here, and each process that imports PyTorch is slow without it.
 export PYTHONDONTWRITEBYTECODE =
 
-.PHONY: demo test test-slow test-browser lint docs notebook bench soak install
+.PHONY: demo test test-slow test-browser lint docs reference notebook bench soak install
 
 # The cores that this process may use, up to four. macOS has no affinity.
 CORES = import os; print(min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()))
@@ -38,6 +38,9 @@ docs: install
 
 notebook: install
 	$(BIN)/python tools/notebook.py
+
+reference: install
+	$(BIN)/python -m tools.reference
 
 bench: install
 	$(BIN)/hearts bench

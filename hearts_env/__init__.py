@@ -24,6 +24,7 @@ from hearts_env.game.view import View, Views
 from hearts_env.policies import Policy, Pool, make_policy
 from hearts_env.policies.text import TextPolicy
 from hearts_env.records import Dataset, Record, read_records, record_arrays, write_records
+from hearts_env.render import notebook
 
 __all__ = [
     "Belief",
@@ -59,6 +60,7 @@ __all__ = [
 
 hooks.encode_views = encoders.encode
 hooks.play_out = playout.play_out
+hooks.game_as_html, hooks.view_as_html = notebook.game_as_html, notebook.view_as_html
 
 gymnasium.register(
     "Hearts-v0",

@@ -1,4 +1,4 @@
-"""Hearts for PettingZoo. docs/environments.md lists the keywords."""
+"""Hearts for PettingZoo: `env`, also named `raw_env`, is turn-based, and `parallel_env` is not."""
 
 import pettingzoo
 

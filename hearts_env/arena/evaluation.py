@@ -40,13 +40,55 @@ def evaluate(
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Result:
-    """Measure a policy's edge: its opponents' mean points per hand minus its own.
+    """Measure a policy's edge: its opponents' mean points a hand minus its own.
 
-    Each deal is played with the policy in each seat (`seats=1`), or as North and South and then
-    as East and West (`seats=2`). `against` may list a policy for each other seat, clockwise.
-    Every hand played is added to the file `record`, if there is one, and with `resume` the hands
-    that it already holds are counted and not played again. With `start`, every deal is one of that
-    endgame's, under its rules.
+    Each deal is played once for each seating, which cancels most of the luck of the cards, and a
+    deterministic policy's edge over itself is exactly 0. A deal depends only on the seed and its
+    own number, never on who is seated, the batch size or the threads. No environment uses the
+    arena's stream of deals, so training never meets them, even with the same seed. If you tune on
+    one seed, report on another.
+
+    Args:
+        policy: The policy to measure, in any form that `make_policy` takes.
+        against: The opponent, or a list with one for each other seat, clockwise from the policy.
+        deals: How many deals to play.
+        seats: With 1, the policy sits alone in each seat in turn. With 2, it sits North and South
+            and then East and West, and each of its seats plays for itself. The two give different
+            edges, so say which you used.
+        seed: Decides the deals, and the draws of policies that are given by name.
+        rules: A `Rules`, a preset's name, or a dict of fields. None means those of `start`, or else
+            `"standard"`.
+        episode: With `"match"`, each deal is a whole match, whose seatings get the same series of
+            hands. The edge is then the total margin over the total number of hands.
+        start: An `Endgame` or its name, of which every deal then is. It cannot be recorded.
+        threads: How many threads share the work. The result does not depend on it.
+        record: A file to add every hand to, as `write_records` does. Each episode is written as it
+            ends, or each hand with a `TextPolicy`. Where all the players are bots or trained
+            networks, hands are written deal by deal after each batch, and also when a policy raises
+            or at Ctrl-C.
+        resume: Whether to count the hands that `record` already holds, and play only the rest. The
+            result is that of an unbroken run, so the same call can be made until it finishes, and
+            again with more deals. A hand that the file repeats counts once, and a match goes on
+            from its first missing hand. A checkpoint that has changed since is refused. Other
+            players are known by name alone, so give each of your models its own.
+        progress: A function that is told how many more deals' worth of hands are done.
+
+    Returns:
+        A `Result`.
+
+    Raises:
+        ValueError: An argument cannot be used. Also raised on resuming a file with other players,
+            seats, rules or deals, or with unfinished matches of a policy with memory. The file is
+            left as it was.
+        IllegalAction: A policy chose an illegal card.
+
+    Examples:
+        >>> from hearts_env import evaluate
+        >>> result = evaluate("beginner", against="random", deals=100)
+        >>> print(result)
+        beginner-v0 against random-v0: edge +... (95% interval +... to +...) over 100 duplicate ...
+        >>> result.ci95[0] > 0
+        True
     """
     if start is not None and record is not None:
         raise BadValue("An endgame cannot be recorded: its first tricks are not its players' own.")
@@ -85,7 +127,39 @@ def compare(
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Play two policies against the same opponents on the same deals, and pair the results."""
+    """Play two policies against the same opponents on the same deals, and pair the results.
+
+    The more alike the two play, the narrower the interval of their difference is than their
+    separate ones. Built-in opponents make the same random draws against both, so each result equals
+    that policy's own `evaluate`. Your own policies get new keys for the second result, so one that
+    draws by its key draws differently there.
+
+    Args:
+        first: A policy, in any form that `make_policy` takes.
+        second: The policy to set against it.
+        against: The opponent of both, or a list with one for each other seat, clockwise.
+        deals: How many deals each plays.
+        seats: 1 or 2. This and the arguments below mean what they do in `evaluate`.
+        seed: Decides the deals.
+        rules: The rules to play under.
+        episode: `"hand"` or `"match"`.
+        start: An endgame of which every deal is.
+        threads: How many threads share the work.
+        progress: A function that is told how many more deals both have played.
+
+    Returns:
+        A `Comparison`.
+
+    Raises:
+        ValueError: An argument cannot be used.
+        IllegalAction: A policy chose an illegal card.
+
+    Examples:
+        >>> from hearts_env import compare
+        >>> paired = compare("beginner", "random", against="beginner", deals=100)
+        >>> paired.first.edge, paired.difference > 0
+        (0.0, True)
+    """
     start = None if start is None else Endgame(start)
     series = Duplicate(
         deals, seats, seed, rules_for(start, rules, episode), episode, threads, start
@@ -127,8 +201,32 @@ def round_robin(
 ) -> RoundRobin:
     """Evaluate each policy against each of the others, all on the same deals.
 
-    A dict gives the policies their names. `only` is for slow ones: with `{"search": {"advanced":
-    200}}`, `search` meets `advanced` alone, on the first 200 deals.
+    Args:
+        policies: At least two policies, in a list or in a dict that gives them their names.
+        deals: How many deals each pairing plays.
+        seats: 1 or 2. This and the next six arguments mean what they do in `evaluate`.
+        seed: Decides the deals.
+        rules: The rules to play under.
+        episode: `"hand"` or `"match"`.
+        start: An endgame of which every deal is.
+        threads: How many threads share the work.
+        progress: A function that is told how many more deals have been played.
+        only: The pairings of slow policies, which play no others. With
+            `{"search": {"expert": 200}}`, `search` meets `expert` alone, on the first 200 deals. A
+            bare name finds its newest version.
+
+    Returns:
+        A `RoundRobin`, which also gives ratings.
+
+    Raises:
+        ValueError: There are fewer than two policies, or a slow one meets none that plays in full.
+        TypeError: A dict's keys are not text.
+
+    Examples:
+        >>> from hearts_env import round_robin
+        >>> table = round_robin({"ours": "beginner", "floor": "random"}, deals=100)
+        >>> table.ratings(zero="floor")["ours"].rating > 0
+        True
     """
     if isinstance(policies, str) or len(policies) < 2:
         raise BadValue("A round robin needs a list or a dict of at least two policies.")

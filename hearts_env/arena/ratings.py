@@ -16,7 +16,13 @@ from hearts_env.common.names import ByName, find_version
 
 @dataclasses.dataclass(frozen=True)
 class Rating:
-    """In points a hand. One rating minus another predicts the first's edge over the second."""
+    """A policy's place on the scale of one round robin.
+
+    Attributes:
+        rating: In points a hand. One rating minus another predicts the first policy's edge over the
+            second.
+        ci95: Its 95% interval.
+    """
 
     rating: float
     ci95: Interval
@@ -24,13 +30,23 @@ class Rating:
 
 @dataclasses.dataclass(frozen=True)
 class Misfit:
-    """How far the edges are from what the ratings predict, in points a hand."""
+    """How far a round robin's edges are from what its ratings predict, in points a hand.
+
+    Attributes:
+        rms: The root mean square of the gaps.
+        by_chance: The `rms` that the luck of the deals alone would give. If `rms` is far above it,
+            more deals will not help.
+        worst: The names in the pairing that fits worst for its number of deals.
+        gap: How much better the first of those did against the second than the ratings predict.
+        circles: Each three policies that beat one another in a circle, with all three intervals
+            clear of 0.
+    """
 
     rms: float
-    by_chance: float  # the `rms` that the chance of the deals would give, if the scale were true
-    worst: tuple[str, str]  # the first did better against the second than the ratings predict
-    gap: float  # by this much
-    circles: tuple[tuple[str, str, str], ...]  # each clearly beats the next, and the last the first
+    by_chance: float
+    worst: tuple[str, str]
+    gap: float
+    circles: tuple[tuple[str, str, str], ...]
 
 
 class Pairing(NamedTuple):

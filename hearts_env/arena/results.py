@@ -20,10 +20,52 @@ EDGE = column.MARGIN, column.MARGIN_UNIT
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Result:
-    """How a policy did. Points are per seat and hand; moons and queens are shares of hands."""
+    """How a policy did in `evaluate`. `hearts eval --json` prints all but the two arrays.
+
+    The interval is Student's over deals, since the plays of one deal are not independent, by the
+    delta method where the figure is a ratio. It covers the luck of the deals and of the policies'
+    own draws. The tests check by simulation that it covers 95% from 30 deals up. With a handful of
+    deals it is rough, and with one it is infinite, which is `null` in JSON.
+
+    Attributes:
+        policy: The policy's name, with its version if it is shipped. Where different policies share
+            a name, the later ones are numbered, as in `Agent (2)`.
+        against: The opponents' names, clockwise from the policy.
+        edge: The opponents' mean points a hand minus the policy's. Higher is better.
+        ci95: The edge's 95% interval, as `(low, high)`.
+        points: The policy's mean points for one seat in one hand.
+        opponent_points: The same for the opponents.
+        moons_shot: The share of hands in which one of the policy's seats shot the moon.
+        moons_conceded: The share in which an opponent did.
+        queens_taken: The share in which one of the policy's seats took Q♠.
+        win_rate: The share of matches that any of the policy's seats won, with ties split. It is
+            None for single hands.
+        win_rate_ci95: Its Wilson interval, for as many independent trials as its variance over
+            deals implies.
+        deals: How many deals or matches were played.
+        hands: How many hands that took, over all the seatings.
+        seats: How many seats the policy had.
+        seed: The seed of the deals.
+        episode: `"hand"` or `"match"`.
+        rules: The `Rules` that were played.
+        start: The name of the endgame that every deal was of, or None.
+        warnings: A sentence for each network that was trained under other rules, on either side,
+            also within a pool or a search.
+        text_decisions: How many decisions were asked of a `TextPolicy`, on either side.
+        illegal_answers: How many of those fell to a random card.
+        per_deal: Each deal's edge over all its seatings, of shape `(deals,)`. `edge` is their mean,
+            weighted by `hands_per_deal`.
+        hands_per_deal: Each deal's number of hands, of shape `(deals,)`.
+
+    Examples:
+        >>> from hearts_env import evaluate
+        >>> result = evaluate("beginner", against="beginner", deals=10)
+        >>> result.edge, result.hands, result.per_deal.shape
+        (0.0, 40, (10,))
+    """
 
     policy: str
-    against: tuple[str, ...]  # clockwise from the policy
+    against: tuple[str, ...]
     edge: float
     ci95: Interval
     points: float
@@ -31,7 +73,7 @@ class Result:
     moons_shot: float
     moons_conceded: float
     queens_taken: float
-    win_rate: float | None  # None unless the episodes are matches
+    win_rate: float | None
     win_rate_ci95: Interval | None
     deals: int
     hands: int
@@ -39,10 +81,10 @@ class Result:
     seed: int
     episode: str
     rules: Rules = dataclasses.field(repr=False)
-    start: str | None = None  # the name of the endgame that every deal was of
-    warnings: tuple[str, ...] = ()  # about players that were trained under other rules
-    text_decisions: int = 0  # asked of text policies, on either side
-    illegal_answers: int = 0  # those of them that fell to a random card
+    start: str | None = None
+    warnings: tuple[str, ...] = ()
+    text_decisions: int = 0
+    illegal_answers: int = 0
 
     # Each deal's edge, and the hands that it took. They are not fields, so that results can be
     # compared, and `dataclasses.asdict` of one is fit for JSON.
@@ -70,7 +112,14 @@ class Result:
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """Two policies on the same deals. `difference` is the first's edge minus the second's."""
+    """How two policies did on the same deals, in `compare`.
+
+    Attributes:
+        difference: The first's edge minus the second's.
+        ci95: The 95% interval of that paired difference.
+        first: The first policy's `Result`.
+        second: The second policy's `Result`.
+    """
 
     difference: float
     ci95: Interval
@@ -80,17 +129,46 @@ class Comparison:
 
 @dataclasses.dataclass(frozen=True)
 class RoundRobin:
-    """`results[i][j]` is policy `i` against policy `j`, and None where they did not meet."""
+    """How each policy did against each of the others, in `round_robin`.
+
+    Attributes:
+        names: The policies' names.
+        results: `results[i][j]` is the `Result` of `names[i]` against `names[j]`, or None where
+            they did not meet. With `seats=2` it comes from the same games as `results[j][i]`.
+    """
 
     names: tuple[str, ...]
     results: tuple[tuple[Result | None, ...], ...]
 
     def ratings(self, zero: str | None = None) -> dict[str, Rating]:
-        """By name, in points a hand. Their mean is 0, or else the policy named `zero` is."""
+        """Put the policies on one scale, in points a hand.
+
+        The ratings are the least-squares fit to the edges, in which a pairing weighs as much as it
+        has deals. The pairings share their deals and so their luck, and an interval therefore comes
+        from each deal's part in all of them together. It is an interval for the distance from the
+        zero, so to ask whether one policy is above another, make the other the zero.
+
+        Args:
+            zero: The name of the policy to rate 0. By default the mean rating is 0.
+
+        Returns:
+            A dict from each full name to its `Rating`, in which a bare name finds its newest
+            version.
+
+        Raises:
+            ValueError: No policy has that name.
+        """
         return self._fit().ratings(zero)
 
     def misfit(self) -> Misfit:
-        """How badly the ratings predict the edges."""
+        """Measure how badly the ratings predict the edges.
+
+        A league need not fit one scale, and can even go in circles. So a rating holds for its own
+        league only, and this says how well it holds there.
+
+        Returns:
+            A `Misfit`.
+        """
         return self._fit().misfit()
 
     def _fit(self) -> RatingFit:

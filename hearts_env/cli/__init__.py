@@ -57,7 +57,11 @@ class _Hearts(click.Group):
 @click.version_option(package_name="hearts-env", prog_name="hearts-env")
 @click.option("--traceback", "show_traceback", is_flag=True, help="Show where an error came from.")
 def main(show_traceback: bool) -> None:
-    """Train, measure and play Hearts agents."""
+    """Train, measure and play Hearts agents.
+
+    Results go to standard output, and progress and notices to standard error. When your own code
+    raises an error, a command prints its file and line.
+    """
     sys.path.append(os.getcwd())  # so that module:attribute finds the user's own files
 
 

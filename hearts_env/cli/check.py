@@ -53,7 +53,13 @@ def _as_text(summary: dict[str, Any]) -> str:
 def check_command(file: Path, rules: Rules | None, as_json: bool) -> None:
     """Replay every hand in a file of records or OpenSpiel histories.
 
-    Exits with 1 if a hand is illegal or mis-scored, or a line cannot be read.
+    It prints how many hands are valid, illegal and mis-scored, and the moons and points of the
+    valid ones. Each line is judged on its own, and the first 20 faults go to standard error with
+    their line and cause. To check a file with another compression than gzip, unpack it into
+    `hearts check /dev/stdin`.
+
+    The exit status is 1 if a hand is illegal or mis-scored, or a line cannot be read. A last line
+    that was cut off is reported and left out, and the status stays 0.
     """
     faults = collections.Counter[str]()
     summary = _summarise(valid_hands(file, rules, faults), faults)

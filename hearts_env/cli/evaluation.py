@@ -33,7 +33,9 @@ against_option = click.option(
 
 def duplicate_options(seats: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return options.stacked(
-        click.option("--deals", type=int, default=2000, show_default=True),
+        click.option(
+            "--deals", default=2000, show_default=True, help="Each is played in every seating."
+        ),
         click.option(
             "--seats",
             type=int,
@@ -63,7 +65,11 @@ def _show(outcome: Any, table: Callable[[Any], Any], as_json: bool) -> None:
 @options.record_option
 @click.option("--resume", is_flag=True, help="Play only the hands that the --record file lacks.")
 def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
-    """Measure a policy's edge on duplicate deals."""
+    """Measure a policy's edge on duplicate deals.
+
+    The edge is the opponents' mean points a hand minus the policy's, and it comes with a 95%
+    interval. This is `evaluate` in Python, and --json prints the fields of its `Result`.
+    """
     with progress_bar("Deals", settings["deals"]) as progress:
         result = evaluate(policy, progress=progress, **settings)
     _show(result, display.results_table, as_json)
@@ -75,7 +81,11 @@ def eval_command(policy: str, as_json: bool, **settings: Any) -> None:
 @against_option
 @duplicate_options(seats=1)
 def compare_command(first: str, second: str, as_json: bool, **settings: Any) -> None:
-    """Pair two policies' results on the same deals."""
+    """Pair two policies' results on the same deals.
+
+    It gives an interval for the first's edge minus the second's. This is `compare` in Python, and
+    --json prints the fields of its `Comparison`.
+    """
     with progress_bar("Deals", settings["deals"]) as progress:
         comparison = compare(first, second, progress=progress, **settings)
     _show(comparison, display.comparison_table, as_json)
@@ -101,7 +111,11 @@ def round_robin_command(
     only: tuple[tuple[str, str, int], ...],
     **settings: Any,
 ) -> None:
-    """Measure each policy against each of the others, and rate them on one scale."""
+    """Measure each policy against each of the others, and rate them on one scale.
+
+    This is `round_robin` in Python. --json prints the fields of its `RoundRobin`, with `ratings`
+    and `misfit`. The heat map needs the viz extra.
+    """
     if heat_map:  # fail now rather than after the games
         formats = display.new_figure(1).canvas.get_supported_filetypes()
         one_of("picture format", heat_map.suffix[1:].lower(), formats)

@@ -15,10 +15,14 @@ from hearts_env.policies.names import parse_policy
 @click.command("export")
 @click.argument("checkpoint")
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--network", metavar="module:Class", help="If the network is your own.")
-@click.option("--encoder", metavar="module:attribute", help="If the encoder is your own.")
+@click.option("--network", metavar="module:Class", help="The network's class, if it is your own.")
+@click.option("--encoder", metavar="module:attribute", help="The encoder, if it is your own.")
 def export_command(checkpoint: str, out: Path, **given: str | None) -> None:
-    """Write a checkpoint, or expert, as an ONNX file that plays without PyTorch."""
+    """Write a checkpoint, or expert, as an ONNX file that plays without PyTorch.
+
+    Exporting needs the train and onnx extras, and playing the file needs only onnx. OUT must end in
+    .onnx. `NetworkPolicy.export` describes the file and what a network must keep to.
+    """
     name = parse_policy(checkpoint)
     path = shipped_weights(name.target) if name.kind == "shipped" else Path(name.target)
     if name.kind in ("shipped", "pool") and not path.is_file():

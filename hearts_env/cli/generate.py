@@ -22,7 +22,16 @@ from hearts_env.common.notices import notice
 @options.episode_option
 @options.threads_option
 def generate_command(policies: tuple[str, ...], **settings: Any) -> None:
-    """Play hands to learn from, with one policy in every seat or four from North."""
+    """Play hands to learn from, with one policy in every seat or four from North.
+
+    Every hand has a deal of its own, from a stream that neither the arena nor any environment uses.
+    The deals depend on --seed and not on the players or --threads, so give a second file another
+    seed. With --episode match, each match's hands are together, and the last match stops at
+    --hands.
+
+    A seat that a pool fills is recorded under the name of the member that was drawn. The file
+    appears only when it is whole, and `Dataset` reads it.
+    """
     try:
         with progress_bar("Hands", settings["hands"]) as progress:
             generate(policies, progress=progress, **settings)

@@ -73,8 +73,15 @@ trained_rules_option = click.option(
 episode_option = click.option(
     "--episode", default="hand", show_default=True, metavar="hand|match", help="What one deal is."
 )
-seed_option = click.option("--seed", type=int, default=0, show_default=True)
-threads_option = click.option("--threads", type=int, default=1, show_default=True)
+seed_option = click.option(
+    "--seed", default=0, show_default=True, help="Decides all that is random."
+)
+threads_option = click.option(
+    "--threads",
+    default=1,
+    show_default=True,
+    help="Threads to share the work. Results stay the same.",
+)
 record_option = click.option(
     "--record", type=click.Path(dir_okay=False), help="Add every hand played to this file."
 )

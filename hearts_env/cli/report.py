@@ -18,7 +18,12 @@ from hearts_env.common.notices import notice
 @click.option("--overwrite", is_flag=True, help="Write to --out even if it holds something else.")
 @click.option("--name", help="What the tables and the figure call the method.")
 @click.option("--add", multiple=True, metavar="POLICY", help="One more opponent, such as search.")
-@click.option("--deals", default=protocol.DEALS, show_default=True, help="For each opponent.")
+@click.option(
+    "--deals",
+    default=protocol.DEALS,
+    show_default=True,
+    help="How many deals to play against each opponent.",
+)
 @options.seed_option
 @options.trained_rules_option
 @options.threads_option
@@ -27,7 +32,8 @@ def report_command(policies: tuple[str, ...], as_json: bool, **settings: Any) ->
     """Measure a policy by a fixed protocol, for a paper.
 
     Several policies count as seeds of one method. A report with other --deals, --seed or --rules
-    says so, since it cannot be compared with a standard one.
+    says so, since it cannot be compared with a standard one. This is `report` in Python, which
+    describes the protocol and the files, and --json prints the fields of its `Report`.
     """
     with progress_bar("Games", 100) as progress:
         finished = report(policies, progress=progress, **settings)

@@ -27,7 +27,16 @@ class Unimplemented(Refusal, NotImplementedError):
 
 
 class IllegalAction(BadValue):
-    """The action is not a card, or the rules do not allow that card now."""
+    """The `ValueError` for an action that is not a card, or that the rules do not allow now.
+
+    Its message names the rule and the legal cards. The game is left as it was.
+
+    Examples:
+        >>> from hearts_env import Game
+        >>> Game(seed=0).play("joker")
+        Traceback (most recent call last):
+        hearts_env.common.errors.IllegalAction: 'joker' is not a card. ...
+    """
 
 
 def near_match(name: object, choices: Iterable[str]) -> str | None:

@@ -57,9 +57,11 @@ ENCODERS = {
 
 
 class BuiltInEncoder:
-    """A compiled encoder. `slices` maps the name of each part to its columns.
+    """A compiled encoder, as `make_encoder` gives for a built-in name. Call it with `Views`.
 
-    It is cheap to make, so that each caller can have its own to change.
+    Attributes:
+        name: Its name with its version, such as `"compact-v0"`.
+        slices: A dict from the name of each part of its layout to that part's columns.
     """
 
     def __init__(self, name: str) -> None:
@@ -71,7 +73,7 @@ class BuiltInEncoder:
 
     @property
     def space(self) -> spaces.Box:
-        """Read-only, since it sizes the arrays that kernels fill. It is slow to make."""
+        """The `gymnasium.spaces.Box` of one row. It is read-only, since kernels trust its size."""
         if self._space is None:
             encoding = self._encoding
             self._space = spaces.Box(*encoding.bounds, (encoding.size,), encoding.element)
@@ -121,7 +123,38 @@ class CheckedEncoder:
 
 
 def make_encoder(encoder: EncoderSpec) -> Any:
-    """Look up a built-in name, such as `"cards"`, or `"module:attribute"`, or check your own."""
+    """Find a built-in encoder by its name, or check one of your own.
+
+    An encoder turns views into an array, so it can show only what a seat may know. The built-in
+    ones are `compact`, `planes`, `history`, `tokens`, `cards` and `cards-v1`. Their seats are
+    relative to the viewer, in the order itself, left, across and right. A plane of 52 has a 1 at
+    each card's number. A bare name always means its `-v0`, because trained networks depend on their
+    inputs.
+
+    Your own encoder is any object that has a `space`, a `gymnasium.spaces.Box`, and that maps
+    `Views` to an array with a row for each view, by being called or else by its `encode` method. An
+    environment tries it once when it is made, and checks every output against the space. It is also
+    given views that are off turn or of a finished game, whose `legal` is empty. For speed, build on
+    `Views.encode` and `Views.action_mask`.
+
+    Args:
+        encoder: A built-in name, your own encoder or its class, or `"module:attribute"` for either.
+
+    Returns:
+        An encoder, which has a `space` and maps `Views` to a fresh array of shape
+        `(n, *space.shape)`. A built-in name gives a `BuiltInEncoder`.
+
+    Raises:
+        ValueError: The name is unknown, or cannot be imported.
+        TypeError: The object is not an encoder.
+
+    Examples:
+        >>> from hearts_env import Game, Views, make_encoder
+        >>> encoder = make_encoder("compact")
+        >>> observations = encoder(Views.of(Game(seed=0).view()))
+        >>> int(observations[0, encoder.slices["hand"]].sum())
+        13
+    """
     if isinstance(encoder, str):
         if with_version(encoder) in ENCODERS:
             return BuiltInEncoder(encoder)

@@ -1,4 +1,17 @@
-"""`cards`: what a card counter works out for the table, for each suit and for each legal card."""
+"""`cards` is 939 floats from −1 to 6.5: what a card counter works out.
+
+It describes the table, each suit and each legal card, and leaves out the order of earlier tricks.
+The legal cards stand in 13 slots, and a card's slot changes from move to move. So score every slot
+with one shared head, and use `legal` to put each score at its card's number, as `CardNetwork` does.
+Do not normalise these observations, as `VecNormalize` would: they are already scaled, and the
+cards' numbers would be lost.
+
+`few(n)` is 1 − 0.6ⁿ, and 0 for a negative n, since none against one matters far more than six
+against seven. "Above" and "below" stay within a suit. A seat "may be shooting" if it alone has
+taken a heart or Q♠. The chances of where cards lie are rough estimates from hand sizes, voids and
+the viewer's own pass. The table's last four slices are 0 until a seat has a match total, and their
+estimates suit a target of 100.
+"""
 
 from typing import Any
 

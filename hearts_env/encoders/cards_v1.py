@@ -1,4 +1,15 @@
-"""`cards-v1`: `cards`, with odds from the learned belief, the rules, and matches to any target."""
+"""`cards-v1` is 1,150 floats, which `expert-v1` reads.
+
+`CardNetwork` takes it as it takes `cards`. It has all the columns of `cards`, with three changes:
+
+- It reads the order of play. After the pass, every chance of where a card lies comes from the
+  learned `Belief`, approximated for speed and with full trust in every seat.
+- It shows any match as one to 100, with the same gaps and the same distance to the target. So a
+  total of 0 in a match to 50 is shown as 50. In a longer match, the highest total is shown as 40 at
+  most until it is within 60 of the target.
+- It shows the rules and the fight for J♦, so that one network can learn every preset. The columns
+  that it adds about J♦ are 0 unless that card scores.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""The whole table as one vector, for a central critic. No actor may be shown this."""
+"""The central state is 697 floats that show the whole table, for a critic.
+
+An environment's `state()` gives it, and no actor may be shown it. Its seats are absolute, with
+North first. Its space is `state_space`, or `single_state_space` in the vector environment.
+"""
 
 from typing import Any
 
@@ -14,16 +18,20 @@ from hearts_env.engine.scoring import MOON_POINTS
 from hearts_env.engine.state import DIRECTIONS, PASSING, Table
 
 PARTS = (
-    Part("hands", (SEATS, CARDS), "cards held, less those picked to pass"),
-    Part("passed", (SEATS, CARDS), "cards picked to pass"),
-    Part("played", (SEATS, CARDS), "cards played"),
-    Part("trick", CARDS, "cards in the current trick"),
-    Part("turn", SEATS, "one-hot, the seat to move; zeros at the end"),
-    Part("direction", len(DIRECTIONS), "one-hot: hold, left, across, right"),
-    Part("passing", 1, "whether the passes are still being picked"),
-    Part("points", SEATS, "points taken in this hand / 26"),
-    Part("has_trick", SEATS, "whether a seat has taken a trick"),
-    Part("scores", SEATS, "match totals before this hand / target, no lower than -1"),
+    Part("hands", (SEATS, CARDS), "The seat holds these cards, less those picked to pass."),
+    Part("passed", (SEATS, CARDS), "The seat picked these cards to pass."),
+    Part("played", (SEATS, CARDS), "The seat has played these cards."),
+    Part("trick", CARDS, "These cards are in the current trick."),
+    Part("turn", SEATS, "This seat is to move. All are 0 at the end."),
+    Part("direction", len(DIRECTIONS), "The pass is hold, left, across or right."),
+    Part("passing", 1, "The cards to pass are still being picked."),
+    Part("points", SEATS, "Each seat has its points in this hand / 26."),
+    Part("has_trick", SEATS, "The seat has taken a trick."),
+    Part(
+        "scores",
+        SEATS,
+        "Each seat has its match total before this hand / the target, no lower than −1.",
+    ),
 )
 _STATE = record_of(PARTS, np.float32)
 _clear_one_hots = clearer(_STATE, "turn", "direction")

@@ -1,4 +1,8 @@
-"""`compact`: 512 floats with the cards, and the counts that a good player keeps."""
+"""`compact` is 512 floats from −1 to 1, for a feed-forward network.
+
+It has the cards and the counts that a good player keeps, and leaves out the order of earlier
+tricks.
+"""
 
 from typing import Any
 
@@ -18,38 +22,63 @@ from hearts_env.engine.views import unseen_cards
 OTHERS = SEATS - 1
 
 PARTS = (
-    Part("hand", CARDS, "cards held, less those picked to pass"),
-    Part("unseen", CARDS, "cards neither held nor played"),
-    Part("trick", CARDS, "cards in the current trick"),
-    Part("passed", CARDS, "cards that the viewer picked to pass"),
+    Part("hand", CARDS, "The viewer holds these cards, less those that it has picked to pass."),
+    Part("unseen", CARDS, "These cards are neither in its hand nor played."),
+    Part("trick", CARDS, "These cards are in the current trick."),
+    Part("passed", CARDS, "The viewer picked these cards to pass."),
     Part(
         "strength",
         CARDS,
-        "for a held card, (1 + unseen cards it beats) / (1 + unseen cards of its suit); "
-        "0 if it cannot take the current trick",
+        "A held card has (1 + the unseen cards that it beats) / (1 + the unseen cards of its "
+        "suit), or 0 if it cannot take the current trick.",
     ),
-    Part("played", (OTHERS, CARDS), "cards played by left, across and right"),
-    Part("received", (PASS_SIZE, SUITS + 1), "each card received: suit one-hot, (rank + 1) / 13"),
-    Part("voids", (SEATS, SUITS), "the viewer's empty suits, then those the others have shown"),
-    Part("hand_lengths", SUITS, "cards held in each suit / 13"),
-    Part("unseen_lengths", SUITS, "cards unseen in each suit / 13"),
-    Part("played_lengths", (OTHERS, SUITS), "cards of each suit played by each other seat / 13"),
-    Part("led_suit", SUITS, "one-hot, if a card has been led"),
-    Part("winning_rank", 1, "(rank + 1) / 13 of the card that is taking the trick"),
-    Part("winning_seat", SEATS, "one-hot, the seat that is taking the trick"),
-    Part("position", SEATS, "one-hot, cards in the trick; zeros while passing"),
-    Part("trick_points", 3, "hearts in the trick / 3; whether it holds Q♠; a scoring J♦"),
-    Part("discarding", 1, "whether the viewer holds none of the suit led"),
-    Part("progress", 1, "finished tricks / 13"),
-    Part("hearts_broken", 1, "whether hearts are broken"),
-    Part("picks", PASS_SIZE, "one-hot, cards picked so far; zeros once all three are"),
-    Part("direction", len(DIRECTIONS), "one-hot: hold, left, across, right"),
-    Part("points", SEATS, "points taken in this hand / 26"),
-    Part("has_penalty", SEATS, "whether a seat has taken a heart or Q♠"),
-    Part("has_trick", SEATS, "whether a seat has taken a trick"),
-    Part("moon", 2, "whether the viewer can still shoot the moon; whether another seat can"),
-    Part("scores", SEATS, "match totals before this hand / target, no lower than -1"),
-    Part("match", 1, "whether the episode is a match"),
+    Part("played", (OTHERS, CARDS), "Left, across and right have played these cards."),
+    Part(
+        "received",
+        (PASS_SIZE, SUITS + 1),
+        "Each card received has its suit, one-hot, and then its (rank + 1) / 13.",
+    ),
+    Part(
+        "voids",
+        (SEATS, SUITS),
+        "The viewer holds none of these suits, and then each other seat has shown that it holds "
+        "none.",
+    ),
+    Part("hand_lengths", SUITS, "Each suit has the number of its cards held / 13."),
+    Part("unseen_lengths", SUITS, "Each suit has the number of its cards unseen / 13."),
+    Part(
+        "played_lengths",
+        (OTHERS, SUITS),
+        "Each other seat has, for each suit, the number of cards that it has played / 13.",
+    ),
+    Part("led_suit", SUITS, "This suit was led. All are 0 before a lead."),
+    Part("winning_rank", 1, "The card that is taking the trick has this (rank + 1) / 13."),
+    Part("winning_seat", SEATS, "This seat is taking the trick."),
+    Part("position", SEATS, "The trick has 0, 1, 2 or 3 cards. All are 0 during the pass."),
+    Part(
+        "trick_points",
+        3,
+        "The first is the hearts in the trick / 3. The others flag Q♠ in it, and a J♦ that scores.",
+    ),
+    Part("discarding", 1, "The viewer holds none of the suit led."),
+    Part("progress", 1, "This is the number of finished tricks / 13."),
+    Part("hearts_broken", 1, "Hearts are broken."),
+    Part(
+        "picks",
+        PASS_SIZE,
+        "The viewer has picked 0, 1 or 2 cards to pass. All are 0 once it has picked three.",
+    ),
+    Part("direction", len(DIRECTIONS), "The pass is hold, left, across or right."),
+    Part("points", SEATS, "Each seat has its points in this hand / 26."),
+    Part("has_penalty", SEATS, "The seat has taken a heart or Q♠."),
+    Part("has_trick", SEATS, "The seat has taken a trick."),
+    Part("moon", 2, "Two flags: the viewer can still shoot the moon, and another seat can."),
+    Part(
+        "scores",
+        SEATS,
+        "Each seat has its match total before this hand / the target, no lower than −1.",
+    ),
+    Part("match", 1, "The episode is a match."),
 )
 COMPACT = record_of(PARTS, np.float32)
 

@@ -1,4 +1,7 @@
-"""`history`: everything in `compact`, then each play of the hand in order."""
+"""`history` is 1,604 floats: all of `compact`, and then every play of the hand in order.
+
+Nothing that the seat saw in this hand is lost.
+"""
 
 from typing import Any
 
@@ -16,7 +19,8 @@ PARTS = (
     Part(
         "plays",
         (CARDS, SEATS + SUITS + RANKS),
-        "each play in order: seat, suit and rank, each one-hot; zeros for plays still to come",
+        "Each play in order has its seat, its suit and its rank, each one-hot. Plays still to "
+        "come are 0.",
     ),
 )
 HISTORY = record_of(PARTS, np.float32)

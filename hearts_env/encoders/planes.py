@@ -1,4 +1,10 @@
-"""`planes`: cards and small counts as bytes, a quarter of `compact`'s size, for speed."""
+"""`planes` is 472 bytes (`uint8`), for speed.
+
+It shows most of what `compact` does in under a quarter of the memory. The planes come first, so
+`observation[:, :416].reshape(-1, 8, 52)` stacks them. Every column is a flag or a small count, and
+`space.high` gives its largest value. A network is handed the bytes as they are, and `scaler` is a
+first layer that turns them into floats from 0 to 1.
+"""
 
 from typing import Any
 
@@ -20,32 +26,41 @@ MOST_POINTS = MOON_POINTS - JACK_POINTS
 
 # Each part, with the highest value that it can hold.
 _PARTS = {
-    Part("hand", CARDS, "cards held, less those picked to pass"): 1,
-    Part("unseen", CARDS, "cards neither held nor played"): 1,
-    Part("trick", CARDS, "cards in the current trick"): 1,
-    Part("passed", CARDS, "cards that the viewer picked to pass"): 1,
-    Part("played", (OTHERS, CARDS), "cards played by left, across and right"): 1,
+    Part("hand", CARDS, "The viewer holds these cards, less those picked to pass."): 1,
+    Part("unseen", CARDS, "These cards are neither in its hand nor played."): 1,
+    Part("trick", CARDS, "These cards are in the current trick."): 1,
+    Part("passed", CARDS, "The viewer picked these cards to pass."): 1,
+    Part("played", (OTHERS, CARDS), "Left, across and right have played these cards."): 1,
     Part(
         "strength",
         CARDS,
-        "for a held card that can take the current trick: 1, or 2 if it beats an unseen card "
-        "of its suit, or 3 if it beats three",
+        "A held card that can take the current trick has 1, or 2 if it beats an unseen card of "
+        "its suit, or 3 if it beats three.",
     ): 3,
-    Part("voids", (SEATS, SUITS), "the viewer's empty suits, then those the others have shown"): 1,
-    Part("hand_lengths", SUITS, "cards held in each suit"): RANKS,
-    Part("unseen_lengths", SUITS, "cards unseen in each suit"): RANKS,
-    Part("led_suit", SUITS, "one-hot, if a card has been led"): 1,
-    Part("winning_seat", SEATS, "one-hot, the seat that is taking the trick"): 1,
-    Part("position", SEATS, "one-hot, cards in the trick; zeros while passing"): 1,
-    Part("direction", len(DIRECTIONS), "one-hot: hold, left, across, right"): 1,
-    Part("discarding", 1, "whether the viewer holds none of the suit led"): 1,
-    Part("tricks", 1, "finished tricks"): RANKS,
-    Part("hearts_broken", 1, "whether hearts are broken"): 1,
-    Part("match", 1, "whether the episode is a match"): 1,
-    Part("points", SEATS, "points taken in this hand, plus 10 where J♦ scores"): MOST_POINTS,
-    Part("has_penalty", SEATS, "whether a seat has taken a heart or Q♠"): 1,
     Part(
-        "scores", SEATS, "match totals before this hand as percentages of the target, 0 at least"
+        "voids",
+        (SEATS, SUITS),
+        "The viewer holds none of these suits, and then each other seat has shown that it holds "
+        "none.",
+    ): 1,
+    Part("hand_lengths", SUITS, "Each suit has the number of its cards held."): RANKS,
+    Part("unseen_lengths", SUITS, "Each suit has the number of its cards unseen."): RANKS,
+    Part("led_suit", SUITS, "This suit was led. All are 0 before a lead."): 1,
+    Part("winning_seat", SEATS, "This seat is taking the trick."): 1,
+    Part("position", SEATS, "The trick has 0, 1, 2 or 3 cards. All are 0 during the pass."): 1,
+    Part("direction", len(DIRECTIONS), "The pass is hold, left, across or right."): 1,
+    Part("discarding", 1, "The viewer holds none of the suit led."): 1,
+    Part("tricks", 1, "This is the number of finished tricks."): RANKS,
+    Part("hearts_broken", 1, "Hearts are broken."): 1,
+    Part("match", 1, "The episode is a match."): 1,
+    Part(
+        "points", SEATS, "Each seat has its points in this hand, plus 10 where J♦ scores."
+    ): MOST_POINTS,
+    Part("has_penalty", SEATS, "The seat has taken a heart or Q♠."): 1,
+    Part(
+        "scores",
+        SEATS,
+        "Each seat has its match total before this hand as a percentage of the target, at least 0.",
     ): PERCENT,
 }
 PARTS = tuple(_PARTS)

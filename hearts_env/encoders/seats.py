@@ -1,4 +1,13 @@
-"""How each seat stands with all four hands face up, for a critic. No actor may be shown this."""
+"""The seat features are 60 floats for each seat: how it stands with all four hands face up.
+
+`Tables.seat_features` gives them for the mover, left, across and right. They are what the trainers'
+critic reads, and no actor may be shown them. A card that has been picked to pass counts with its
+receiver.
+
+In each suit, a rival is a card that another seat holds, and a master is a card above every rival.
+Danger is the greatest `few(rivals below − 2n)` over the seat's n-th lowest cards, from n = 0. A
+suit's `lowest` and `height` are 0 unless both the seat and another hold that suit.
+"""
 
 from typing import Any
 
@@ -36,21 +45,58 @@ from hearts_env.engine.views import view_in_place
 LOW_CARDS = 3
 
 SUIT_PARTS = (
-    Part("length", 2, "few(cards held); none is held"),
-    Part("lowest", LOW_CARDS, "for each of the lowest held, the share of rival cards below it"),
-    Part("height", 4, "danger; 1 − few(rivals above the highest); held / 4; masters / 2"),
+    Part("length", 2, "The first is few(cards held), and the second flags that none is held."),
+    Part(
+        "lowest",
+        LOW_CARDS,
+        "Each of the three lowest cards held has the share of the rivals that are below it.",
+    ),
+    Part(
+        "height",
+        4,
+        "These are the danger, 1 − few(rivals above the highest card held), the cards held / 4, "
+        "and the masters / 2.",
+    ),
 )
 PARTS = (
-    Part("suits", SUITS, "clubs, diamonds, hearts and spades", SUIT_PARTS),
-    Part("holds", 3, "flags: it holds Q♠; it holds K♠ or A♠ while another has Q♠; it holds J♦"),
-    Part("moon", 2, "flags: no other seat has taken a heart or Q♠; only this seat has"),
-    Part("unguarded", 2, "the first two of `holds`, each × (2 − 2 × few(spades below Q♠))"),
-    Part("hand", 3, "all danger / 2; 2 × held / 13 − 1; the share of masters, if it may shoot"),
-    Part("points", 2, "points / 13; match total / target"),
-    Part("standing", 3, "its chance, peril and lead in the match, as in `cards`"),
-    Part("waits", 3, "flags: it has yet to play to this trick; it will discard; it can win"),
-    Part("drops", 2, "flags: it has yet to play, and can discard Q♠; can put Q♠ under K♠ or A♠"),
-    Part("takes", 4, "it heads the trick; would take it if all duck; with Q♠; × hearts in it / 2"),
+    Part("suits", SUITS, "Clubs, diamonds, hearts and spades each have a block.", SUIT_PARTS),
+    Part(
+        "holds",
+        3,
+        "Three flags: the seat holds Q♠, it holds K♠ or A♠ while another has Q♠, and it holds J♦.",
+    ),
+    Part("moon", 2, "Two flags: no other seat has taken a heart or Q♠, and only this seat has."),
+    Part(
+        "unguarded",
+        2,
+        "These are the first two flags of `holds`, each × (2 − 2 × few(spades held below Q♠)).",
+    ),
+    Part(
+        "hand",
+        3,
+        "These are the sum of the suits' dangers / 2, then 2 × cards held / 13 − 1, and then the "
+        "share of its cards that are masters, if no other seat has taken a heart or Q♠.",
+    ),
+    Part("points", 2, "These are its points in this hand / 13, and its match total / the target."),
+    Part("standing", 3, "These are its chance, peril and lead in the match, as in `cards`."),
+    Part(
+        "waits",
+        3,
+        "Three flags: it has yet to play to this trick, it will discard, and it can beat the best "
+        "card.",
+    ),
+    Part(
+        "drops",
+        2,
+        "Two flags, if it has yet to play to this trick: it can discard Q♠, and it can put Q♠ "
+        "under K♠ or A♠.",
+    ),
+    Part(
+        "takes",
+        4,
+        "Three flags: it heads the trick, it would take the trick if all ducked, and it would so "
+        "take Q♠. The last column is the second flag × the hearts in the trick / 2.",
+    ),
 )
 SEAT_FEATURES = size_of(PARTS)
 _SEATS = record_of((Part("seats", SEATS, "the mover, left, across and right", PARTS),), np.float32)

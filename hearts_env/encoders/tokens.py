@@ -1,4 +1,7 @@
-"""`tokens`: a padded sequence of integers from one vocabulary, for an embedding layer."""
+"""`tokens` is 76 integers from one vocabulary, for an embedding layer.
+
+The token 0 is padding, and the vocabulary's size is `space.high.max() + 1`.
+"""
 
 from typing import Any
 
@@ -25,16 +28,25 @@ VOCABULARY = ZERO_SCORE + SCORE_STEPS
 BOUNDS = 0, VOCABULARY - 1
 
 PARTS = (
-    Part("direction", 1, f"{DIRECTION} + (hold, left, across, right), + 4 in a match"),
+    Part(
+        "direction",
+        1,
+        f"This is {DIRECTION} plus 0 to 3 for hold, left, across or right, and 4 more in a match.",
+    ),
     Part(
         "scores",
         SEATS,
-        f"{ZERO_SCORE} + each match total as a whole percentage of the target, no lower than -100",
+        f"Each seat has {ZERO_SCORE} plus its match total as a whole percentage of the target, "
+        "which is no lower than −100.",
     ),
-    Part("hand", HAND_SIZE, f"{HELD} + card, ascending"),
-    Part("passed", PASS_SIZE, f"{PASSED} + card, ascending"),
-    Part("received", PASS_SIZE, f"{RECEIVED} + card, ascending"),
-    Part("plays", CARDS, f"{PLAY} + 52 × seat + card, in the order played"),
+    Part("hand", HAND_SIZE, f"Each card held is {HELD} plus its number, in ascending order."),
+    Part("passed", PASS_SIZE, f"Each card passed is {PASSED} plus its number, in ascending order."),
+    Part(
+        "received",
+        PASS_SIZE,
+        f"Each card received is {RECEIVED} plus its number, in ascending order.",
+    ),
+    Part("plays", CARDS, f"Each play in order is {PLAY} + 52 × its seat + its card."),
 )
 TOKENS = record_of(PARTS, np.int64)
 _clear = clearer(TOKENS, "hand", "plays")

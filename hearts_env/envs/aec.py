@@ -9,6 +9,7 @@ from pettingzoo.utils.env import AECIterable
 from hearts_env.common.errors import BadValue
 from hearts_env.envs.agents import PettingZooBase
 from hearts_env.envs.seating import AGENTS
+from hearts_env.envs.settings import Kind, lists_keywords
 
 
 class _AgentIterable(AECIterable):
@@ -21,8 +22,36 @@ class _AgentIterable(AECIterable):
             yield env.agent_selection
 
 
+@lists_keywords(Kind.ONE_TABLE)
 class HeartsAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
-    """The turn-based form: `agent_selection` names the agent to move."""
+    """Hearts in PettingZoo's turn-based (AEC) API. `hearts_v0.raw_env` is the same class.
+
+    The agents are `player_0` to `player_3`, less the seats given to `opponents`. An action is a
+    card's number. An observation is `{"observation": array, "action_mask": int8[52]}`, in fresh
+    arrays that you may keep. Read rewards from `last()`, since a hand pays all four seats at once,
+    mostly on another seat's move. `reset` takes the options of `Tables.reset`.
+
+    `info` has the seat's `score` over the finished hands, and `illegal_action`, which says whether
+    it forfeited. A forfeited hand adds nothing to `score`, so leave forfeits out of any average of
+    it.
+
+    Args:
+        **keywords: The shared keywords, which `Settings` describes.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take.
+        TypeError: A keyword is unknown.
+
+    Examples:
+        >>> from hearts_env import hearts_v0
+        >>> env = hearts_v0.env(opponents={"player_1": "beginner"})
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     observation, reward, terminated, truncated, info = env.last()
+        ...     env.step(None if terminated or truncated else observation["action_mask"].argmax())
+        >>> env.possible_agents, env.game.over
+        (['player_0', 'player_2', 'player_3'], True)
+    """
 
     agent_selection: str
 

@@ -11,7 +11,14 @@ from hearts_env.common.machine import check_memory
 from hearts_env.compiler.memory import OwnsArrays
 from hearts_env.encoders import make_encoder
 from hearts_env.engine.cards import CARDS, SEATS
-from hearts_env.envs.settings import FixedKeywords, Kind, ReadOnly, Settings, takes_settings
+from hearts_env.envs.settings import (
+    FixedKeywords,
+    Kind,
+    ReadOnly,
+    Settings,
+    lists_keywords,
+    takes_settings,
+)
 from hearts_env.envs.simulator.simulator import BYTES_A_TABLE
 from hearts_env.envs.simulator.steps import Step
 from hearts_env.envs.tables import Tables
@@ -23,24 +30,70 @@ OTHER_FIELDS_BYTES = 256  # the mask, reward and so on that go with each observa
 
 
 class Transitions(NamedTuple):
-    """One row for each seat that has come to its next turn or to the end of its episode."""
+    """The transitions that one step of a `Collector` completed, as a named tuple.
+
+    There is a row for each seat that has come to its next turn or to the end of its episode, so
+    their number, `m`, varies. A field has the shape `(m,)` unless it says otherwise.
+
+    Attributes:
+        observation: What the seat saw, of shape `(m, *space.shape)`.
+        action_mask: Its legal cards then, of shape `(m, 52)`.
+        action: The card that it chose.
+        reward: All that it earned from then until its next turn or the end.
+        next_observation: What the same seat sees next. Where `done`, it is the finished game.
+        next_action_mask: Its legal cards at that turn, or zeros where `done`.
+        done: Whether the episode ended. Each episode ends once for each seat.
+        truncated: Whether it ended because the match reached `max_hands`.
+        table: The seat's table.
+        seat: The seat, from 0 to 3.
+        index: `steps since reset * n + table` for this decision. Use it to find your own stored
+            values and log-probabilities.
+        next_index: The `index` of the seat's next decision, or −1 where `done`.
+    """
 
     observation: NDArray[Any]
     action_mask: NDArray[np.int8]
     action: NDArray[np.int64]
-    reward: NDArray[np.float32]  # all that the seat earned up to `next_observation`
-    next_observation: NDArray[Any]  # the same seat's; where `done`, its view of the finished game
-    next_action_mask: NDArray[np.int8]  # zeros where `done`
-    done: NDArray[np.bool_]  # the episode ended, for whatever reason
+    reward: NDArray[np.float32]
+    next_observation: NDArray[Any]
+    next_action_mask: NDArray[np.int8]
+    done: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     table: NDArray[np.int64]
     seat: NDArray[np.int64]
-    index: NDArray[np.int64]  # type: ignore[assignment]  # steps since reset * n + table
-    next_index: NDArray[np.int64]  # the `index` of the seat's next decision; -1 where `done`
+    index: NDArray[np.int64]  # type: ignore[assignment]
+    next_index: NDArray[np.int64]
 
 
+@lists_keywords(Kind.TABLES)
 class Collector(OwnsArrays, FixedKeywords):
-    """Steps `Tables`, whose arguments it takes, and sorts what happens by seat."""
+    """`Tables` whose play is sorted into each seat's own transitions, for self-play.
+
+    A seat's reward and next observation arrive several steps after its action. The collector
+    returns each transition once it is complete.
+
+    Args:
+        n: The number of tables.
+        seed: Decides the deals. With None they are random, unless `reset` is given a seed.
+        **keywords: `threads` and the other shared keywords, which `Settings` describes.
+
+    Attributes:
+        tables: The `Tables` inside, for their `views` and `state`. Do not step them yourself.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take, or the tables cannot fit in memory.
+        TypeError: A keyword is unknown.
+
+    Examples:
+        >>> from hearts_env import Collector
+        >>> collector = Collector(8, seed=0)
+        >>> step, ended = collector.reset(options={"direction": "hold"}), 0
+        >>> for _ in range(52):
+        ...     step, transitions = collector.step(step.action_mask.argmax(axis=1))
+        ...     ended += int(transitions.done.sum())
+        >>> ended  # four seats at each table
+        32
+    """
 
     seed = ReadOnly("seed")
 
@@ -63,7 +116,18 @@ class Collector(OwnsArrays, FixedKeywords):
         self._steps = 0
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
-        """Begin new episodes. Decisions that still await their outcome are dropped."""
+        """Begin new episodes. Decisions that still await their outcome are dropped.
+
+        In an episode from a position, a seat that has no decision left gets no transition, and its
+        reward is in the step's `rewards` alone.
+
+        Args:
+            seed: Begins that seed's series of deals. With None, the series goes on.
+            options: A deal or positions to start from, as in `Tables.reset`.
+
+        Returns:
+            The first `Step`.
+        """
         step = self.tables.reset(seed, options)
         self._index[:], self._reward[:] = NO_DECISION, 0
         self._steps = 0
@@ -71,7 +135,17 @@ class Collector(OwnsArrays, FixedKeywords):
         return step
 
     def step(self, actions: ArrayLike) -> tuple[Step, Transitions]:
-        """Play one card at each table. Returns the next step and the transitions now complete."""
+        """Play one card at each table.
+
+        Args:
+            actions: An `(n,)` array of cards.
+
+        Returns:
+            The next `Step`, and the `Transitions` that are now complete.
+
+        Raises:
+            IllegalAction: A card is not legal. No table has changed.
+        """
         simulator = self.tables.simulator.dealt()
         cards = simulator.legal_cards(actions)
         step, final_seen = simulator.step_with_final_observations(cards)

@@ -12,7 +12,7 @@ from hearts_env.common.errors import BadValue
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.envs.one_table import OneTableEnv, observation_space
 from hearts_env.envs.seating import Opponents, seat_opponents
-from hearts_env.envs.settings import Kind, Settings, takes_settings
+from hearts_env.envs.settings import Kind, Settings, lists_keywords, takes_settings
 from hearts_env.envs.simulator.single import Observed
 from hearts_env.policies import Policy
 from hearts_env.render import RENDER_METADATA
@@ -31,7 +31,31 @@ def seat_around_learner(opponents: Opponents) -> dict[int, Policy]:
     return seated
 
 
+@lists_keywords(Kind.ONE_TABLE)
 class HeartsEnv(OneTableEnv, gymnasium.Env):
+    """One learner in seat 0 against three opponents: `gymnasium.make("hearts_env:Hearts-v0")`.
+
+    The actions, observations and `info` are those of `hearts_v0.env`, and `info` always has the
+    `action_mask` too. `reset` takes the options of `Tables.reset`.
+
+    Args:
+        opponents: One policy for seats 1 to 3, or a list `[left, across, right]`. The default is
+            `"intermediate"`.
+        **keywords: The shared keywords, which `Settings` describes.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take, or `opponents` leaves a seat empty.
+        TypeError: A keyword is unknown.
+
+    Examples:
+        >>> import gymnasium
+        >>> env = gymnasium.make("hearts_env:Hearts-v0", opponents="beginner")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, *_, info = env.step(info["action_mask"].argmax())
+        >>> observation["observation"].shape, sorted(info)
+        ((512,), ['action_mask', 'illegal_action', 'score'])
+    """
+
     metadata = RENDER_METADATA.copy()
     _not_reset = ResetNeeded
 
@@ -70,5 +94,9 @@ class HeartsEnv(OneTableEnv, gymnasium.Env):
         return shown, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal cards, as Stable-Baselines3's `MaskablePPO` asks for them."""
+        """Give the legal cards, as Stable-Baselines3's `MaskablePPO` asks for them.
+
+        Returns:
+            A bool array of shape `(52,)`.
+        """
         return self._table.dealt(ResetNeeded).mask(LEARNER).astype(np.bool_)

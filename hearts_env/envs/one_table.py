@@ -27,11 +27,15 @@ class OneTableEnv(FixedKeywords):
 
     @property
     def game(self) -> Game:
-        """A copy of the game being played."""
+        """A copy of the `Game` being played. It holds all four hands, so it is not for an actor."""
         return self._table.dealt(self._not_reset).game()
 
     def state(self) -> NDArray[np.float32]:
-        """All four hands, for a central critic. No actor may be shown this."""
+        """Encode the table with all four hands, for a critic only.
+
+        Returns:
+            The central state, of shape `(697,)`.
+        """
         return encode_states(self._table.dealt(self._not_reset).tables)[0]
 
     def render(self) -> Any:

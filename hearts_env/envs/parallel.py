@@ -9,16 +9,36 @@ from hearts_env.common.errors import IllegalAction
 from hearts_env.engine.cards import SEATS
 from hearts_env.envs.agents import PettingZooBase
 from hearts_env.envs.seating import AGENTS
+from hearts_env.envs.settings import Kind, lists_keywords
 from hearts_env.envs.simulator.single import Observed
 
 ByAgent = dict[str, Any]
 
 
+@lists_keywords(Kind.ONE_TABLE)
 class HeartsParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
-    """Takes the AEC env's keywords. Only the action of the agent with `info["to_move"]` is read.
+    """Hearts in PettingZoo's parallel API, where only the mover's action is read.
 
-    PettingZoo's own converter names the mover in a string that is missing after a reset and at
-    the end, which libraries that store `info` in arrays cannot take.
+    The mover is the agent whose `info["to_move"]` is true. The agents, observations and the rest of
+    `info` are those of `hearts_v0.env`. PettingZoo's own converter names the mover in a string that
+    is missing after a reset and at the end, which libraries that store `info` in arrays cannot
+    take.
+
+    Args:
+        **keywords: The shared keywords, which `Settings` describes.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take.
+        TypeError: A keyword is unknown.
+
+    Examples:
+        >>> from hearts_env import hearts_v0
+        >>> env = hearts_v0.parallel_env()
+        >>> seen, infos = env.reset(seed=0, options={"direction": "left"})
+        >>> actions = {agent: seen[agent]["action_mask"].argmax() for agent in env.agents}
+        >>> seen, rewards, terminated, truncated, infos = env.step(actions)
+        >>> [agent for agent in env.agents if infos[agent]["to_move"]]
+        ['player_0']
     """
 
     def reset(

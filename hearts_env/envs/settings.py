@@ -1,10 +1,11 @@
-"""The keywords of every environment. docs/environments.md explains each."""
+"""The keywords of every environment."""
 
 # ruff: noqa: RUF009  (`_only` returns a dataclass field)
 
 import dataclasses
 import enum
 import inspect
+import re
 from collections.abc import Callable
 from types import MappingProxyType
 from typing import Any, cast
@@ -32,10 +33,65 @@ def _only(kinds: Kind, default: Any, settable: bool = False) -> Any:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Each field is a keyword and an attribute of the kinds of environment that it applies to."""
+    """The keywords that the environments share.
+
+    Every environment runs on one simulator, so the same deal and actions give the same game in
+    each. The keywords are fixed when it is made. They can be read, as in `env.rules`, but setting
+    one raises `AttributeError`. On a wrapper, such as `gymnasium.make` returns, an assignment
+    raises nothing and changes nothing, so reach them through `env.unwrapped`. To change opponents
+    while tables run, seat a `Pool`.
+
+    An environment can be deep-copied, pickled or forked at any point, and the copy plays on
+    identically. Step each from one thread at a time. If your own encoder or opponent raises, the
+    step or reset is undone, so you can try it again and no reward is lost. If Ctrl-C lands inside a
+    step, reset before going on.
+
+    `state()`, `game` and rendering show all four hands. They are for critics and people, and no
+    actor may be given them.
+
+    Args:
+        opponents: Who plays the seats that you do not: one policy for seats 1 to 3, a list
+            `[left, across, right]`, or a dict by seat or agent name. A policy is anything that
+            `make_policy` takes. With None you play all four seats.
+        rules: A `Rules`, a preset's name, or a dict of fields. None means those of `start`, or else
+            `"standard"`.
+        episode: `"hand"` for one hand, or `"match"` to play until a total reaches the target.
+        start: An `Endgame` or its name, of which every episode is then a deal. Its rewards are
+            those of the whole hand, earlier tricks included. A reset may then give a `game` or
+            `games`, but no `deal` or `direction`.
+        encoder: `"compact"`, `"cards"`, `"cards-v1"`, `"planes"`, `"history"`, `"tokens"`, or your
+            own, as `make_encoder` describes.
+        reward: What a seat is paid. `"relative"` pays (the others' mean score − its own) / 26 after
+            each hand, which sums to zero. `"points"` pays −its score / 26. `"team"` pays (the other
+            pair's mean score − its own pair's) / 26, with North and South as partners. `"win"`
+            shares 1 among the lowest totals at the episode's end, also in a truncated match.
+            Environments of many tables round rewards to `float32`.
+        dense: Whether to pay for each trick as it is taken. Moons and bonuses are settled at the
+            end of the hand, so its sum is unchanged. It cannot be used with `reward="win"`.
+        on_illegal: `"forfeit"` lets an illegal card end the episode, with one warning for each
+            environment. The offender is paid −2, or in a match −2 × (target + 26) / 26, so a
+            forfeit never beats playing on, negative totals aside. With `reward="team"` its partner
+            is paid the same. The others are paid 0, and what `dense` had paid for the unfinished
+            hand is taken back. `"raise"` raises `IllegalAction` and changes nothing, as an action
+            that is no card always does. `Tables` and `Collector` lack this keyword, and always
+            raise.
+        flat: Whether an observation is a bare array, with the mask in `info["action_mask"]`, and
+            not a dict of both. `Tables` and `Collector` lack this keyword.
+        render_mode: None, `"ansi"` for text, `"human"` to print that text, or `"rgb_array"` for a
+            `(640, 960, 3)` picture, which needs the `viz` extra and no display. `Tables` and
+            `Collector` lack this keyword.
+        autoreset_mode: `"NextStep"`, `"SameStep"`, `"Disabled"` or Gymnasium's `AutoresetMode`,
+            which work as in its own vector environments. Only the vector environment has this
+            keyword.
+        threads: How many threads share the tables. Results do not depend on it. Environments of one
+            table lack this keyword.
+        skip_forced: Whether a seat's only legal card is played without asking you. Nothing is
+            skipped in an endgame's first trick, so that every seat has a step. Only `Tables` and
+            `Collector` have this keyword.
+    """
 
     opponents: Opponents = None
-    rules: RulesSpec | None = None  # those of `start`, or else the standard ones
+    rules: RulesSpec | None = None
     episode: str = "hand"
     start: EndgameSpec | None = None
     encoder: EncoderSpec = "compact"
@@ -101,6 +157,29 @@ def takes_settings(kind: Kind) -> Callable[[errors.Function], errors.Function]:
         return errors.checks_keywords(init)
 
     return decorate
+
+
+def lists_keywords(kind: Kind, *left_out: str) -> Callable[[errors.Function], errors.Function]:
+    """Spell out the keywords under `Args:` in a docstring, in the words of `Settings`."""
+
+    def decorate(documented: Any) -> Any:
+        if documented.__doc__:  # `python -OO` drops docstrings
+            text = inspect.cleandoc(documented.__doc__)
+            own, shared = _arguments(text), _arguments(inspect.getdoc(Settings) or "")
+            listed = {name: entry for name, entry in own.items() if name != "**keywords"}
+            for name in _keywords_of(kind):
+                if name not in left_out:
+                    listed.setdefault(name, shared[name])
+            documented.__doc__ = text.replace("".join(own.values()), "".join(listed.values()))
+        return documented
+
+    return decorate
+
+
+def _arguments(docstring: str) -> dict[str, str]:
+    """The lines of each entry under `Args:`, by its name."""
+    section = docstring.partition("Args:\n")[2].partition("\n\n")[0] + "\n"
+    return {found[1]: found[0] for found in re.finditer(r" {4}(\S+):.*\n( {8}.*\n)*", section)}
 
 
 _ADVICE = {

@@ -18,7 +18,14 @@ from hearts_env.envs.device import make_simulator
 from hearts_env.envs.gym import DEFAULT_OPPONENTS, LEARNER, HeartsEnv, seat_around_learner
 from hearts_env.envs.one_table import observation_space
 from hearts_env.envs.seating import Opponents
-from hearts_env.envs.settings import FixedKeywords, Kind, ReadOnly, Settings, takes_settings
+from hearts_env.envs.settings import (
+    FixedKeywords,
+    Kind,
+    ReadOnly,
+    Settings,
+    lists_keywords,
+    takes_settings,
+)
 from hearts_env.envs.simulator.illegal_cards import IllegalCardHandler
 from hearts_env.envs.simulator.steps import Step
 from hearts_env.game.game import game_at
@@ -28,8 +35,33 @@ AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 STEPS_HELD = 5  # memory, in steps: two steps, and three for the bounds of the batched spaces
 
 
+@lists_keywords(Kind.VECTOR)
 class HeartsVectorEnv(FixedKeywords, VectorEnv):
-    """Takes and gives NumPy arrays, or with a `device` such as "cuda", tensors on that device."""
+    """Many of `Hearts-v0` in one native call: `gymnasium.make_vec("hearts_env:Hearts-v0")`.
+
+    An illegal card forfeits only its own table. With a `device` it gives tensors wherever it would
+    give arrays, though its spaces are still NumPy's. It looks for illegal cards in every step, and
+    so waits for a GPU, which makes `Tables` the faster there.
+
+    Args:
+        num_envs: The number of tables.
+        opponents: One policy for seats 1 to 3, or a list `[left, across, right]`. The default is
+            `"intermediate"`.
+        device: None for NumPy arrays, or a PyTorch device for tensors there, as in `Tables`.
+        **keywords: The shared keywords, which `Settings` describes.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take, or the tables cannot fit in memory.
+        TypeError: A keyword is unknown.
+
+    Examples:
+        >>> import gymnasium
+        >>> envs = gymnasium.make_vec("hearts_env:Hearts-v0", num_envs=8)
+        >>> observation, info = envs.reset(seed=0)
+        >>> observation, rewards, *_ = envs.step(observation["action_mask"].argmax(axis=1))
+        >>> observation["observation"].shape, rewards.shape
+        ((8, 512), (8,))
+    """
 
     device = ReadOnly("device")
 
@@ -58,6 +90,7 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
+        """Gymnasium's `AutoresetMode` in force. Unlike most keywords, it may be set."""
         return self.metadata["autoreset_mode"]
 
     @autoreset_mode.setter
@@ -68,9 +101,19 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
     def reset(  # type: ignore[override]
         self, *, seed: int | Sequence[int | None] | None = None, options: Any = None
     ) -> tuple[Any, dict[str, Any]]:
-        """A list of seeds gives each table the games that `Hearts-v0` deals from its seed.
+        """Begin a new episode at every table, or at some of them.
 
-        `options["reset_mask"]` picks the tables to reset, and leaves the others as they are.
+        Args:
+            seed: One seed, or a list that gives each table the games that `Hearts-v0` deals from
+                its seed. With a mask, only the masked tables are seeded.
+            options: The options of `Tables.reset`, and `reset_mask`, a bool array of shape
+                `(num_envs,)` that picks the tables to reset. It works in every autoreset mode.
+
+        Returns:
+            The observations of all the tables, and an `info` that covers those that were reset.
+
+        Raises:
+            ValueError: The seeds or the mask do not have an entry for each table.
         """
         if isinstance(seed, Sequence) and len(seed) != self.num_envs:
             raise BadValue(f"Expected one seed or {self.num_envs} of them, not {len(seed)}.")
@@ -89,7 +132,20 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         return observation, self._with_masks(info, chosen)
 
     def step(self, actions: Any, *, mask: Any = None) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """Tables outside `mask` are skipped: they do not move, earn or end."""
+        """Play one card at each table.
+
+        Args:
+            actions: The cards, of shape `(num_envs,)`.
+            mask: A bool array of that shape, to step only some tables. The others ignore their
+                actions, earn nothing and do not end.
+
+        Returns:
+            Gymnasium's observations, rewards, terminations, truncations and `info`.
+
+        Raises:
+            IllegalAction: An action is no card, or is illegal with `on_illegal="raise"`.
+            ResetNeeded: A table's episode is over, and autoreset is disabled.
+        """
         moves = self._moves(self._simulator.action_array(actions), mask)
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             step, final_seen = self._simulator.step_with_final_observations(moves)
@@ -169,12 +225,20 @@ class HeartsVectorEnv(FixedKeywords, VectorEnv):
         return observation if self._flat else {"observation": observation, "action_mask": mask}
 
     def action_masks(self) -> Any:
-        """(num_envs, 52): the legal cards, or none at a table that awaits its reset step."""
+        """Give the legal cards at every table, also after a partial reset.
+
+        Returns:
+            A bool array of shape `(num_envs, 52)`, all false at a table that awaits its reset.
+        """
         bits = self._array(1 << np.arange(CARDS, dtype=np.int64))
         return self._dealt().legal_bitboards()[:, None] & bits != 0
 
     def state(self) -> Any:
-        """All four hands at each table, for a central critic. No actor may be shown this."""
+        """Encode each table with all four hands, for a critic only.
+
+        Returns:
+            The central state, of shape `(num_envs, 697)`.
+        """
         return self._dealt().encode(encode_states)
 
     def render(self) -> Any:

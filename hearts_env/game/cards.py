@@ -34,7 +34,23 @@ _DEAL_TAG = re.compile(r'\[\s*Deal\s*"([^"]*)"\s*\]', re.IGNORECASE)
 
 
 class Card(int):
-    """The integer `13 * suit + rank`. Prints as `QS`; reads `QS`, `qs`, `Q♠`, `SQ` and `10h`."""
+    """A card, which is the integer `13 * suit + rank` and prints as its name.
+
+    The suits run clubs, diamonds, hearts, spades, and the ranks from 2 to ace. The same integer is
+    the action in every environment, both for a play and for each of the three picks of a pass.
+
+    Args:
+        card: A number from 0 to 51, or a name such as `"QS"`, `"qs"`, `"Q♠"`, `"SQ"` or `"10h"`.
+
+    Raises:
+        ValueError: It is not a card.
+
+    Examples:
+        >>> from hearts_env import Card
+        >>> queen = Card("Q♠")
+        >>> queen, int(queen), queen.suit, queen.rank
+        (QS, 49, 3, 10)
+    """
 
     __slots__ = ()
 
@@ -49,12 +65,12 @@ class Card(int):
 
     @property
     def suit(self) -> int:
-        """0 to 3: clubs, diamonds, hearts, spades."""
+        """The suit, from 0 to 3: clubs, diamonds, hearts, spades."""
         return self // RANKS
 
     @property
     def rank(self) -> int:
-        """0 to 12: two to ace."""
+        """The rank, from 0 for a two to 12 for an ace."""
         return self % RANKS
 
     def __repr__(self) -> str:

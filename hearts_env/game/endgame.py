@@ -36,10 +36,33 @@ SHIPPED = {
 
 
 class Endgame:
-    """A hand with no pass, between two tricks, with at most three left to play.
+    """The last two or three tricks of a hand, as a game that is small enough to solve exactly.
 
-    The cards played so far are public. The rest are dealt evenly among the deals in which those
-    plays were legal. `source` is a `Game` at such a point, or the name of a shipped endgame.
+    The cards played so far are public. Each episode deals the rest evenly among the deals in which
+    those plays were legal. Give an endgame, or its name, as `start` to any environment or to
+    `evaluate`, or measure a policy on it with `exploitability`.
+
+    Two endgames are shipped. In both, the rules are `standard`, North leads, hearts are broken, and
+    any seat may hold any card. A bare name means the newest version.
+
+    - `two-tricks-v0` has 3♦ 9♦, 7♥ 9♥ T♥ and T♠ Q♠ A♠ left. North has taken all 10 points so far,
+      and so can shoot the moon.
+    - `three-tricks-v0` has 2♦ T♦ K♦, 3♥ 4♥ 8♥ Q♥ and 4♠ 6♠ 8♠ Q♠ K♠ left. North has taken 5 points
+      and West 4.
+
+    Args:
+        source: A shipped endgame's name, or a `Game` in a hand with no pass, between two tricks,
+            with at most three to play. A game's rules are kept, and a match's totals are left
+            behind.
+
+    Raises:
+        ValueError: The name is unknown, or the game is not at such a point.
+
+    Examples:
+        >>> from hearts_env import Endgame
+        >>> endgame = Endgame("two-tricks")
+        >>> endgame, endgame.cards
+        (<Endgame two-tricks-v0: 2,520 deals>, (3D, 9D, 7H, 9H, TH, TS, QS, AS))
     """
 
     def __init__(self, source: "Game | str | Endgame") -> None:
@@ -58,16 +81,17 @@ class Endgame:
 
     @property
     def name(self) -> str:
-        """A shipped endgame's, with its version. Any other's is made from its rules and plays."""
+        """A shipped endgame's name with its version, or else one made from the rules and plays."""
         return self._name
 
     @property
     def rules(self) -> Rules:
+        """The `Rules` that it is played under."""
         return self._rules
 
     @property
     def plays(self) -> tuple[Play, ...]:
-        """The public history, as (seat, card) pairs in order."""
+        """The public history, as `(seat, card)` pairs in order."""
         return self._plays
 
     @property
@@ -77,12 +101,12 @@ class Endgame:
 
     @property
     def tricks(self) -> int:
-        """How many are left to play."""
+        """How many tricks are left to play."""
         return HAND_SIZE - len(self._plays) // SEATS
 
     @property
     def deals(self) -> int:
-        """How many deals it has."""
+        """In how many ways the cards that are left can lie."""
         return int(self.packed["deal_count"][0])
 
     @property
@@ -91,11 +115,23 @@ class Endgame:
         return _packed(self._rules, self._deal, self._plays)
 
     def games(self) -> Games:
-        """Each of its deals once."""
+        """List all its deals.
+
+        Returns:
+            `Games` with each deal once.
+        """
         return self._dealt(self.deals, seed=0, in_order=True)
 
     def sample(self, n: int, seed: int | None = None) -> Games:
-        """`n` deals, each drawn as an environment draws one."""
+        """Draw some deals, each as an environment draws one.
+
+        Args:
+            n: How many to draw.
+            seed: Decides the draws. With None they are random.
+
+        Returns:
+            `Games` with `n` rows.
+        """
         return self._dealt(whole_number("n", n, 1), seed, in_order=False)
 
     def _dealt(self, n: int, seed: int | None, in_order: bool) -> Games:

@@ -12,6 +12,7 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.engine.moves import NEW_EPISODE, NEXT_HAND, RESTART_HAND, move_first, seed_tables
 from hearts_env.engine.randomness import checked_seed, random_key
 from hearts_env.engine.state import DIRECTIONS, HAND_OVER, RUNNING, TABLE, TRUNCATED
+from hearts_env.game import hooks
 from hearts_env.game.cards import SEAT_NAMES, Card, action_card, cards_in, format_deal, parse_deal
 from hearts_env.game.rules import (
     Rules,
@@ -27,7 +28,21 @@ from hearts_env.game.wording import Play, plays_at
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Hand:
-    """The record of a finished hand. Lists by seat start with North."""
+    """A finished hand, as `Game.hands` holds it. A tuple by seat starts with North's entry.
+
+    Attributes:
+        rules: The `Rules` that it was played under.
+        deal: The cards before the pass, in the notation that `Game` takes.
+        direction: Where the passes went: `"left"`, `"right"`, `"across"` or `"hold"`.
+        passes: The three cards that each seat passed, or none in a hold hand.
+        plays: The 52 `(seat, card)` pairs in the order played.
+        scores: Each seat's score in this hand, with any moon applied.
+        episode: `"hand"`, or `"match"` if the hand was part of one.
+        number: The hand's place in its match, from 1.
+        totals_before: Each seat's match total before this hand.
+        first_number: The `number` that `max_hands` counts from. It is 2 in a match that was started
+            from given totals, and otherwise 1.
+    """
 
     rules: Rules
     deal: str
@@ -36,17 +51,46 @@ class Hand:
     plays: tuple[Play, ...]
     scores: tuple[int, ...]
     episode: str = "hand"
-    number: int = 1  # its place in the match
+    number: int = 1
     totals_before: tuple[int, ...] = (0,) * SEATS
-    first_number: int = 1  # of the first hand played: 2 if the match was started from given totals
+    first_number: int = 1
 
 
 class Game(OwnsArrays):
-    """A hand or a match of Hearts.
+    """One hand or one match of Hearts, played card by card.
 
-    `deal` (PBN) and `direction` fix the first hand, and `seed` decides whatever they leave open.
-    Without a seed, a game with a typed deal uses 0 and any other game is random. `scores` starts
-    a match from those totals.
+    Seats 0 to 3 are North, East, South and West, clockwise. A game holds all four hands, so give a
+    player `game.view()` and never the game itself. In a notebook it shows as cards.
+
+    Args:
+        rules: A `Rules`, a preset's name, or a dict of fields.
+        episode: `"hand"` for one hand, or `"match"` to play until a total reaches the target.
+        seed: Decides whatever `deal` and `direction` leave open. Without one, a game with a typed
+            deal uses 0 and any other game is random. The seed also sets each `View.key`, so give
+            each typed deal its own if a policy's memory or randomness is to tell them apart.
+        deal: The first hand's cards, in bridge's Portable Bridge Notation (PBN): the first seat,
+            and then the hands clockwise, each as spades.hearts.diamonds.clubs. One hand may be `-`,
+            since the other three determine it.
+        direction: The first hand's pass: `"left"`, `"right"`, `"across"` or `"hold"`.
+        scores: Four totals to start a match from, North's first. Unless they are all zero they
+            stand for one earlier hand, so the first hand played has the `number` 2. `max_hands`
+            counts only the hands that are played, and the passes start from the beginning of the
+            cycle or from `direction`.
+
+    Raises:
+        ValueError: The deal is not a whole deck, or another argument is not one of its choices.
+
+    Examples:
+        >>> from hearts_env import Game
+        >>> deal = "N:AK2.T98.7654.432 QJT.765.AK32.765 987.432.QJT.AKQJ -"
+        >>> game = Game(deal=deal, direction="hold")
+        >>> game.play("2C")
+        >>> game.turn, game.legal_cards()
+        (1, (5C, 6C, 7C))
+        >>> while not game.over:
+        ...     game.play(game.legal_cards()[0])
+        >>> sum(game.scores)
+        26
     """
 
     @errors.checks_keywords
@@ -70,6 +114,7 @@ class Game(OwnsArrays):
 
     @property
     def rules(self) -> Rules:
+        """The game's `Rules`."""
         return self._rules
 
     @property
@@ -79,6 +124,7 @@ class Game(OwnsArrays):
 
     @property
     def over(self) -> bool:
+        """Whether the hand or the match has ended."""
         return bool(self._tables[0]["ending"] != RUNNING)
 
     @property
@@ -88,7 +134,7 @@ class Game(OwnsArrays):
 
     @property
     def hands(self) -> tuple[Hand, ...]:
-        """The finished hands."""
+        """The finished hands, each a `Hand`."""
         return self._hands
 
     @property
@@ -98,17 +144,40 @@ class Game(OwnsArrays):
         return tuple((table["scores"] + table["result"]).tolist())
 
     def legal_cards(self) -> tuple[Card, ...]:
+        """List the cards that the seat to move may pass or play.
+
+        Returns:
+            The cards in ascending order, or none once the game is over.
+        """
         return cards_in(self._tables[0]["legal"])
 
     def view(self, seat: int | None = None) -> View:
-        """What a seat may know: by default the seat to move, or at the end the last to win."""
+        """Take a snapshot of what one seat may know.
+
+        Args:
+            seat: From 0 to 3. By default it is the seat to move, or at the end the seat that took
+                the last trick.
+
+        Returns:
+            A `View`, which later moves do not change.
+        """
         if seat is None:
             seat = int(self._tables[0]["turn"])
         seat = errors.whole_number("seat", seat, 0, SEATS - 1)
         return views_at(self._tables, self._rules, [0], [seat])[0]
 
     def play(self, card: SupportsIndex | str) -> None:
-        """Pass or play a card for the seat to move, or raise `IllegalAction` and change nothing."""
+        """Pass or play a card for the seat to move.
+
+        A pass is three such moves in a row. In a match that goes on, the next hand is dealt as soon
+        as one ends.
+
+        Args:
+            card: A `Card`, its number or its name.
+
+        Raises:
+            IllegalAction: The card is not legal now. Nothing has changed.
+        """
         card = action_card(card)
         table = self._tables[0]
         if not int(table["legal"]) >> card & 1:
@@ -120,6 +189,12 @@ class Game(OwnsArrays):
                 move_first(self._tables, NEXT_HAND)
 
     def copy(self) -> Self:
+        """Copy the game.
+
+        Returns:
+            An independent game that stands at the same point, and would be dealt the same later
+            hands.
+        """
         twin = object.__new__(type(self))
         twin._tables, twin._rules, twin._hands = clone(self._tables), self._rules, self._hands
         return twin
@@ -129,6 +204,9 @@ class Game(OwnsArrays):
     def __repr__(self) -> str:
         state = "over" if self.turn is None else f"{SEAT_NAMES[self.turn]} to move"
         return f"<Game: {state}, scores {self.scores}>"
+
+    def _repr_html_(self) -> str:
+        return hooks.game_as_html(self)
 
 
 def game_at(tables: Rows, rules: Rules, hands: Iterable[Hand] = ()) -> Game:

@@ -21,34 +21,80 @@ from hearts_env.game.view import Views, views_at, why_illegal
 
 
 class Games(OwnsArrays, Sequence[Game]):
-    """Games under one set of rules, backed by an array. `packed` is for this package's kernels."""
+    """A batch of games in one array, which can be played on thousands at a time.
+
+    Make one with `Games.of`, `Views.sample` or `Tables.games`. The rows share their rules and may
+    be at any stage, the pass included. `games[3]` copies one row as a `Game`, and `games[rows]`
+    copies some rows, which may repeat. A row keeps the totals of a match's earlier hands, but not
+    their records.
+
+    A copy of a real game holds all four hands, and in a match it goes on to the same later deals.
+    It is for critics and people: a player that searches must start from samples of its view. A copy
+    also keeps each `View.key`, so copies that you drive yourself with `views` and `play` share
+    their keys.
+
+    Attributes:
+        rules: The `Rules` of every row.
+
+    Examples:
+        >>> from hearts_env import Game, Games
+        >>> games = Games.of([Game(seed=seed) for seed in range(8)])
+        >>> games.play(games.views().action_mask.argmax(axis=1))
+        >>> games.playout("beginner")
+        >>> games, games.scores.shape
+        (<Games: 8, of which 8 are over>, (8, 4))
+    """
 
     def __init__(self, packed: Rows, rules: Rules) -> None:
         if not isinstance(packed, np.ndarray):
             raise BadType("Batch games with Games.of([game, ...]).")
-        self.packed, self.rules = packed, rules
+        self.packed, self.rules = packed, rules  # `packed` is for this package's kernels
 
     @classmethod
     def of(cls, games: Iterable[Game]) -> "Games":
-        """Copies of the games, in one batch."""
+        """Copy some games into one batch.
+
+        Args:
+            games: The games, which are left as they are.
+
+        Returns:
+            A batch with a row for each.
+
+        Raises:
+            ValueError: The games differ in their rules.
+        """
         return games[:] if isinstance(games, Games) else games_at(*tables_of(games))
 
     @property
     def turn(self) -> NDArray[np.int64]:
-        """(n,): the seat to move, or -1 where the game is over."""
+        """An `(n,)` array of the seats to move, with −1 where the game is over."""
         return np.where(self.over, -1, self.packed["turn"])
 
     @property
     def over(self) -> NDArray[np.bool_]:
+        """An `(n,)` array that is true where the game has ended."""
         return self.packed["legal"] == 0
 
     @property
     def scores(self) -> NDArray[np.int32]:
-        """(n, 4): each seat's total over the finished hands."""
+        """An `(n, 4)` array of each seat's total over the finished hands."""
         return self.packed["scores"] + self.packed["result"]
 
     def views(self, seat: ArrayLike | None = None) -> Views:
-        """What one seat knows in every game, or a seat for each. By default it is the mover."""
+        """Take a snapshot of what one seat knows in each game.
+
+        A policy refuses the view of a finished game. Where rows end at different times, ask it
+        about `games.views()[~games.over]` alone.
+
+        Args:
+            seat: One seat for every game, or an `(n,)` array of seats. By default it is the mover.
+
+        Returns:
+            `Views` with a row for each game.
+
+        Raises:
+            ValueError: A seat is not from 0 to 3, or there is not one for each game.
+        """
         seats = self.packed["turn"] if seat is None else np.asarray(seat)
         usable = seats.dtype.kind in "iu" and seats.shape in ((), (len(self),))
         if seat is not None and not (usable and ((seats >= 0) & (seats < SEATS)).all()):
@@ -57,7 +103,14 @@ class Games(OwnsArrays, Sequence[Game]):
         return views_at(self.packed, self.rules, rows, np.broadcast_to(seats, rows.shape).copy())
 
     def play(self, cards: ArrayLike) -> None:
-        """Play a card in each unfinished game, or raise `IllegalAction` and change none."""
+        """Pass or play one card in each game.
+
+        Args:
+            cards: An `(n,)` array or list of cards. A finished game ignores its entry.
+
+        Raises:
+            IllegalAction: A card is not legal. No row has changed.
+        """
         legal = self.packed["legal"].copy()
         if isinstance(cards, np.ndarray) and cards.dtype.kind in "UO":
             cards = cards.tolist()
@@ -74,10 +127,25 @@ class Games(OwnsArrays, Sequence[Game]):
 
     @checks_keywords
     def playout(self, policy: object, seed: int | None = 0, threads: int = 1) -> None:
-        """Play each game to the end of its hand, with one policy or a list of one for each seat.
+        """Play each game to the end of its hand, in place.
 
-        Meanwhile each row has keys of its own, made with `seed`. So copies of a position draw
-        differently, and a policy's memory of the real episode is neither read nor spoilt.
+        In a match that goes on, a playout stops once the next hand is dealt, before anyone sees the
+        new cards. `over` is then still false, and the hand's scores are what `scores` has gained. A
+        playout that follows a hand's very last card therefore plays the next hand.
+
+        During a playout each row has keys of its own, made from the old ones, the row's number, the
+        stage of the hand and `seed`. So `random`, a temperature and a pool draw differently in
+        copies of one position. A policy with memory sees each row as a new episode, and its memory
+        of the real one is neither read nor changed.
+
+        Args:
+            policy: Anything that `make_policy` takes, or a list of four that starts with North's. A
+                name is made again for each playout, so make a network once and pass that.
+            seed: The same seed repeats a playout exactly, so give another for fresh draws.
+            threads: How many threads share the games. The result does not depend on it.
+
+        Raises:
+            IllegalAction: A policy chose an illegal card. After any failure, no row has changed.
         """
         hooks.play_out(self, policy, seed, threads)
 

@@ -18,7 +18,49 @@ LOWEST_TOTAL = -100 * LARGEST_LIMIT
 
 @dataclasses.dataclass(frozen=True)
 class Rules:
-    """The defaults are the `standard` preset. docs/rules.md explains each field."""
+    """A choice of rules. The defaults are the `standard` preset.
+
+    Wherever `rules` is taken, you may give a `Rules`, a preset's name, or a dict of the fields that
+    differ from `standard`. On the command line the dict is JSON, as in `--rules '{"target": 50}'`.
+    These are the presets:
+
+    - `standard`, also named `microsoft`, has the defaults below.
+    - `loadstar` passes left, across, right and then holds.
+    - `omnibus` scores J♦ as −10, and a moon needs that card too. The shooter then scores −10 and
+      the others 26.
+    - `openspiel` lets Q♠ break hearts, as OpenSpiel does by default.
+
+    The last seven fields have the names and meanings that they have in OpenSpiel.
+
+    Args:
+        pass_cycle: The direction of each hand's pass in turn, up to 16 of `"left"`, `"right"`,
+            `"across"` and `"hold"`. `("hold",)` turns passing off. A single hand draws its
+            direction evenly from the cycle.
+        target: The total that ends a match.
+        max_hands: A match is truncated after this many hands.
+        moon: What taking all the hearts and Q♠ scores. `"add"` gives 26 to each other seat,
+            `"subtract"` takes 26 from the shooter, and `"off"` counts the cards as usual.
+        moon_needs_jd: Whether a moon needs J♦ as well.
+        jd_bonus: Whether J♦ scores −10.
+        qs_breaks_hearts: Whether playing Q♠ breaks hearts.
+        must_break_hearts: Whether a heart may not be led until one has been played, unless the hand
+            holds only hearts.
+        no_pts_on_first_trick: Whether hearts and Q♠ are barred from the first trick, unless the
+            hand holds nothing else.
+        can_lead_any_club: Whether the holder of 2♣ may open with any club.
+        can_lead_hearts_instead_of_qs: Whether a hand of Q♠ and unbroken hearts may lead a heart.
+            Otherwise it must lead Q♠.
+        avoid_all_tricks_bonus: Whether taking no trick scores −5, unless someone shoots the moon.
+
+    Raises:
+        ValueError: A field has a value that it cannot take.
+        TypeError: A keyword is not one of the fields.
+
+    Examples:
+        >>> from hearts_env import Game, Rules
+        >>> Game({"target": 50}).rules == Rules(target=50)
+        True
+    """
 
     pass_cycle: tuple[str, ...] = ("left", "right", "across", "hold")
     target: int = 100

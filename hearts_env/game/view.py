@@ -27,7 +27,18 @@ if TYPE_CHECKING:
 
 
 class View:
-    """An immutable snapshot of what one seat knows. Lists by seat use absolute seats."""
+    """An immutable snapshot of what one seat knows, which is all that a policy is ever given.
+
+    Get one from `Game.view` or `View.from_dict`. It holds no other seat's cards, no random state,
+    and not the order in which other seats picked their passes. A tuple by seat starts with North's
+    entry, and cards are in ascending order. In a notebook it shows as cards.
+
+    Examples:
+        >>> from hearts_env import View
+        >>> view = View.from_dict({"hand": "Q32.T98.7654.43", "plays": "2C 5C AC 9C 4S 5S"})
+        >>> view.trick, view.legal
+        (((2, 4S), (3, 5S)), (2S, 3S, QS))
+    """
 
     __slots__ = ("_packed", "_record", "_rules")
 
@@ -36,23 +47,31 @@ class View:
 
     @property
     def seat(self) -> int:
+        """Whose view it is, from 0 for North to 3 for West."""
         return int(self._record["seat"])
 
     @property
     def rules(self) -> Rules:
+        """The game's `Rules`."""
         return self._rules
 
     @property
     def key(self) -> int:
-        """An opaque number for this seat's episode. It tells nothing of the deal."""
+        """An opaque number that stands for this seat in this episode.
+
+        A policy keys its memory and its randomness on it. It is made from the seed and tells
+        nothing of the deal, so it is no input for a model.
+        """
         return int(self._record["key"])
 
     @property
     def passing(self) -> bool:
+        """Whether the cards to pass are still being picked."""
         return bool(self._record["phase"] == PASSING)
 
     @property
     def direction(self) -> str:
+        """Where this hand's passes go: `"left"`, `"right"`, `"across"` or `"hold"`."""
         return DIRECTIONS[self._record["direction"]]
 
     @property
@@ -62,40 +81,49 @@ class View:
 
     @property
     def legal(self) -> tuple[Card, ...]:
-        """Empty unless it is this seat's turn."""
+        """The cards that the seat may pass or play now, or none if it is not its turn."""
         return cards_in(self._record["legal"])
 
     @property
     def passed(self) -> tuple[Card, ...]:
+        """The cards that the seat has picked to pass. They stay listed until the hand ends."""
         return cards_in(self._record["passed"])
 
     @property
     def received(self) -> tuple[Card, ...]:
-        """Empty until all four seats have picked."""
+        """The cards passed to the seat, from when all four have picked until the hand ends."""
         return cards_in(self._record["received"])
 
     @property
     def plays(self) -> tuple[Play, ...]:
-        """This hand's (seat, card) pairs in order, the current trick included."""
+        """This hand's `(seat, card)` pairs in order, the current trick included."""
         return plays_at(self._record)
 
     @property
     def trick(self) -> tuple[Play, ...]:
+        """The `(seat, card)` pairs of the trick in progress."""
         plays = self.plays
         return plays[len(plays) - len(plays) % SEATS :]
 
     @property
     def points(self) -> tuple[int, ...]:
-        """Taken in this hand, by seat."""
+        """The points that each seat has taken in this hand."""
         return tuple(self._record["points"].tolist())
 
     @property
     def scores(self) -> tuple[int, ...]:
-        """Match totals before this hand, by seat."""
+        """Each seat's match total before this hand."""
         return tuple(self._record["scores"].tolist())
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain JSON data, without the key. `leader` led the first trick, or is None in a pass."""
+        """Write the view as plain JSON data, which `View.from_dict` reads back.
+
+        It leaves out the view's key, so equal knowledge gives equal data. It also leaves out the
+        hand's number in its match, how far the other seats are with their picks, and a forfeit.
+
+        Returns:
+            A dict with every key that `View.from_dict` describes.
+        """
         record = self._record
         leader = record["play_seats"][0] if record["play_count"] else record["turn"]
         return {
@@ -115,16 +143,70 @@ class View:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "View":
-        """The view that `to_dict` or a person wrote, once it is known to fit some legal game."""
+        """Read a position that `View.to_dict` or a person wrote.
+
+        Only `hand` is needed. These are the keys:
+
+        - `hand` is the cards that the seat holds now, less those that it has picked to pass.
+        - `plays` is every card played in this hand, in order. A card may be labelled with its seat,
+          as in `N: 2C E: 5C`, and one label a trick is enough. Labels settle the leader, and one
+          that disagrees with the order of play is refused.
+        - `seat` is from 0 to 3, or a name such as `"N"` or `"north"`. The default is North.
+        - `leader` is the seat that led the first trick, or None during the pass. By default it is
+          the holder of 2♣ if the seat knows who that is, and otherwise whichever seat makes it this
+          seat's turn now. If nothing has been played and 2♣ is unseen, the seat on the left is
+          taken to hold it.
+        - `direction` is where this hand's passes go. The default is `"hold"`.
+        - `passed` and `received` need three cards each once play has begun in a hand with a pass.
+          If you have forgotten them, leave out the direction too.
+        - `rules` is a preset's name or a dict of fields. The default is `"standard"`.
+        - `episode` is `"hand"` or `"match"`, and `scores` is the match totals before this hand.
+          `scores` without `episode` means a match.
+        - `legal` and `points` are worked out, and so ignored. The exception is an empty `legal`
+          before the seat's first pick, which means that it is waiting for its turn.
+
+        Cards are a list, or one string with spaces or commas between them. `10h`, `TH`, `h10` and
+        `T♥` are the same card, `♠AK2` is three spades, and `AK2.T98.7654.432` is a hand in PBN. A
+        hand may also be written suit by suit, as in `♠ A K 2 ♥ - ♦ 10 9 8`, where a dash is a void.
+
+        Args:
+            data: The position, under those keys.
+
+        Returns:
+            A view that every encoder encodes as it would the original. Its key is made from the
+            cards that the seat was dealt.
+
+        Raises:
+            ValueError: No deal could produce the position. The message names the card and the
+                trick.
+        """
         tables, rules, seat = parse_position(data)
         return views_at(tables, rules, [0], [seat])[0]
 
     def describe(self) -> str:
-        """The rules and the position in words, enough to choose a card with no other context."""
+        """Put the position in words, enough to choose a card with no other context.
+
+        Returns:
+            The rules, the match totals, the pass, every trick, the seat's hand, the unseen cards
+            and the known voids. On the seat's turn it ends with `Legal cards:` and their names.
+        """
         return describe_view(self._record, self._rules)
 
     def sample(self, seed: int | None = None) -> "Game":
-        """A game drawn evenly from all those that this seat cannot tell from the true one."""
+        """Draw a game that this seat cannot tell from the true one.
+
+        The draw is even among all the deals that fit the hand sizes, the voids shown, what the
+        rules on first tricks and on leading hearts have revealed, and the cards that the seat
+        passed. It counts those deals and does not guess and retry, so it ends however tight the
+        constraints are. It draws no conclusion from how well the others have played, as `Belief`
+        does, and the passes that it invents for them are random.
+
+        Args:
+            seed: Decides the draw. With None it is random.
+
+        Returns:
+            A `Game`. In a match it has the totals of the earlier hands, but not their records.
+        """
         rng_key = np.array([random_key(checked_seed(seed), "sample")], np.int64)
         return _sampled(self._packed, self._rules, rng_key, 1)[0]
 
@@ -141,18 +223,47 @@ class View:
         trick = spell(card for _, card in self.trick)
         return f"<View of {SEAT_NAMES[self.seat]}: hand [{spell(self.hand)}], trick [{trick}]>"
 
+    def _repr_html_(self) -> str:
+        return hooks.view_as_html(self)
+
 
 class Views(OwnsArrays, Sequence[View]):
-    """Views under one set of rules, backed by an array. `packed` is for this package's kernels."""
+    """A batch of views in one array, as `Policy.act` and encoders are given.
+
+    It is a sequence of `View`, and `views[rows]` picks some of them. Looping over it in Python is
+    slow, so use its arrays where you can.
+
+    Attributes:
+        rules: The `Rules` of every view.
+
+    Examples:
+        >>> from hearts_env import Game, Views
+        >>> views = Views.of([Game(seed=0).view(), Game(seed=1).view()])
+        >>> views.encode("compact").shape, views.action_mask.shape
+        ((2, 512), (2, 52))
+        >>> len(views.sample(10, seed=0))
+        20
+    """
 
     def __init__(self, packed: Rows, rules: Rules) -> None:
         if not isinstance(packed, np.ndarray):
             raise BadType("Batch views with Views.of([view, ...]).")
-        self.packed, self.rules = packed, rules
+        self.packed, self.rules = packed, rules  # `packed` is for this package's kernels
 
     @classmethod
     def of(cls, views: View | Iterable[View]) -> "Views":
-        """Batch single views. A lone view is a batch of one."""
+        """Put some views in one batch.
+
+        Args:
+            views: The views. A lone view makes a batch of one.
+
+        Returns:
+            A batch with a row for each.
+
+        Raises:
+            TypeError: An item is not a view.
+            ValueError: The views differ in their rules.
+        """
         if isinstance(views, Views):
             return views
         views = list(views) if isinstance(views, Iterable) else [views]
@@ -165,20 +276,43 @@ class Views(OwnsArrays, Sequence[View]):
 
     @property
     def keys(self) -> NDArray[np.int64]:
-        """(n,), each view's `key`."""
+        """An `(n,)` array of each `View.key`."""
         return self.packed["key"].copy()
 
     @property
     def action_mask(self) -> NDArray[np.int8]:
-        """(n, 52), 1 for each legal card."""
+        """An `(n, 52)` array of `int8`, with 1 for each legal card."""
         return masks_of(self.packed["legal"])
 
     def encode(self, encoder: object = "compact") -> NDArray[Any]:
-        """(n, *encoder.space.shape), in a fresh array."""
+        """Turn the views into observations.
+
+        Args:
+            encoder: Anything that `make_encoder` takes.
+
+        Returns:
+            A fresh array of shape `(n, *encoder.space.shape)`.
+        """
         return hooks.encode_views(self, encoder)
 
     def sample(self, n: int, seed: int | None = None) -> "Games":
-        """`n` games for each view, that view's together, each drawn as `view.sample()` draws."""
+        """Draw many games for each view, each as `View.sample` draws one.
+
+        A sample depends on the views and the seed alone, so neither the true hands nor a match's
+        later deals can show through it. A view gets the same deals wherever it stands in a batch,
+        and different views get independent ones. Where several views show the same cards, the later
+        ones get further deals and not the same ones again.
+
+        Args:
+            n: How many games to draw for each view.
+            seed: Decides the draws. With None they are random.
+
+        Returns:
+            `Games` in which view `i` has the `n` rows from `i * n`.
+
+        Raises:
+            ValueError: The games, at about 700 bytes each, cannot fit in memory.
+        """
         n = whole_number("n", n, 1)
         check_memory(n * max(len(self), 1), TABLE.itemsize, "sampled games")
         rng_keys = keys_for(self.packed, random_key(checked_seed(seed), "sample"), n)
@@ -196,6 +330,9 @@ class Views(OwnsArrays, Sequence[View]):
             row = range(len(self))[index]
             return View(self.packed[row : row + 1], self.rules)
         return type(self)(self.packed.take(np.arange(len(self))[index]), self.rules)
+
+    def __repr__(self) -> str:
+        return f"<Views: {len(self):,}>"
 
 
 def _sampled(views: Rows, rules: Rules, rng_keys: NDArray[np.int64], n: int) -> "Games":

@@ -33,11 +33,42 @@ def as_policy(
     seed: int | None = 0,
     name: str | None = None,
 ) -> Policy:
-    """A policy that plays the legal card that `network` scores highest, or draws at a temperature.
+    """Make a policy of any network that maps a batch of observations to 52 scores each.
 
-    `network` maps a batch of observations, and of masks if it asks for them, to (n, 52) scores.
-    A PyTorch module is given tensors on its own device, and anything else NumPy arrays.
-    One with `initial_state(n)` has memory: it is also given a state, and returns scores, state.
+    A PyTorch module, TorchScript or a `torch.export` program is given tensors on its own device,
+    with dropout and gradients off. A program that was exported for one batch size gets batches of
+    that size. Any other function or object is given NumPy arrays, and may return an array or a
+    tensor. Either kind also gets the `(n, 52)` boolean mask if it needs a second argument, or names
+    one `action_mask`. One with `initial_state` has memory, as `NetworkScorer` describes.
+
+    The policy follows the network as it trains. `copy.deepcopy(policy)` is a snapshot that does
+    not, unless the network is a plain function, which Python never copies.
+
+    Args:
+        network: Maps observations of shape `(n, *space.shape)` to scores of shape `(n, 52)`.
+        encoder: The encoder that it was trained with.
+        temperature: At 0 it plays its best legal card. Above 0 it draws from the softmax of the
+            scores divided by this. At 1 an actor plays as it did in training, while Q-values need a
+            far lower one.
+        seed: Decides those draws.
+        name: What results and pools call the policy. By default it is the network's name or class.
+
+    Returns:
+        A `ScoringPolicy`.
+
+    Raises:
+        ValueError: The network does not fit the encoder. It is tried at once, and the message gives
+            both shapes.
+        TypeError: The network cannot be called.
+
+    Examples:
+        >>> import numpy as np
+        >>> from hearts_env import Game
+        >>> from hearts_env.integrations import as_policy
+        >>> weights = np.random.default_rng(0).normal(size=(512, 52))
+        >>> policy = as_policy(lambda observations: observations @ weights, "compact")
+        >>> policy.probabilities([Game(seed=0).view()]).shape
+        (1, 52)
     """
     if _is_torch(network, "export.ExportedProgram"):
         network = network.module()  # type: ignore[attr-defined]

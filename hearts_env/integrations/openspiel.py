@@ -30,16 +30,56 @@ _SHARED_FLAGS = tuple(flag for flag in RULE_FLAGS if flag != "moon_needs_jd")
 
 
 def to_action(card: int | str) -> int:
-    """OpenSpiel numbers the cards rank by rank, where we go suit by suit."""
+    """Give OpenSpiel's number for a card, which is `4 * rank + suit`.
+
+    Args:
+        card: A `Card`, our number for it, or its name.
+
+    Returns:
+        OpenSpiel's action.
+
+    Examples:
+        >>> from hearts_env.integrations.openspiel import to_action
+        >>> to_action("QS")
+        43
+    """
     return FROM_OPENSPIEL.index(Card(card))
 
 
 def from_action(action: int) -> Card:
+    """Give the card that one of OpenSpiel's actions stands for.
+
+    Args:
+        action: OpenSpiel's number, from 0 to 51.
+
+    Returns:
+        The `Card`.
+
+    Examples:
+        >>> from hearts_env.integrations.openspiel import from_action
+        >>> from_action(43)
+        QS
+    """
     return Card(FROM_OPENSPIEL[Card(action)])
 
 
 def load_game(rules: RulesSpec = "standard") -> Any:
-    """OpenSpiel's Hearts with the parameters that match `rules`."""
+    """Load OpenSpiel's Hearts with the parameters that match our rules.
+
+    Args:
+        rules: A `Rules`, a preset's name, or a dict of fields.
+
+    Returns:
+        A `pyspiel.Game`.
+
+    Raises:
+        ValueError: OpenSpiel lacks the rule: `moon_needs_jd`, or any `moon` but `"add"`.
+
+    Examples:
+        >>> from hearts_env.integrations.openspiel import load_game
+        >>> load_game("openspiel").get_parameters()["qs_breaks_hearts"]
+        True
+    """
     rules = make_rules(rules)
     if rules.moon != "add" or rules.moon_needs_jd:
         raise BadValue("OpenSpiel can only score a moon with moon='add' and moon_needs_jd=False.")
@@ -49,7 +89,23 @@ def load_game(rules: RulesSpec = "standard") -> Any:
 
 
 def to_openspiel(game: Game) -> Any:
-    """The hand being played, or the last one, as a state. OpenSpiel has no match scores."""
+    """Convert the hand being played, or the last one, to a state of OpenSpiel's.
+
+    Args:
+        game: A `Game`. OpenSpiel has no matches, so earlier scores are left behind.
+
+    Returns:
+        A `pyspiel.State`.
+
+    Raises:
+        TypeError: It is not a game.
+
+    Examples:
+        >>> from hearts_env import Game
+        >>> from hearts_env.integrations.openspiel import to_openspiel
+        >>> to_openspiel(Game(seed=0, direction="hold")).legal_actions()
+        [0]
+    """
     if not isinstance(game, Game):
         raise BadType(f"Expected a hearts_env.Game, not {game!r:.60}.")
     views = [game.view(seat) for seat in range(SEATS)]
@@ -68,7 +124,25 @@ def _dealt(view: View) -> list[Card]:
 
 
 def from_openspiel(state: Any) -> Game:
-    """A game of one hand, at the same point and under the same rules."""
+    """Convert a state of OpenSpiel's Hearts to a game.
+
+    Args:
+        state: A `pyspiel.State`.
+
+    Returns:
+        A `Game` of one hand, at the same point and under the same rules.
+
+    Raises:
+        TypeError: It is not a state of Hearts.
+        ValueError: The state is still dealing.
+
+    Examples:
+        >>> from hearts_env import Game
+        >>> from hearts_env.integrations.openspiel import from_openspiel, to_openspiel
+        >>> game = Game(seed=0)
+        >>> from_openspiel(to_openspiel(game)).view().hand == game.view().hand
+        True
+    """
     if not isinstance(state, pyspiel.State) or state.get_game().get_type().short_name != "hearts":
         raise BadType(f"Expected a state of OpenSpiel's 'hearts', not {state!r:.60}.")
     if state.is_chance_node():
@@ -89,9 +163,37 @@ def as_policy(
 ) -> Policy:
     """Seat an OpenSpiel policy, or a list of four bots as `pyspiel.evaluate_bots` takes.
 
-    An OpenSpiel state holds all four hands. So that nothing can peek, the player is shown a state
-    that is drawn at random from those its seat cannot tell from the true one. A policy's
-    probabilities are sampled as they stand, unless `temperature` sharpens or flattens them.
+    A state holds all four hands, so the player is given one that is sampled from its seat's view.
+    Its information state is the true one, and a bot that reads other hands, as MCTS does, reads a
+    guess. A lone legal card is played without asking.
+
+    One bot serves many tables, so before each move it is restarted and taken through the hand so
+    far. `inform_action` tells it of every move but its own, which it learns of through
+    `force_action` or else `restart_at`. A bot that listens and has neither gets a warning.
+    OpenSpiel 2.0.2's `pyspiel.ISMCTSBot` can crash the process on Hearts, with or without this
+    adapter.
+
+    Args:
+        player: A policy with `action_probabilities`, or a bot for each seat.
+        seed: Decides the sampled states and the draws.
+        temperature: At 1 a policy's probabilities are sampled as they stand. A lower one sharpens
+            them, and 0 plays the likeliest card.
+        name: What results call the policy. By default it is the player's class.
+
+    Returns:
+        A `Policy`.
+
+    Raises:
+        TypeError: The player is neither of the two kinds.
+        ValueError: Bots were given a temperature.
+
+    Examples:
+        >>> from open_spiel.python.policy import UniformRandomPolicy
+        >>> from hearts_env import Game
+        >>> from hearts_env.integrations.openspiel import as_policy, load_game
+        >>> view = Game(seed=0).view()
+        >>> as_policy(UniformRandomPolicy(load_game())).choose(view) in view.legal
+        True
     """
     if hasattr(player, "action_probabilities"):
         draw = partial(_draw_action, player, checked_temperature(temperature))

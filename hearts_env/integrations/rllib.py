@@ -11,7 +11,7 @@ from hearts_env.common.errors import BadValue, missing_extra, one_of
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import checked_seed, random_key
-from hearts_env.envs.settings import EnvAdapter
+from hearts_env.envs.settings import EnvAdapter, Kind, lists_keywords
 from hearts_env.hearts_v0 import parallel_env
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
 from hearts_env.policies import Policy
@@ -37,8 +37,24 @@ SHARED_MODULE = "hearts"
 CHECK_SEED = 42  # RLlib tries out every environment with this seed and empty options
 
 
+@lists_keywords(Kind.ONE_TABLE, "flat")
 class HeartsMultiAgentEnv(EnvAdapter, MultiAgentEnv):
-    """`config` holds the keywords of `hearts_v0.env`. Until the end, only the mover observes."""
+    """Hearts as RLlib's turn-based `MultiAgentEnv`, for your own mapping of seats to modules.
+
+    Until the end, only the mover observes. An observation has the keys `observations` and
+    `action_mask`. RLlib's seeds overlap between runners, and its start-up check seeds every
+    environment with 42. Each table gets its own deals in both cases.
+
+    Args:
+        config: A dict of the keywords of `hearts_v0.env`, except `flat`.
+
+    Examples:
+        >>> from hearts_env.integrations.rllib import HeartsMultiAgentEnv
+        >>> env = HeartsMultiAgentEnv({"opponents": "beginner"})
+        >>> observations, infos = env.reset(seed=0)
+        >>> sorted(observations["player_0"])
+        ['action_mask', 'observations']
+    """
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
@@ -99,10 +115,20 @@ def _observed(observation: NDArray[Any], action_mask: NDArray[Any]) -> dict[str,
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """An actor and a critic, as PPO needs.
+    """An `RLModule` with an actor that obeys masks and a critic, as PPO needs.
 
     In `model_config`, `actor` and `critic` may each be a function that makes a plain PyTorch
     module, with 52 outputs or one. `encoder` is for the defaults, `CardNetwork` and `ValueNetwork`.
+
+    Examples:
+        >>> from hearts_env.integrations.rllib import HeartsMultiAgentEnv, MaskedModule
+        >>> env = HeartsMultiAgentEnv()
+        >>> module = MaskedModule(
+        ...     observation_space=env.observation_spaces["player_0"],
+        ...     action_space=env.action_spaces["player_0"],
+        ... )
+        >>> type(module.actor).__name__
+        'CardNetwork'
     """
 
     def setup(self) -> None:
@@ -120,8 +146,30 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return self.critic(batch[Columns.OBS]["observations"]).squeeze(-1)
 
 
+@lists_keywords(Kind.ONE_TABLE, "flat")
 def self_play(config: AlgorithmConfig, **keywords: Any) -> AlgorithmConfig:
-    """Set `config` to train one `MaskedModule` in every seat that `opponents` leave."""
+    """Set up an algorithm to train one `MaskedModule` in every seat that `opponents` leaves.
+
+    The module's id is `"hearts"`. RLlib copies its configuration, so even a runner in your own
+    process has a copy of any `Pool`. For a cluster, name opponents and encoders by string, and put
+    any checkpoint at the same path on every node.
+
+    Args:
+        config: An algorithm's configuration, such as `PPOConfig()`.
+        **keywords: The keywords of `hearts_v0.env`, except `flat`.
+
+    Returns:
+        The same configuration, with its environment and module set.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take. It fails here, not in a runner.
+
+    Examples:
+        >>> from ray.rllib.algorithms.ppo import PPOConfig
+        >>> from hearts_env.integrations.rllib import self_play
+        >>> self_play(PPOConfig(), dense=True).env_config
+        {'dense': True}
+    """
     HeartsMultiAgentEnv(keywords)  # a bad keyword fails here, not in a remote runner
     return (
         config.environment(HeartsMultiAgentEnv, env_config=keywords)
@@ -146,7 +194,34 @@ def as_policy(
     seed: int | None = 0,
     name: str | None = None,
 ) -> Policy:
-    """A policy that plays the best legal card of a module or an algorithm, or draws one."""
+    """Make a policy of an RLlib algorithm or module.
+
+    Args:
+        model: An algorithm, or a PyTorch `RLModule`.
+        encoder: The encoder that it was trained with.
+        module_id: Which module to play, where there are several.
+        temperature: At 0 it plays its best legal card. Above 0 it draws, as `ScoringPolicy` says.
+        seed: Decides those draws.
+        name: What results call the policy. By default it is the model's class.
+
+    Returns:
+        A `ScoringPolicy`, which follows the model as it trains.
+
+    Raises:
+        ValueError: The model does not fit the encoder, or the algorithm has its own env-to-module
+            connector, which the policy would bypass.
+        TypeError: It is not a model of RLlib's.
+
+    Examples:
+        >>> from hearts_env.integrations.rllib import HeartsMultiAgentEnv, MaskedModule, as_policy
+        >>> env = HeartsMultiAgentEnv()
+        >>> module = MaskedModule(
+        ...     observation_space=env.observation_spaces["player_0"],
+        ...     action_space=env.action_spaces["player_0"],
+        ... )
+        >>> as_policy(module).name
+        'MaskedModule'
+    """
     module = model
     if isinstance(model, Algorithm):
         if model.config._env_to_module_connector is not None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hearts_env.common.errors import BadType, BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec, make_encoder
-from hearts_env.envs.settings import EnvAdapter
+from hearts_env.envs.settings import EnvAdapter, Kind, lists_keywords
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.integrations.models import ModelPolicy, not_a_model
 from hearts_env.policies import Policy
@@ -34,10 +34,28 @@ __all__ = ["CardPolicy", "HeartsVecEnv", "as_policy"]
 _PER_TABLE_METHODS = ("action_masks", "state", "render")  # each gives a row for each table
 
 
+@lists_keywords(Kind.VECTOR, "autoreset_mode")
 class HeartsVecEnv(EnvAdapter, VecEnv):
-    """`num_envs` tables stepped in one native call, with the keywords of `Hearts-v0`.
+    """An SB3 `VecEnv` whose tables step in one native call, with the learner in seat 0.
 
-    Observations are flat unless `flat=False`, so `"MlpPolicy"` reads them.
+    Train with `MaskablePPO`, and evaluate with `sb3_contrib`'s maskable `evaluate_policy`. Plain
+    `PPO` and the plain `evaluate_policy` ignore masks, so they forfeit and get one warning. The
+    environment plays with the very `Pool` that you pass, and `set_attr` is refused.
+
+    Args:
+        num_envs: The number of tables.
+        flat: Whether an observation is a bare array, which `"MlpPolicy"` and `CardPolicy` read.
+        opponents: One policy for seats 1 to 3, or a list `[left, across, right]`. The default is
+            `"intermediate"`.
+        **keywords: The shared keywords, which `Settings` describes, except `autoreset_mode`.
+
+    Raises:
+        ValueError: A keyword has a value that it cannot take. Give a `device` to the model.
+
+    Examples:
+        >>> from hearts_env.integrations.sb3 import HeartsVecEnv
+        >>> HeartsVecEnv(8, opponents="random").reset().shape
+        (8, 512)
     """
 
     def __init__(self, num_envs: int, *, flat: bool = True, **keywords: Any) -> None:
@@ -122,7 +140,28 @@ def _info_at(info: dict[str, Any], row: int) -> dict[str, Any]:
 
 
 class CardPolicy(MaskableActorCriticPolicy):
-    """`CardNetwork` for `MaskablePPO`, in place of `"MlpPolicy"`."""
+    """`CardNetwork` and `ValueNetwork` as a policy for `MaskablePPO`, in place of `"MlpPolicy"`.
+
+    Give it its observations raw, with `norm_obs=False` in any `VecNormalize`, since it reads some
+    columns by their exact values. Set `encoder` and `width` in the model's `policy_kwargs`.
+
+    Args:
+        *args: What SB3 passes to any policy.
+        encoder: The environment's encoder.
+        width: The width of both networks.
+        **kwargs: The keywords of `MaskableActorCriticPolicy`.
+
+    Raises:
+        ValueError: The environment's observations are not flat rows of that encoder.
+
+    Examples:
+        >>> from sb3_contrib import MaskablePPO
+        >>> from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv
+        >>> env = HeartsVecEnv(8, encoder="cards")
+        >>> model = MaskablePPO(CardPolicy, env, n_steps=8, policy_kwargs={"encoder": "cards"})
+        >>> model.learn(64).num_timesteps
+        64
+    """
 
     def __init__(self, *args: Any, encoder: str = "compact", width: int = 64, **kwargs: Any):
         self._settings: dict[str, Any] = {"encoder": encoder, "width": width}
@@ -165,9 +204,36 @@ def as_policy(
     seed: int | None = 0,
     name: str | None = None,
 ) -> Policy:
-    """A policy that plays the model's best legal card, or draws one at a temperature.
+    """Make a policy of a Stable-Baselines3 model.
 
-    Observations go through `normalizer`, or else through the model's own `VecNormalize`.
+    SB3 saves a model and its `VecNormalize` apart, and without the normalizer a loaded model is
+    shown raw observations and plays worse. This warns of that if the last observations that the
+    model saved were scaled. It cannot warn for a bare policy, nor for a model that was loaded with
+    an environment, since `load(path, env)` discards those observations unless you pass
+    `force_reset=False`.
+
+    Args:
+        model: An actor-critic, `DQN` or `QRDQN` model, or its policy.
+        encoder: The encoder that it was trained with.
+        normalizer: A `VecNormalize` to put observations through, such as
+            `VecNormalize.load(path, env)`. By default it is the model's own, if it has one.
+        temperature: At 0 it plays its best legal card. Above 0 it draws, as `ScoringPolicy` says.
+        seed: Decides those draws.
+        name: What results call the policy. By default it is the model's class.
+
+    Returns:
+        A `ScoringPolicy`, which follows the model as it trains.
+
+    Raises:
+        TypeError: It is not a model of SB3's, or it is `RecurrentPPO`, whose hidden state is not
+            carried. The `history` and `tokens` encoders hold all that a seat has seen in the hand.
+        ValueError: The model does not fit the encoder.
+
+    Examples:
+        >>> from sb3_contrib import MaskablePPO
+        >>> from hearts_env.integrations.sb3 import HeartsVecEnv, as_policy
+        >>> as_policy(MaskablePPO("MlpPolicy", HeartsVecEnv(8))).name
+        'MaskablePPO'
     """
     network: Any = model.policy if isinstance(model, BaseAlgorithm) else model
     if not isinstance(network, BasePolicy):

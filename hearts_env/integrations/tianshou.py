@@ -10,7 +10,7 @@ from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.encoders import EncoderSpec
 from hearts_env.engine.cards import CARDS
 from hearts_env.envs.collector import Transitions
-from hearts_env.envs.settings import EnvAdapter
+from hearts_env.envs.settings import EnvAdapter, Kind, lists_keywords
 from hearts_env.integrations.learners import NumberedCollector
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
 from hearts_env.policies import Policy
@@ -44,11 +44,38 @@ class _Collector(NumberedCollector):
         """There is nothing to close."""
 
 
+@lists_keywords(Kind.TABLES)
 class HeartsCollector(EnvAdapter, BaseCollector):
-    """Plays `n` tables with the keywords of `Tables`: self-play, unless `opponents` are seated.
+    """A Tianshou collector that stores each seat's own trajectory, by self-play or against bots.
 
-    Tianshou's own multi-agent collector trains a seat only on the steps where it acted, and so
-    loses most of the reward. Here each seat at each table fills its own part of `buffer`.
+    Tianshou's multi-agent collector trains a seat only on the steps where it acted, which drops the
+    end-of-hand reward for three seats in four. This replaces both it and the vector environment.
+    Observations have the keys `obs` and `mask`.
+
+    A step is stored when its seat next moves, so up to three steps a table are chosen before an
+    update and stored after it. An illegal card raises `IllegalAction`. Recurrent policies are
+    refused, but the `history` and `tokens` encoders hold all that a seat has seen in the hand.
+
+    Args:
+        policy: An algorithm or its policy.
+        n: The number of tables.
+        seed: Decides the deals. With None they are random.
+        buffer: A `VectorReplayBuffer` with one part for each learning seat, so `4 * n` in
+            self-play. The default holds at least 32,768 steps.
+        exploration_noise: Whether to add the policy's exploration noise.
+        **keywords: The keywords of `Collector`, which `Settings` describes.
+
+    Raises:
+        ValueError: The buffer has too few parts, or a collection would overwrite its own steps.
+
+    Examples:
+        >>> from gymnasium.spaces import Discrete
+        >>> from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> from hearts_env.integrations.tianshou import Actor, HeartsCollector
+        >>> policy = DiscreteActorPolicy(actor=Actor(CardNetwork()), action_space=Discrete(52))
+        >>> HeartsCollector(policy, 2, seed=0).collect(n_episode=8).n_collected_episodes
+        8
     """
 
     def __init__(
@@ -150,7 +177,18 @@ def _rollout(made: Transitions) -> Batch:
 
 
 class Critic(nn.Module):
-    """Feeds `network`, a plain module, the observation without its mask."""
+    """A Tianshou critic, which gives a plain module the observation without its mask.
+
+    Args:
+        network: A module that maps observations to values of shape `(n, 1)`.
+
+    Examples:
+        >>> import torch
+        >>> from tianshou.data import Batch
+        >>> from hearts_env.integrations.tianshou import Critic
+        >>> Critic(torch.nn.Linear(512, 1))(Batch(obs=torch.zeros(8, 512))).shape
+        torch.Size([8, 1])
+    """
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -161,7 +199,20 @@ class Critic(nn.Module):
 
 
 class Actor(nn.Module):
-    """Makes a plain module with 52 outputs a masking actor, or the `model` of a Q-learner."""
+    """A Tianshou actor that masks a plain module's outputs. It is also a Q-learner's `model`.
+
+    Args:
+        network: A module that maps observations to scores of shape `(n, 52)`.
+
+    Examples:
+        >>> import torch
+        >>> from tianshou.data import Batch
+        >>> from hearts_env.integrations.tianshou import Actor
+        >>> seen = Batch(obs=torch.zeros(8, 512), mask=torch.ones(8, 52))
+        >>> logits, state = Actor(torch.nn.Linear(512, 52))(seen)
+        >>> logits.shape
+        torch.Size([8, 52])
+    """
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -181,7 +232,31 @@ def as_policy(
     seed: int | None = 0,
     name: str | None = None,
 ) -> Policy:
-    """A policy that plays the best legal card of an algorithm or its policy, or draws one."""
+    """Make a policy of a Tianshou algorithm.
+
+    Args:
+        model: An algorithm or its policy.
+        encoder: The encoder that it was trained with.
+        temperature: At 0 it plays its best legal card. Above 0 it draws, as `ScoringPolicy` says.
+        seed: Decides those draws.
+        name: What results call the policy. By default it is the model's class.
+
+    Returns:
+        A `ScoringPolicy`, which follows the model as it trains.
+
+    Raises:
+        TypeError: It is not a model of Tianshou's.
+        ValueError: The model does not fit the encoder.
+
+    Examples:
+        >>> from gymnasium.spaces import Discrete
+        >>> from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> from hearts_env.integrations.tianshou import Actor, as_policy
+        >>> policy = DiscreteActorPolicy(actor=Actor(CardNetwork()), action_space=Discrete(52))
+        >>> as_policy(policy, name="mine").name
+        'mine'
+    """
     player = model.policy if isinstance(model, base.Algorithm) else model
     if not isinstance(player, base.Policy):
         raise not_a_model("a Tianshou algorithm or policy", model)

@@ -14,7 +14,7 @@ from hearts_env.engine.cards import CARDS
 from hearts_env.engine.randomness import checked_seed
 from hearts_env.envs.collector import Transitions
 from hearts_env.envs.device import UnsupportedOnDevice
-from hearts_env.envs.settings import EnvAdapter
+from hearts_env.envs.settings import EnvAdapter, Kind, lists_keywords
 from hearts_env.envs.vector import HeartsVectorEnv
 from hearts_env.integrations.learners import NumberedCollector
 from hearts_env.integrations.models import ModelPolicy, not_a_model, tensor_for
@@ -33,8 +33,32 @@ except ModuleNotFoundError as error:
 __all__ = ["HeartsEnv", "SelfPlayCollector", "as_policy", "masked_actor"]
 
 
+@lists_keywords(Kind.VECTOR, "flat", "autoreset_mode")
 class HeartsEnv(EnvAdapter, EnvBase):
-    """`n` tables stepped in one native call, with `device` and the keywords of `Hearts-v0`."""
+    """A TorchRL `EnvBase` of batch size `n`, with the learner in seat 0 against opponents.
+
+    Its keys are `observation` and `action_mask`. At the end of an episode the mask is all true,
+    because `MaskedCategorical` cannot take an empty one. Add TorchRL's `ActionMask` transform if
+    you use its random actions. A `"_step"` mask moves only the tables that it picks, and a
+    `"_reset"` mask resets only those. After `set_seed`, each table takes the seed at its own next
+    reset.
+
+    Args:
+        n: The number of tables.
+        seed: Decides the deals. With None they are random.
+        device: A PyTorch device for the tables to step on. If an opponent or the encoder needs
+            Python, they step on the CPU and their tensors are moved, with a warning if that is to a
+            GPU.
+        opponents: One policy for seats 1 to 3, or a list `[left, across, right]`. The default is
+            `"intermediate"`.
+        **keywords: The shared keywords, which `Settings` describes, except `flat` and
+            `autoreset_mode`.
+
+    Examples:
+        >>> from hearts_env.integrations.torchrl import HeartsEnv
+        >>> HeartsEnv(8, seed=0, opponents="beginner").reset()["action_mask"].shape
+        torch.Size([8, 52])
+    """
 
     def __init__(self, n: int, seed: int | None = None, **keywords: Any) -> None:
         device = keywords.pop("device", None)
@@ -117,12 +141,31 @@ def _outcome(observation: Any, mask: Any, reward: Any, done: Any, truncated: Any
     return _observed(observation, mask).update({key: columns[key][:, None] for key in columns})
 
 
+@lists_keywords(Kind.TABLES, "skip_forced")
 class SelfPlayCollector(EnvAdapter):
-    """Plays `actor` in every seat of `n` tables, or in those that `opponents` leave.
+    """An iterator of TorchRL batches from self-play, in which each row is one seat's trajectory.
 
-    Takes the keywords of `Tables`. A batch is (seats, time), and each row is one seat's own
-    trajectory, so TorchRL's estimators and losses apply unchanged. In TorchRL's PettingZoo wrapper
-    most rewards land on rows that are masked out.
+    A batch has the shape `(seats, time)`, so TorchRL's estimators and losses apply unchanged. In
+    TorchRL's PettingZoo wrapper, three seats' rewards land on rows that are masked out. A seat that
+    is ahead of the others keeps its spare steps for the next batch, with the log-probabilities that
+    they were chosen under. An illegal card raises `IllegalAction`.
+
+    Args:
+        actor: Plays every seat that `opponents` leaves. `masked_actor` makes one.
+        n: The number of tables.
+        seed: Decides the deals. With None they are random.
+        frames_per_batch: The steps in a batch, which must be a multiple of the learning seats.
+        total_frames: The steps after which to stop, or −1 for no end.
+        **keywords: The keywords of `Collector`, which `Settings` describes, except `skip_forced`.
+
+    Raises:
+        ValueError: `frames_per_batch` is not such a multiple, or `skip_forced` is given.
+
+    Examples:
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> from hearts_env.integrations.torchrl import SelfPlayCollector, masked_actor
+        >>> next(SelfPlayCollector(masked_actor(CardNetwork()), 2, frames_per_batch=32)).shape
+        torch.Size([8, 4])
     """
 
     def __init__(
@@ -196,7 +239,20 @@ def _without(rows: TensorDict, places: torch.Tensor) -> TensorDict:
 
 
 def masked_actor(network: torch.nn.Module) -> ProbabilisticActor:
-    """An actor that samples legal cards from a plain module's 52 logits."""
+    """Make a TorchRL actor that samples legal cards from a plain module's logits.
+
+    Args:
+        network: A module that maps observations to logits of shape `(n, 52)`.
+
+    Returns:
+        A `ProbabilisticActor` that reads `observation` and `action_mask`.
+
+    Examples:
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> from hearts_env.integrations.torchrl import HeartsEnv, masked_actor
+        >>> masked_actor(CardNetwork())(HeartsEnv(8).reset())["action"].shape
+        torch.Size([8])
+    """
     return ProbabilisticActor(
         TensorDictModule(network, in_keys=["observation"], out_keys=["logits"]),
         in_keys={"logits": "logits", "mask": "action_mask"},
@@ -213,7 +269,28 @@ def as_policy(
     seed: int | None = 0,
     name: str | None = None,
 ) -> Policy:
-    """A policy that plays the best legal card of a probabilistic or Q-value actor, or draws one."""
+    """Make a policy of a TorchRL actor.
+
+    Args:
+        actor: An actor that writes `logits`, `probs` or `action_value`.
+        encoder: The encoder that it was trained with.
+        temperature: At 0 it plays its best legal card. Above 0 it draws, as `ScoringPolicy` says.
+        seed: Decides those draws.
+        name: What results call the policy. By default it is the actor's class.
+
+    Returns:
+        A `ScoringPolicy`, which follows the actor as it trains.
+
+    Raises:
+        TypeError: It is not such an actor.
+        ValueError: The actor does not fit the encoder.
+
+    Examples:
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> from hearts_env.integrations.torchrl import as_policy, masked_actor
+        >>> as_policy(masked_actor(CardNetwork())).name
+        'ProbabilisticActor'
+    """
     if not isinstance(actor, TensorDictModuleBase):
         raise not_a_model("a TorchRL actor", actor)
     name = name or type(actor).__name__

@@ -24,7 +24,22 @@ OUTPUT_GAIN = 0.1  # so that a new actor is close to uniform, and a new critic c
 
 
 def scaler(space: spaces.Box) -> nn.Module:
-    """A layer that turns the bytes of `planes` into floats from 0 to 1, and leaves others alone."""
+    """Make a first layer that turns the bytes of `planes` into floats from 0 to 1.
+
+    Args:
+        space: The encoder's space.
+
+    Returns:
+        A module. For any other encoder's space, it leaves observations as they are.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_env import make_encoder
+        >>> from hearts_env.integrations.networks import scaler
+        >>> space = make_encoder("planes").space
+        >>> float(scaler(space)(torch.from_numpy(space.high)).max())
+        1.0
+    """
     return _Scale(space) if space == make_encoder("planes").space else nn.Identity()
 
 
@@ -41,7 +56,21 @@ class _Scale(nn.Module):
 
 
 class Trunk(nn.Module):
-    """One layer to `width`, then `depth` layers with skips."""
+    """The body of `CardNetwork`, which maps `(..., inputs)` to `(..., width)`.
+
+    It is one layer to `width`, then `depth` layers with skips, and then a layer norm.
+
+    Args:
+        inputs: The size of an input.
+        width: The size of every later layer.
+        depth: How many layers with skips there are.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_env.integrations.networks import Trunk
+        >>> Trunk(10, width=32, depth=2)(torch.zeros(8, 10)).shape
+        torch.Size([8, 32])
+    """
 
     def __init__(self, inputs: int, width: int, depth: int) -> None:
         super().__init__()
@@ -57,15 +86,32 @@ class Trunk(nn.Module):
 
 
 class CardNetwork(nn.Module):
-    """From `cards`, `compact`, `history` or `planes` to (..., 52) scores, not yet masked.
+    """A PyTorch module that scores all cards with shared weights. It is the network of `expert`.
 
-    A plain MLP has to learn "play low here" for each card in turn. Here a lesson about one card
-    carries over to the rest. On `cards`, one shared head scores each legal card from its features,
-    its suit and the table; this is the network of `expert`. On the others, the position weighs
+    A plain MLP has to learn "play low here" for each card in turn, while here a lesson about one
+    card carries over to the rest. On `cards`, from which it learns far more, one head scores each
+    legal card from its features, its suit and the table. On the other encoders, the position weighs
     a few traits that all cards share.
 
-    On a CPU the head skips the empty slots of `cards`. On other devices, or with `fixed_shapes`
-    set, it scores all 13, so that no shape depends on the data and nothing waits for the device.
+    Args:
+        encoder: `"cards"`, `"cards-v1"`, `"compact"`, `"history"` or `"planes"`.
+        width: The size of its summary of the position.
+        depth: How many layers make that summary.
+
+    Attributes:
+        fixed_shapes: Whether to score all 13 slots of `cards` on a CPU too, and not only the filled
+            ones. Other devices always do, so that no shape depends on the data and nothing waits.
+
+    Raises:
+        ValueError: It cannot read that encoder.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_env import Tables
+        >>> from hearts_env.integrations.networks import CardNetwork
+        >>> step = Tables(8, seed=0, encoder="cards").reset()
+        >>> CardNetwork("cards")(torch.from_numpy(step.observation)).shape
+        torch.Size([8, 52])
     """
 
     fixed_shapes = False
@@ -97,11 +143,26 @@ class CardNetwork(nn.Module):
             raise BadValue("CardNetwork reads cards, compact, history and planes only.")
 
     def forward(self, observation: Tensor, action_mask: Tensor | None = None) -> Tensor:
-        """The mask is not needed. It is accepted because the trainers give one to every network."""
+        """Score the cards.
+
+        Args:
+            observation: The encoder's rows, with any leading dimensions.
+            action_mask: It is ignored, and accepted because the trainers give one to every network.
+
+        Returns:
+            Scores of shape `(..., 52)`, not yet masked. On `cards` an illegal card's is 0.
+        """
         return self.scores_and_summary(observation)[0]
 
     def scores_and_summary(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """The scores, and the (..., width) summary of the position that a critic may share."""
+        """Score the cards, and also give the summary that a critic or an auxiliary loss may share.
+
+        Args:
+            observation: The encoder's rows, with any leading dimensions.
+
+        Returns:
+            The scores, of shape `(..., 52)`, and the summary, of shape `(..., width)`.
+        """
         if not self._layout:
             return self._weigh_traits(self.scale(observation))
         rows = observation.reshape(-1, observation.shape[-1])
@@ -110,9 +171,14 @@ class CardNetwork(nn.Module):
         return scores.reshape(*batch, CARDS), summary.view(*batch, summary.shape[1])
 
     def compiled(self) -> Callable[..., tuple[Tensor, Tensor]]:
-        """`scores_and_summary` for (n, ...) rows of `cards`, with the weights as they are now.
+        """Freeze the weights as they are now into the kernel that `expert` plays by.
 
-        It runs in the kernel that `expert` plays by, on one core, and gives no gradient.
+        Returns:
+            A function like `scores_and_summary` for `(n, ...)` rows. It is faster on one core, and
+            gives no gradient.
+
+        Raises:
+            ValueError: The network does not read `cards`, or its width is not a multiple of 16.
         """
         if not self._layout or self.from_table.in_features % LANES:
             raise BadValue(f"Only a network on cards, of a width divisible by {LANES}, compiles.")
@@ -183,7 +249,18 @@ class CardNetwork(nn.Module):
 
 
 class ValueNetwork(nn.Sequential):
-    """From observations to a (..., 1) value: the critic to go with `CardNetwork`."""
+    """The critic to go with `CardNetwork`, which maps observations to values of shape `(..., 1)`.
+
+    Args:
+        encoder: The encoder that it reads.
+        width: The size of its hidden layers.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_env.integrations.networks import ValueNetwork
+        >>> ValueNetwork("compact")(torch.zeros(8, 512)).shape
+        torch.Size([8, 1])
+    """
 
     def __init__(self, encoder: str = "compact", width: int = 64) -> None:
         reader = make_encoder(encoder)
@@ -210,7 +287,21 @@ class _CardSummary(nn.Module):
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
-    """Illegal cards get a logit that is never sampled, yet finite so that entropies are too."""
+    """Give illegal cards a logit that is never sampled, yet finite so that entropies are too.
+
+    Args:
+        logits: Scores of shape `(..., 52)`.
+        mask: The legal cards, in the same shape.
+
+    Returns:
+        New logits of that shape.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_env.integrations.networks import masked
+        >>> masked(torch.zeros(4), torch.tensor([1, 0, 1, 0])).softmax(0).tolist()
+        [0.5, 0.0, 0.5, 0.0]
+    """
     return logits.masked_fill(mask == 0, max(-1e9, torch.finfo(logits.dtype).min))
 
 

@@ -31,9 +31,50 @@ PolicySpec: TypeAlias = FilePath | Chooses | Acts | Callable[..., object]
 
 @checks_keywords
 def make_policy(policy: PolicySpec, seed: int | None = 0) -> Policy:
-    """Find a policy: a built-in name, then a checkpoint's path, then `module:attribute`.
+    """Make a policy from anything that names one.
 
-    A function from a view to a card, or an object with `choose` or `act`, is wrapped as it is.
+    Environments, the arena, the trainers and the command line all take a policy in these forms.
+    Text is looked up in this order:
+
+    - A built-in name: `random`, `beginner`, `intermediate`, `advanced`, `mixed`, `search`, `expert`
+      or `master`. A bare name means the newest version, and results give the full one, such as
+      `advanced-v1`. Write the version yourself wherever a figure must stay the same in later
+      releases.
+    - A pool, such as `pool:advanced=1,expert=3`, which `Pool` describes.
+    - The path of a checkpoint or an ONNX file. A path may hold colons, since the longest part of
+      the text that exists is taken as the path.
+    - `module:attribute`, which imports one of the Python forms below.
+    - In Python, a function from a `View` to a card, an object with `choose(view)` or `act(views)`,
+      such as a `Policy`, or a class of such objects.
+
+    Options follow a colon, with commas between them, as in
+    `runs/a/policy.safetensors:temperature=1,network=mynet:Net`:
+
+    - `worlds=N` is the most deals that `search` or `master` may try for one decision.
+    - `temperature=T` makes `expert` or a file draw its cards, as `ScoringPolicy` describes.
+    - `network=module:Class` gives a checkpoint the class of your own network.
+    - `encoder=module:attribute` gives a file your own encoder.
+
+    Args:
+        policy: A name, a path, a function or an object, as above.
+        seed: Decides the draws of a named policy. A draw also depends on the `View.key` and the
+            move, and on nothing else. So asking twice gives the same card, and varied rollouts from
+            one position need a policy for each seed.
+
+    Returns:
+        A `Policy`, with both `choose` and `act`.
+
+    Raises:
+        ValueError: The name or an option is unknown, or the file cannot be used.
+        FileNotFoundError: There is no file at the path.
+        TypeError: The object is not a policy.
+        ImportError: The file needs the `train` extra or the `onnx` extra.
+
+    Examples:
+        >>> from hearts_env import Game, make_policy
+        >>> policy, view = make_policy("beginner"), Game(seed=0).view()
+        >>> policy.name, policy.choose(view) in view.legal
+        ('beginner-v0', True)
     """
     seed = checked_seed(seed)
     if isinstance(policy, os.PathLike):

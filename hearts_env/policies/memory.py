@@ -1,5 +1,6 @@
 """Scoring cards by a network, and keeping a state for each seat if the network has memory.
 
+A subclass of `NetworkScorer` implements `inputs` and `run`, and `first_state` if it has memory.
 Tables keep their seats' states themselves, and call `act_from`. For any other caller the policy
 keeps them, by `view.key`.
 """
@@ -22,7 +23,34 @@ SEATS_KEPT, DECISIONS_KEPT = 1 << 14, 32  # a seat makes at most 15 decisions in
 
 
 class NetworkScorer(ScoringPolicy):
-    """A subclass implements `inputs` and `run`, and `first_state` if it has memory."""
+    """How the state of a network with memory is kept.
+
+    A network has memory if it has the method `initial_state(n)`, which gives a tensor of shape
+    `(n, ...)` or a tuple of them, the same for every seat. It is then called as
+    `network(observation, action_mask, state)`, and returns `scores, state` with the state in the
+    same shapes.
+
+    A state belongs to one seat for one episode, so it lasts through a match, even for a network
+    that was trained on single hands. It advances at each decision that has more than one legal
+    card, whether or not the tables use `skip_forced`. Close calls are not scored again, since a
+    state carries its own rounding, so the batch size may tip a near tie.
+
+    - Environments and the arena keep the states with their tables. A step that raises puts them
+      back, and a copy of an environment has its own, so one policy can serve any number of them.
+    - In a playout, or an episode from a position, it knows nothing from before that position. The
+      real seat's state is neither read nor changed.
+    - At the browser table, it knows the decisions that it has made for that seat in this match.
+    - For a hint, a replay or `hearts advise`, it is first shown the seat's earlier decisions in
+      this hand, with the pass picked in the cards' order.
+    - In your own calls, it knows the decisions that led to a view if it was asked about them under
+      the same `View.key`. Asking twice advances the state once. Asking about an earlier view takes
+      the state back, by at most 32 decisions, so a search may look ahead along one line at a time.
+      Different views with one key are refused in one batch, so search many worlds with
+      `Games.playout`.
+
+    It is refused as an opponent on a device, as a review's judge and by `exploitability`. An
+    evaluation that it played in cannot be resumed in the middle of a match.
+    """
 
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
         super().__init__(name, temperature, seed)
@@ -72,6 +100,14 @@ class NetworkScorer(ScoringPolicy):
         return scores
 
     def forget(self, views: Iterable[View]) -> None:
+        """Free the states that your own calls have left for some seats.
+
+        Otherwise they are kept for the 16,384 seats that it was last asked about, or four times its
+        largest batch if that is more.
+
+        Args:
+            views: A view of each of those seats.
+        """
         self._by_key.forget(Views.of(views).keys.tolist())
 
     def _unpack(self, states: States) -> NDArray[Any]:

@@ -44,8 +44,17 @@ _LOCK = threading.RLock()  # one thread may change a pool while others step its 
 
 
 class MemberResult(NamedTuple):
+    """How one member of a `Pool` has done in environments.
+
+    Attributes:
+        episodes: How many times it has finished an episode in a seat. Two seats at one table count
+            twice.
+        edge: Its mean points a hand minus those of your seats at the same tables. It is positive
+            where you are ahead, and NaN before its first episode.
+    """
+
     episodes: int
-    edge: float  # its mean points a hand minus the caller's; NaN before its first episode
+    edge: float
 
 
 @dataclasses.dataclass(eq=False)
@@ -95,9 +104,48 @@ class Weights(Mapping[str, float]):
 
 
 class Pool(BuiltIn):
-    """Draws a member for each seat and episode. `members` maps policies to their weights.
+    """A policy that draws one of its members for each seat and episode.
 
-    A member is known by the text that named it, or else by its policy's name.
+    It can change while tables run, and it keeps results for each member, so it is what a league is
+    built from. A change takes effect as each table deals its next episode, and a seat keeps its
+    member to the end of the episode, even one that has been removed. Several environments may share
+    a pool, and one thread may change it while others step them. A library that runs environments in
+    other processes gives each a copy, which is that environment's `opponents`.
+
+    The draw is a hash of the pool's seed and the `View.key`, so it repeats whatever the number of
+    tables or threads. Nothing tells the learner which member it faces. `random`, the levels and
+    `mixed` play inside the simulator, and every other member is asked once for all the tables that
+    wait for it. A member is told only of the hands that it played itself.
+
+    As a name, a pool is `pool:intermediate=1,advanced=3`. A member is written as it would be alone
+    and is followed by `=WEIGHT`, which is 1 if it is left out. So `pool:search:worlds=8=3,beginner`
+    gives `search:worlds=8` the weight 3. A pool within a pool stands in brackets, as in
+    `pool:(pool:random,beginner)=1,advanced=3`.
+
+    A pool that is a member of another, or whose `act` you call yourself, keeps no results. It
+    remembers who plays each of the 131,072 seats that it was last asked about.
+
+    Args:
+        members: A dict from policies, in any form that `make_policy` takes, to their weights. A
+            member is known by the text that named it, or else by its policy's name. `advanced` and
+            `advanced-v1` are one member, and either spelling finds it.
+        seed: Decides the draws. Members that are given by name get the same seed.
+
+    Raises:
+        ValueError: A member is named twice, a weight is negative or not finite, or no weight is
+            above zero. A later change that would do the same is refused and changes nothing.
+        TypeError: `members` is not a dict.
+
+    Examples:
+        >>> from hearts_env import Pool, Tables
+        >>> pool = Pool({"random": 1, "beginner": 3})
+        >>> tables = Tables(8, seed=0, opponents=pool)
+        >>> pool.weights["random"] = 0
+        >>> step = tables.reset(options={"direction": "hold"})
+        >>> for _ in range(13):
+        ...     step = tables.step(step.action_mask.argmax(axis=1))
+        >>> pool.results["beginner"].episodes
+        24
     """
 
     hooks_needed = False
@@ -121,6 +169,7 @@ class Pool(BuiltIn):
 
     @property
     def name(self) -> str:
+        """The pool as a name, with each member's version and weight, unless another is set."""
         with _LOCK:
             text = pool_text((self._members[n].label, w) for n, w in self._weights.items())
         return self._name or (
@@ -132,7 +181,16 @@ class Pool(BuiltIn):
         self._name = name
 
     def add(self, policy: PolicySpec, weight: float = 1, name: str | None = None) -> None:
-        """Let a policy be drawn, from each table's next episode."""
+        """Add a member, which can be drawn from each table's next episode.
+
+        Args:
+            policy: Anything that `make_policy` takes.
+            weight: Its weight. A member of weight 0 stays in the pool and is not drawn.
+            name: What to call it in `weights` and `results`.
+
+        Raises:
+            ValueError: A member already has that name, or the weight cannot be used.
+        """
         made = make_policy(policy, self._seed)
         with _LOCK:
             name, member = self._newcomer(policy, made, name)
@@ -140,7 +198,14 @@ class Pool(BuiltIn):
             self._admit(name, member)
 
     def remove(self, name: str) -> None:
-        """Draw a member no more. It finishes the episodes that it is playing."""
+        """Draw a member no more. It finishes the episodes that it is playing.
+
+        Args:
+            name: The member's name.
+
+        Raises:
+            ValueError: There is no such member, or none would be left to draw.
+        """
         with _LOCK:
             name = self._weights._member(name)
             self._weights._replace({n: each for n, each in self._weights.items() if n != name})
@@ -148,12 +213,21 @@ class Pool(BuiltIn):
 
     @property
     def weights(self) -> Weights:
-        """By name. Set an item, or call `update`, to change them from each table's next episode."""
+        """The weights by name. Set an item to change one, or call `update` to change several."""
         return self._weights
 
     @property
     def results(self) -> dict[str, MemberResult]:
-        """By name, over the episodes that each member has finished in an environment."""
+        """A dict from each member's name to its `MemberResult`.
+
+        Environments add to the results, but the arena and playouts do not. Forfeited episodes are
+        left out, as are those that a reset abandons and the hands that were over before an episode
+        began from a position. A removed member's results stay until `Pool.clear_results`, or until
+        a new member takes its name.
+
+        These figures are for choosing weights. They come from ordinary deals, at tables shared with
+        other members, so use `evaluate` for a figure that you will report.
+        """
         results = {
             name: MemberResult(episodes, margin / MARGIN_UNIT / hands if hands else math.nan)
             for name, (episodes, hands, margin) in self._tallies.items()
@@ -169,7 +243,11 @@ class Pool(BuiltIn):
 
     @contextlib.contextmanager
     def uncounted(self) -> Iterator[None]:
-        """Leave out of the results every episode that ends inside a `with` block."""
+        """Leave out of the results every episode that ends inside a `with` block.
+
+        Yields:
+            Nothing. Use it as `with pool.uncounted():`.
+        """
         before = [(tally, tally.copy()) for tally in self._tallies.values()]
         try:
             yield

@@ -20,17 +20,47 @@ States = NDArray[np.object_]
 
 
 class Policy:
-    """Chooses cards. A subclass implements `choose`, `act` or both.
+    """The base class of players. A subclass implements `choose`, `act` or both.
 
-    It may also have `hand_over(views)` and `episode_over(views)`, which are shown its seats' views
-    of each finished hand, and of the last.
+    One policy serves many tables and seats at once, so it must key any memory or randomness on
+    `View.key`, and on nothing coarser. Every seat gets a new key each time that the arena replays a
+    deal. The arena cannot stop a policy that keeps one memory for all its games, and such a policy
+    gains an edge that is not real.
+
+    A policy with memory may have two more methods. They are given its seats' `Views` of a hand that
+    is over, under the same keys. `hand_over(views)` is called after every hand, before any decision
+    in the next, and `episode_over(views)` follows it after an episode's last hand.
+
+    - Environments, the arena, playouts and the browser table call them, and a pool passes them on
+      to the member that played the seat. Hints, reviews and `hearts advise` do not.
+    - Both are called when a match reaches `max_hands`, and after a playout. After a forfeit, both
+      are given the hand as far as it got.
+    - Neither is called when a reset abandons an episode. Keys repeat when a seed does, so clear the
+      memory if you reset with the same seed.
+    - If one raises, the step is undone, and trying it again repeats its calls. The browser table
+      logs the error and plays on.
+
+    A policy may also have `probabilities(views)` or `values(views)`, each of shape `(n, 52)`.
+    Advice shows them, `exploitability` reads the first, and a review's judge needs the second.
+
+    Attributes:
+        batch_size: How many tables the arena plays at a time for each thread. The default is 1,024.
+
+    Examples:
+        >>> from hearts_env import Game, Policy
+        >>> class Lowest(Policy):
+        ...     def choose(self, view):
+        ...         return min(view.legal, key=lambda card: card.rank)
+        >>> Lowest().act([Game(seed=0, direction="hold").view()])  # the two of clubs
+        array([0])
     """
 
-    batch_size = 1024  # how many tables the arena plays at once
+    batch_size = 1024
     _name: str | None = None
 
     @property
     def name(self) -> str:
+        """What results and records call the policy. It may be set, and defaults to the class's."""
         return self._name or type(self).__name__
 
     @name.setter
@@ -38,13 +68,30 @@ class Policy:
         self._name = name
 
     def choose(self, view: View) -> Card:
-        """The card to pass or play."""
+        """Choose a card for one view.
+
+        Args:
+            view: A `View` of the seat to move.
+
+        Returns:
+            The `Card` to pass or play.
+
+        Raises:
+            NotImplementedError: The subclass has neither `choose` nor `act`.
+        """
         if type(self).act is Policy.act:
             raise Unimplemented(f"{self.name} must implement choose(view) or act(views).")
         return action_card(self.act(Views.of([view]))[0])
 
     def act(self, views: Any) -> NDArray[np.int64]:
-        """One card for each view."""
+        """Choose a card for each view of a batch. Implement this one to be fast.
+
+        Args:
+            views: `Views`, or a list of views, each of a seat to move.
+
+        Returns:
+            The cards' numbers, of shape `(n,)`.
+        """
         return np.array([action_card(self.choose(view)) for view in Views.of(views)], np.int64)
 
 

@@ -68,7 +68,11 @@ def copy_network(network: nn.Module) -> nn.Module:
 
 
 class NetworkPolicy(TrainedPolicy):
-    """Plays by the scores of `actor`, a network in evaluation mode, as it is now."""
+    """A checkpoint in PyTorch, as `load_checkpoint` gives it. It is a `ScoringPolicy`.
+
+    Attributes:
+        actor: The PyTorch module, in evaluation mode. The policy plays it as it is now.
+    """
 
     def __init__(
         self,
@@ -139,7 +143,33 @@ class NetworkPolicy(TrainedPolicy):
         write_tensors(path, POLICY, tensors, metadata)
 
     def export(self, path: FilePath) -> None:
-        """Write an ONNX file, once it is seen to choose the same cards."""
+        """Write the network as an ONNX file, which plays with only the `onnx` extra.
+
+        The network's `forward` must work under `torch.export`, which rules out an `if` on a
+        tensor's values. Export is tested with PyTorch 2.13, and fails on 2.6 to 2.9. Before the
+        file is put in place, it must choose the same cards as the network in 2,400 positions, near
+        ties aside. Your own encoder is not part of the file, so give it again when you play.
+
+        The graph takes `observation`, the encoder's `(n, ...)` rows, in `float32` if they are
+        floats, and `action_mask`, which is `(n, 52)` bool. It gives `scores`, which is `(n, 52)`
+        `float32` with the lowest possible value for an illegal card. A network with memory also
+        takes `state_0`, `state_1` and so on, and gives `next_state_0` and the rest. Keep the old
+        state where only one card is legal.
+
+        The file has the metadata that `load_checkpoint` describes, less `shape`, `training` and
+        `network`. With memory it adds `initial_state`, the `type` and the `values` of each tensor
+        for one seat. A file that is cut, that this method did not write, or that keeps tensors in
+        other files is refused when it is played. ONNX Runtime is run on one thread. It reports its
+        use to Microsoft by default, so `ORT_DISABLE_TELEMETRY=1` is set before it is loaded, unless
+        you have set that yourself.
+
+        Args:
+            path: The file to write, which must end in `.onnx`.
+
+        Raises:
+            ValueError: The network cannot be exported, or the file would choose other cards.
+            FileNotFoundError: The file's folder does not exist.
+        """
         path = Path(path)
         if path.suffix.lower() != ".onnx":
             raise BadValue(f"{path} must end in .onnx, so that it can be named as a policy.")
@@ -194,7 +224,52 @@ def load_checkpoint(
     temperature: float = 0,
     seed: int | None = 0,
 ) -> NetworkPolicy:
-    """Load a `policy.safetensors` into PyTorch. Your own encoder or network must be given again."""
+    """Load a `policy.safetensors` into PyTorch.
+
+    To play a checkpoint, its path is enough. One of the `cards` network plays in the core install,
+    and any other needs the `train` extra. A network that was trained on single hands is shown no
+    match scores, and one that was trained on matches plays a single hand as the first of a match.
+    Under other rules than its own it warns once, and names those that differ. A network on
+    `cards-v1` does not warn of its passes in another order, of a lower target, or of any target if
+    its own was 100 or more.
+
+    A checkpoint holds tensors and no code, and no name in it is ever imported. Everything in the
+    module's `state_dict()` is saved, so buffers and shared parameters survive, and a bf16 tensor is
+    stored exactly as `float32`. The file has one JSON object under the metadata key `hearts_env`,
+    and later releases will keep loading every version of it:
+
+    - `format_version` is 3 for a network with memory, 2 for any other of your own, and otherwise 1.
+    - `kind` is `policy`.
+    - `encoder`, `rules` and `episode` say what the network reads and was trained for. Your own
+      encoder is `custom`. A `cards` network whose file says `compact-v0` reads `cards-v0`.
+    - `other_rules` lists the other rules that the run played, if it had a mix.
+    - `shape` has the network's name, or `custom`, with its width and depth.
+    - `training` has the run's settings.
+    - `network` has the name of your own class, and its scores for one fixed hand. A class that
+      scores that hand differently is refused if it has another name, and draws a warning if it has
+      the same.
+
+    Args:
+        path: The checkpoint.
+        encoder: Your own encoder, if the network was trained with one.
+        network: Your own network's class, if it is not one of ours.
+        temperature: Above 0, cards are drawn, as `ScoringPolicy` describes.
+        seed: Decides those draws.
+
+    Returns:
+        A `NetworkPolicy`, whose `actor` is the module.
+
+    Raises:
+        ValueError: The file is cut, foreign or from a newer release, or your class's tensors have
+            other names or shapes. The message gives the reason.
+
+    Examples:
+        >>> from importlib.resources import files
+        >>> from hearts_baselines.policy import load_checkpoint
+        >>> policy = load_checkpoint(files("hearts_env") / "networks/weights/expert-v0.safetensors")
+        >>> policy.actor.training, policy.encoder.name
+        (False, 'cards-v0')
+    """
     checkpoint = open_checkpoint(Path(path), encoder)
     shape = _read_shape(checkpoint)
     is_users = shape.network == USERS_OWN

@@ -1,4 +1,4 @@
-"""The base of every policy that gives each card a score."""
+"""The base of every policy that gives each card a score. A subclass implements `scores`."""
 
 import math
 import numbers
@@ -33,9 +33,16 @@ def checked_temperature(value: float) -> float:
 
 
 class ScoringPolicy(BuiltIn):
-    """Plays its best legal card, or at a `temperature` above 0 draws one by `probabilities`.
+    """A policy that gives each card a score: `expert`, a checkpoint, or one from `as_policy`.
 
-    A subclass implements `scores`. A draw is a hash of the seed, the view's key and the move.
+    At a temperature of 0 it plays the legal card that it scores highest. Above 0 it draws from the
+    softmax of the scores divided by the temperature. A PPO agent was trained at 1. Q-values are in
+    units of reward or in points, so they need a temperature of their own.
+
+    A draw is a hash of the seed, the `View.key` and the move, so batch size and threads do not
+    change it. The compiled `cards` network gives the same scores to the last bit in any batch.
+    PyTorch and ONNX Runtime round differently in each, so a file's close calls are scored again,
+    alone or in double precision. Other hardware may still tip a near tie.
     """
 
     def __init__(self, name: str, temperature: float = 0, seed: int | None = 0) -> None:
@@ -45,6 +52,7 @@ class ScoringPolicy(BuiltIn):
 
     @property
     def seed(self) -> int:
+        """The seed of its draws."""
         return self._seed
 
     @property
@@ -54,6 +62,7 @@ class ScoringPolicy(BuiltIn):
 
     @property
     def temperature(self) -> float:
+        """The temperature of its draws, or 0 if it plays its best card. It may be set."""
         return self._temperature
 
     @temperature.setter
@@ -78,9 +87,18 @@ class ScoringPolicy(BuiltIn):
         return cards
 
     def probabilities(self, views: Iterable[View]) -> NDArray[np.float32]:
-        """(n, 52), exactly 0 for an illegal card: the softmax of the scores over the temperature.
+        """Give the chance of each card: the softmax of the scores over the temperature.
 
-        A policy that plays its best card gives those of a temperature of 1.
+        A policy that plays its best card gives the chances at a temperature of 1.
+
+        Args:
+            views: `Views`, or a list of views, each of a seat to move.
+
+        Returns:
+            An array of shape `(n, 52)`, with exactly 0 for an illegal card.
+
+        Raises:
+            ValueError: A view has no legal card, or a legal card's score is NaN.
         """
         batch = on_turn(views)
         if not len(batch):

@@ -24,10 +24,45 @@ INSTRUCTION = 'Choose one legal card, and end your reply with "Answer:" and its 
 
 
 class TextPolicy(BuiltIn):
-    """Sends each position to `ask`, which may be async, and plays the card in its answer.
+    """A policy that is asked in words and answers in words, such as a language model.
 
-    After `tries` answers with no legal card, it plays a random one. After `error_tries` errors
-    it raises the last. It waits `pause` seconds after the first error, and then twice as long.
+    The prompt has the rules, the position and the legal cards, and a forced card costs no call. A
+    seat has about 12 decisions a hand, so evaluating on 100 deals takes about 5,000 calls. The
+    arena keeps one hand in play for each call and records each as it finishes, so an interruption
+    loses at most `concurrency` hands.
+
+    An answer may spell its card in any way that `Card` reads, or as in "the queen of spades". The
+    card after the last label such as "Answer:", or a JSON key such as "card" or "move", counts.
+    With no label, the last sentence that names a card decides, by the card after words such as "I
+    play" or else by its last. Text before `</think>` is ignored, and an unclosed `<think>` is no
+    answer. If that card is illegal the model is asked again, and no other card is taken from its
+    answer.
+
+    Args:
+        ask: A function from a prompt to text. It may be async, also in a notebook. Set any time-out
+            in your own client.
+        concurrency: How many calls may wait at once. Above 1, a plain function is called from other
+            threads.
+        name: Its name in results and records. By default it is the function's.
+        tries: After this many answers with no legal card, a random one is played. A `Result` counts
+            these decisions, and a report warns of them.
+        error_tries: After this many errors in a row, the last is raised.
+        pause: The seconds to wait after the first error. The wait doubles after each.
+        seed: Decides its random cards.
+
+    Attributes:
+        text_decisions: How many decisions it has been asked for since it was made.
+        illegal_answers: How many of those fell to a random card.
+
+    Raises:
+        TypeError: `ask` is not a function of one argument.
+        ValueError: A number is out of its range.
+
+    Examples:
+        >>> from hearts_env import TextPolicy, View
+        >>> policy = TextPolicy(lambda prompt: "I play the three of spades.")
+        >>> policy.choose(View.from_dict({"hand": "Q32.T98.7654.43", "plays": "2C 5C AC 9C 4S 5S"}))
+        3S
     """
 
     @checks_keywords

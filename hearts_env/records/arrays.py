@@ -19,12 +19,19 @@ from hearts_env.records.streaming import link_all
 
 
 class TrainingArrays(NamedTuple):
-    """One row for each card passed or played, in the order of the hands and of their moves."""
+    """What `record_arrays` gives: a row for each card passed or played, as a named tuple.
 
-    observations: NDArray[Any]  # (n, *space.shape), of the seat that chose
-    action_masks: NDArray[np.int8]  # (n, 52)
-    actions: NDArray[np.int64]  # (n,)
-    returns: NDArray[np.float32]  # (n,), that seat's reward for the whole hand
+    Attributes:
+        observations: What the mover saw, of shape `(n, *space.shape)`.
+        action_masks: Its legal cards, of shape `(n, 52)`.
+        actions: The card that it chose, of shape `(n,)`.
+        returns: Its reward for the whole hand, of shape `(n,)`.
+    """
+
+    observations: NDArray[Any]
+    action_masks: NDArray[np.int8]
+    actions: NDArray[np.int64]
+    returns: NDArray[np.float32]
 
 
 @checks_keywords
@@ -34,7 +41,29 @@ def record_arrays(
     reward: str = "relative",
     player: str | None = None,
 ) -> TrainingArrays:
-    """Replay hands into arrays for imitation or offline learning. `player` keeps one name's."""
+    """Replay hands into whole arrays in memory. For a large file, use `Dataset`.
+
+    Args:
+        records: One hand or several, such as `read_records` gives.
+        encoder: Anything that `make_encoder` takes.
+        reward: As in the environments. `"win"` is refused for the hands of a match.
+        player: Keeps only the decisions made under this name.
+
+    Returns:
+        `TrainingArrays`, in the order of the hands and of their moves.
+
+    Raises:
+        ValueError: A hand is illegal or mis-scored, or there is no such player.
+
+    Examples:
+        >>> from hearts_env import Game, record_arrays
+        >>> game = Game(seed=0, direction="hold")
+        >>> while not game.over:
+        ...     game.play(game.legal_cards()[0])
+        >>> observations, action_masks, actions, returns = record_arrays(game.hands)
+        >>> observations.shape
+        (52, 512)
+    """
     encode = make_encoder(encoder)
     decisions = Decisions(encode, one_of("reward", reward, REWARDS))
     hands = list(replayed(several(records)))

@@ -28,7 +28,31 @@ PART_SIZE, PARTS_MIXED, REPLAYED_HANDS = 4096, 8, 1024
 
 
 class Dataset:
-    """The decisions in a file of records. `player` keeps those made under one name."""
+    """The decisions in a file of records, as a stream of minibatches.
+
+    One pass gives each card passed or played once, forced cards included. It replays and encodes
+    the hands in compiled code, in memory that does not grow with the file.
+
+    Args:
+        path: Any file that `read_records` reads. Parquet is several times faster than JSON Lines.
+        player: Keeps only the decisions made under this name. A bare name finds its newest version,
+            for which the file is read once more.
+        reward: As in the environments, paid at the end of each hand. In a match, `"win"` is paid at
+            the last hand, so `returns` is 0 in the earlier ones.
+        rules: Rules to replace the records' own.
+
+    Raises:
+        ValueError: The file holds no hands, is not an ordinary file, or has no such player. A bad
+            hand raises when a pass reaches it.
+
+    Examples:
+        >>> from hearts_env import Dataset, evaluate
+        >>> result = evaluate("beginner", "random", deals=10, record="hands.jsonl")
+        >>> training, held_out = Dataset("hands.jsonl", player="beginner").split(0.2)
+        >>> batch = next(iter(training.batches(64, encoder="compact")))
+        >>> batch.observation.shape, batch.returns.shape
+        ((64, 512), (64,))
+    """
 
     @checks_keywords
     def __init__(
@@ -52,7 +76,18 @@ class Dataset:
 
     @checks_keywords
     def split(self, held_out: float = 0.1, seed: int = 0) -> tuple[Self, Self]:
-        """The rest, and about that share of the deals. Every play of a deal is on one side."""
+        """Set aside some of the deals. Every play of a deal is on one side, also across files.
+
+        Args:
+            held_out: About what share of the deals to set aside.
+            seed: Decides which they are.
+
+        Returns:
+            Two data sets: the rest, and the deals held out.
+
+        Raises:
+            ValueError: The share is not between 0 and 1.
+        """
         if not isinstance(held_out, float) or not 0 < held_out < 1:
             raise BadValue(f"held_out must be a share between 0 and 1, not {held_out!r:.40}.")
         key = random_key(whole_number("seed", seed, 0), f"split {len(self._splits)}")
@@ -65,7 +100,25 @@ class Dataset:
     def batches(
         self, size: int, encoder: EncoderSpec = "compact", seed: int | None = 0
     ) -> "Batches":
-        """Each decision once, shuffled by `seed`, or with None in the file's order."""
+        """Give each decision once, in minibatches.
+
+        The shuffle holds about 32,000 hands at a time. It draws 1,024 of them, mixes their
+        decisions, and then draws again. A Parquet file's row groups are read in a random order, and
+        JSON Lines from the top. So shuffle the lines of a long file that is sorted by player, or
+        save it as Parquet.
+
+        To encode in several processes, import PyTorch first, and then use
+        `DataLoader(dataset.batches(...), batch_size=None, num_workers=4)`. Each worker takes its
+        own hands, and has a short last batch.
+
+        Args:
+            size: The number of decisions in each batch but the last.
+            encoder: Anything that `make_encoder` takes.
+            seed: The same seed gives the same order, and None gives the file's.
+
+        Returns:
+            An iterable of `Batch`, which makes one pass each time that it is iterated.
+        """
         if data := sys.modules.get("torch.utils.data"):
             data.IterableDataset.register(Batches)  # so that a `DataLoader` takes it for a stream
         seed = None if seed is None else whole_number("seed", seed, 0)

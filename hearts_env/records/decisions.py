@@ -16,18 +16,39 @@ from hearts_env.records.kernels import MOVES, SLOTS, encode_slots, hash_deals, r
 
 
 class Batch(NamedTuple):
-    """One row for each decision. The fields that `Collector` also gives mean the same."""
+    """A minibatch from a `Dataset`, as a named tuple with a row for each decision.
+
+    These are the `Transitions` that a `Collector` gives for the same games, except that a record
+    does not keep the order of a seat's three picks, so they replay in ascending order. In a match,
+    a seat's last card leads to its first decision of the next hand, even if a split put that hand
+    on the other side. A field has the shape `(n,)` unless it says otherwise.
+
+    Attributes:
+        observation: What the mover saw, of shape `(n, *space.shape)`.
+        action_mask: Its legal cards, of shape `(n, 52)`.
+        action: The card that it chose.
+        reward: What it earned before its next decision, which is 0 except at its last card of a
+            hand.
+        returns: Its reward for that whole hand, undiscounted.
+        next_observation: What the same seat saw next. Where `done`, it is the finished hand.
+        next_action_mask: Its legal cards at that decision, or zeros where `done`.
+        done: Whether the episode ended.
+        truncated: Whether it was cut short, by `max_hands` or because the next record is not the
+            match's next hand.
+        hand: The hand's place in the file, from 0.
+        seat: The mover, from 0 to 3.
+    """
 
     observation: NDArray[Any]
     action_mask: NDArray[np.int8]
     action: NDArray[np.int64]
     reward: NDArray[np.float32]
-    returns: NDArray[np.float32]  # the seat's reward for the whole hand
+    returns: NDArray[np.float32]
     next_observation: NDArray[Any]
     next_action_mask: NDArray[np.int8]
     done: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]  # by `max_hands`, or because the match's next hand is missing
-    hand: NDArray[np.int64]  # its place in the file, from 0
+    truncated: NDArray[np.bool_]
+    hand: NDArray[np.int64]
     seat: NDArray[np.int64]
 
 

@@ -6,13 +6,10 @@ import math
 from PIL import Image, ImageDraw, ImageFont
 
 from hearts_env.game.cards import RANK_LETTERS, Card
+from hearts_env.render.style import EDGE, GOLD, PAPER, SUIT_COLOURS
 
 CARD_WIDTH, CARD_HEIGHT = 64, 90
 SMOOTHING = 4  # shapes are drawn this many times too large, then shrunk
-
-PAPER, SHADED_PAPER, EDGE, GOLD = "#fdfcf7", "#b4bfb7", "#4a544e", "#ffd257"
-BLACK, RED = "#1b1d22", "#c81e2b"
-SUIT_COLOURS = (BLACK, RED, RED, BLACK)
 
 Outline = list[tuple[float, float]]  # within a square from -1 to 1, y downwards
 

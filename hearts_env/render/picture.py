@@ -11,6 +11,7 @@ from hearts_env.engine.cards import SEATS
 from hearts_env.game.cards import SEAT_NAMES, Card
 from hearts_env.game.game import Game
 from hearts_env.game.view import View
+from hearts_env.render.style import BLACK, GOLD, PAPER, SHADED_PAPER, in_fan_order
 from hearts_env.render.text import heading
 
 try:
@@ -19,14 +20,13 @@ except ModuleNotFoundError as error:
     raise missing_extra("render_mode='rgb_array'", "viz") from error
 
 from hearts_env.render import faces
-from hearts_env.render.faces import BLACK, CARD_HEIGHT, GOLD, PAPER, SHADED_PAPER, SMOOTHING
+from hearts_env.render.faces import CARD_HEIGHT, SMOOTHING
 
 WIDTH, HEIGHT = 960, 640  # multiples of 16, as video codecs prefer
 LIT_FELT, DARK_FELT, PLATE = (36, 128, 84), (12, 66, 46), "#0a3324"
 PLATE_SIZE = (228, 32)
 FAN_STEP = 30  # how much of a covered card shows
 SIDE_ROW = 7  # East and West hold their cards in rows of this many
-SUIT_ORDER = (0, 1, 3, 2)  # colours alternate
 
 Point = tuple[int, int]
 
@@ -81,8 +81,7 @@ def _draw_hand(picture: Image.Image, view: View) -> None:
     def paper(card: Card) -> str:
         return SHADED_PAPER if view.legal and card not in view.legal else PAPER
 
-    cards = sorted(view.hand, key=lambda card: (SUIT_ORDER[card.suit], card.rank))
-    images = [faces.card_face(card, paper(card)) for card in cards]
+    images = [faces.card_face(card, paper(card)) for card in in_fan_order(view.hand)]
     x, y = HANDS[view.seat]
     if x == WIDTH // 2:
         _draw_fan(picture, images, (x, y))

@@ -30,8 +30,10 @@ def render_text(game: Game) -> str:
 
 
 def heading(game: Game, view: View) -> str:
-    if game.over:
-        return "Game over"
+    return "Game over" if game.over else describe_stage(view)
+
+
+def describe_stage(view: View) -> str:
     passing = "no pass" if view.direction == "hold" else f"pass {view.direction}"
     stage = "picking cards" if view.passing else f"trick {len(view.plays) // SEATS + 1}"
     number = Views.of([view]).packed["hand_index"][0] + 1  # a vector env keeps no `game.hands`

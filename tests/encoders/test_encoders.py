@@ -10,7 +10,6 @@ from hearts_env.encoders import cards_layout, seats, tokens
 from hearts_env.encoders.layout import slices_of
 from hearts_env.game.cards import format_deal
 from tests.helpers import ENCODERS, cards, play, play_randomly, random_actions
-from tools import encoder_tables
 
 DEAL = "N:AK2.T98.7654.432 QJT.765.AK32.765 987.432.QJT.AKQJ 6543.AKQJ.98.T98"
 
@@ -273,12 +272,6 @@ def test_a_users_encoder_is_called_and_tried_under_the_environments_rules():
 def test_a_built_in_encoders_space_cannot_be_swapped_for_a_smaller_one():
     with pytest.raises(AttributeError):
         make_encoder("tokens").space = spaces.Box(0, 572, (76,), np.int32)
-
-
-def test_the_tables_in_the_docs_are_current():
-    page = encoder_tables.PAGE.read_text(encoding="utf-8")
-    assert encoder_tables.with_fresh_tables(page) == page
-    assert page.count("| Slice |") == len(encoder_tables.LAYOUTS)
 
 
 def test_a_list_is_not_a_batch():

@@ -13,6 +13,7 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from hearts_env import Game, Tables
 from hearts_env.integrations.rllib import HeartsMultiAgentEnv, as_policy, self_play
+from tests.docstrings import run_examples_of
 from tests.integrations.audit import (
     KEYWORDS,
     Rows,
@@ -191,3 +192,7 @@ def test_the_example_keeps_ray_on_loopback_unless_given_a_cluster(address, on_th
 @pytest.mark.parametrize("source", list(programs("rllib")))
 def test_program_runs(source, tmp_path, monkeypatch):
     run_briefly(source, tmp_path, monkeypatch)
+
+
+def test_the_docstrings_examples_run(tmp_path):
+    run_examples_of("rllib", tmp_path)

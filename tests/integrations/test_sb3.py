@@ -16,6 +16,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from hearts_env import Game, Tables
 from hearts_env.integrations.sb3 import CardPolicy, HeartsVecEnv, as_policy
+from tests.docstrings import run_examples_of
 from tests.integrations.audit import KEYWORDS, Rows, check_seat, check_temperature
 from tests.integrations.mishaps import check_pool, check_retries, retried
 from tests.programs import programs, run_briefly
@@ -227,3 +228,7 @@ def test_program_runs(source, tmp_path, monkeypatch):
 def test_tables_on_a_device_are_refused():
     with pytest.raises(ValueError, match="takes NumPy arrays"):
         HeartsVecEnv(2, device="cpu")
+
+
+def test_the_docstrings_examples_run(tmp_path):
+    run_examples_of("sb3", tmp_path)

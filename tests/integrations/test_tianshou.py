@@ -17,6 +17,7 @@ from torch.distributions import Categorical
 from hearts_env import IllegalAction, Tables
 from hearts_env.integrations.networks import CardNetwork, ValueNetwork
 from hearts_env.integrations.tianshou import Actor, Critic, HeartsCollector, as_policy
+from tests.docstrings import run_examples_of
 from tests.integrations.audit import (
     KEYWORDS,
     Rows,
@@ -172,3 +173,7 @@ def test_a_bare_module_is_sent_to_the_general_as_policy():
 @pytest.mark.parametrize("source", list(programs("tianshou")))
 def test_program_runs(source, tmp_path, monkeypatch):
     run_briefly(source, tmp_path, monkeypatch)
+
+
+def test_the_docstrings_examples_run(tmp_path):
+    run_examples_of("tianshou", tmp_path)

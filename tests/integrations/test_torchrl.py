@@ -14,6 +14,7 @@ from torchrl.modules import QValueActor
 from hearts_env import IllegalAction, Tables
 from hearts_env.integrations.networks import CardNetwork
 from hearts_env.integrations.torchrl import HeartsEnv, SelfPlayCollector, as_policy, masked_actor
+from tests.docstrings import run_examples_of
 from tests.integrations.audit import (
     KEYWORDS,
     Rows,
@@ -238,3 +239,7 @@ def test_a_bare_module_is_sent_to_the_general_as_policy():
 @pytest.mark.parametrize("source", list(programs("torchrl")))
 def test_program_runs(source, tmp_path, monkeypatch):
     run_briefly(source, tmp_path, monkeypatch)
+
+
+def test_the_docstrings_examples_run(tmp_path):
+    run_examples_of("torchrl", tmp_path)

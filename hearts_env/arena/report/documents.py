@@ -14,13 +14,28 @@ NOT_PLAYED = "–"
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Report:
-    """How one method did. As text it is Markdown."""
+    """How one method did in `report`. Printed, it is Markdown.
+
+    Attributes:
+        name: The method's name.
+        edges: A dict from each opponent's full name to the method's `Standing` against it. A bare
+            name finds the newest version.
+        warnings: Sentences that name a specialist, seeds that play alike, any network that was
+            trained under other rules, and illegal answers from a `TextPolicy`.
+        policies: Each seed's name.
+        sha256: The hash of each seed's file, or None where it has none.
+        protocol: How it was measured: the protocol's `name`, its opponents as `rungs`, and its
+            `deals`, `matches`, `seats`, `seed` and `rules`. `changed` lists the settings that are
+            not the standard ones.
+        versions: The versions of this package, NumPy, Numba and Python.
+        command: The command, or the call, that repeats the report.
+    """
 
     name: str
-    edges: dict[str, Standing]  # by the opponent's name
+    edges: dict[str, Standing]
     warnings: tuple[str, ...]
     policies: tuple[str, ...]
-    sha256: tuple[str | None, ...]  # of each policy's file, where it has one
+    sha256: tuple[str | None, ...]
     protocol: Setup
     versions: dict[str, str]
     command: str

@@ -64,11 +64,68 @@ def report(
     overwrite: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Report:
-    """Measure a policy by a fixed protocol. Several policies count as seeds of one method.
+    """Measure a method by a fixed protocol, for a result that can be set beside another paper's.
 
-    The folder `out` gets the report as JSON, Markdown, LaTeX and a figure. `add` names more
-    opponents, such as `search`. The rules are those that the policies were trained under, unless
-    others are given. `progress` is told each further percentage of the work that is done.
+    The protocol is named `report-v0`, and never changes under that name. The policy plays 2,500
+    duplicate deals and 250 duplicate matches with seed 0 against each of `beginner-v0`,
+    `intermediate-v0`, `advanced-v0`, `advanced-v1`, `expert-v0` and `expert-v1`. It sits alone,
+    because two copies of a policy spoil each other's moons, and that hides a specialist. A report
+    with other deals, seed or rules says so beside the protocol's name.
+
+    Several policies count as seeds of one method. They play the same deals, each figure is their
+    mean, and its margin has two parts whose squares are added. One is the spread of the seeds' own
+    results, with Student's factor for their number, and the other is the luck that they share. The
+    whole is never narrower than the deals alone would make it. In the tests' simulations it covers
+    95% to 96% where the seeds differ clearly, and 97% to 99% where they hardly do. Student's factor
+    is 12.7 for two seeds, 4.3 for three and 2.8 for five, so use at least three.
+
+    An agent can post a high edge by farming one opponent's blind spot. To catch that, the report
+    also plays `expert-v1` against each opponent on the same deals. It warns of a specialist where a
+    seed's lead over `expert-v1` is more than 2 points a hand above its lead elsewhere, by the lower
+    end of a 95% interval. "Elsewhere" is the mean lead against the two networks, since the bots
+    share their blind spots. If the opponent in question is itself a network it is left out of that
+    mean, and if the lead against it is positive, the bots are counted in. A report with no warning
+    does not prove an agent sound, so also attack it with `hearts exploit`.
+
+    These four files are written, each with the protocol, the versions, any warning, and the command
+    that repeats the report:
+
+    - `report.json` has the fields of the `Report`.
+    - `report.md` has the tables in Markdown.
+    - `report.tex` is a LaTeX table, which needs `booktabs`. A character in a name that pdfLaTeX may
+      lack is spelt as its code.
+    - `report.svg` draws the edges and their intervals. For pdfLaTeX, convert it with
+      `rsvg-convert -f pdf` or Inkscape.
+
+    Args:
+        policies: A policy in any form that `make_policy` takes, or a list of a method's seeds.
+        out: A folder for the files. It must be new or empty, or hold an earlier report with the
+            same name, policies, weights and rules. Your own code has no hash, so a report on it
+            replaces only one with the same results, which is checked after the games.
+        name: What the tables and the figure call the method.
+        add: More opponents. `search` and `master` are slow, so they play a tenth of the deals and
+            no matches, and even so take minutes. Any other plays in full.
+        deals: How many deals to play against each opponent. There are a tenth as many matches.
+        seed: Decides the deals. Choose among checkpoints with another seed, so that the deals of
+            your final report are unseen.
+        rules: By default, those that the policies were trained under, or else `"standard"`.
+        threads: How many threads share the work.
+        overwrite: Whether any folder will do as `out`. Only the four files in it are replaced.
+        progress: A function that is told each further percentage of the work that is done.
+
+    Returns:
+        A `Report`. Its warnings are also raised as Python warnings.
+
+    Raises:
+        ValueError: There is no policy, or the seeds were trained under different rules.
+        TypeError: The name is not text.
+        FileExistsError: `out` holds something else.
+
+    Examples:
+        >>> from hearts_env import report
+        >>> measured = report("beginner", deals=2)
+        >>> measured.edges["beginner"].edge, measured.protocol.changed
+        (0.0, ('deals',))
     """
     specs, added = _listed(policies), _listed(add)
     if not specs:

@@ -21,15 +21,33 @@ class Edge:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Standing:
-    """Each figure is a mean over the seeds, and means what it does in a `Result`."""
+    """How a method did against one opponent. Each figure is a mean over its seeds.
 
-    opponent: str  # with its version
+    Attributes:
+        opponent: The opponent's name, with its version.
+        edge: The edge in single hands.
+        ci95: Its 95% interval, which covers the deals and, if there are several, the seeds.
+        per_seed: Each seed's own edge.
+        passing: The `edge` and `ci95` in hands with a pass, or None if fewer than two deals had
+            one.
+        hold: The same in hands without a pass.
+        win_rate: The share of matches won, where an equal player wins 25%. It is None if no match
+            was played.
+        win_rate_ci95: Its 95% interval.
+        moons_shot: The share of single hands in which the method shot the moon.
+        moons_conceded: The share in which an opponent did.
+        queens_taken: The share in which the method took Q♠.
+        deals: How many single deals were played.
+        matches: How many matches were played.
+    """
+
+    opponent: str
     edge: float
     ci95: Interval
     per_seed: tuple[float, ...]
-    passing: Edge | None  # None where too few hands are of this kind
+    passing: Edge | None
     hold: Edge | None
-    win_rate: float | None  # None where no match was played
+    win_rate: float | None
     win_rate_ci95: Interval | None
     moons_shot: float
     moons_conceded: float

@@ -10,7 +10,11 @@ KERNEL_LABEL = "the simulator"
 
 
 class UnsupportedOnDevice(BadValue):
-    """What was asked for cannot run on a device. NumPy's tables, with `device=None`, can run it."""
+    """The `ValueError` for what cannot run on a device. Use `device=None` for it.
+
+    That is your own encoder, a policy in Python, a search, an ONNX file, a network with memory, or
+    a pool inside a pool. The class is in `hearts_env.envs.device`.
+    """
 
 
 def make_simulator(n: int, settings: Settings, device: Any, steps_held: int = 2) -> Any:

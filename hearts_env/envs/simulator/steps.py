@@ -12,15 +12,28 @@ from hearts_env.engine.cards import CARDS, SEATS
 
 
 class Step(NamedTuple):
-    """The first three are for the seat to move. Where `done`, the rest are the old episode's."""
+    """What `Tables` give after a reset or a step, as a named tuple with a row for each table.
 
-    observation: NDArray[Any]  # (n, *space.shape)
-    action_mask: NDArray[np.int8]  # (n, 52)
-    seat: NDArray[np.int64]  # (n,)
-    rewards: NDArray[np.float32]  # (n, 4), earned by each seat since the last step
-    scores: NDArray[np.int32]  # (n, 4), totals of the episode's finished hands
-    done: NDArray[np.bool_]  # (n,), the episode ended, for whatever reason
-    truncated: NDArray[np.bool_]  # (n,), it ended because the match reached `max_hands`
+    Where `done`, the table has dealt again: the first three fields belong to the new episode, and
+    the rest to the old one.
+
+    Attributes:
+        observation: What the seat to move sees, of shape `(n, *space.shape)`.
+        action_mask: Its legal cards, as `int8` of shape `(n, 52)`.
+        seat: Which seat that is, of shape `(n,)`.
+        rewards: What each seat earned since the last step, as `float32` of shape `(n, 4)`.
+        scores: Each seat's total over the episode's finished hands, of shape `(n, 4)`.
+        done: Whether the episode ended, for whatever reason, of shape `(n,)`.
+        truncated: Whether it ended because the match reached `max_hands`, of shape `(n,)`.
+    """
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    seat: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    scores: NDArray[np.int32]
+    done: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
 
 
 # The shape and type of one table's row in each of a step's arrays after the observation.

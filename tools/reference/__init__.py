@@ -1,0 +1,1 @@
+"""Writes docs/reference/ from the docstrings, the commands' help and the encoders' layouts."""
