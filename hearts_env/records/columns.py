@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadValue
 from hearts_env.compiler.decorators import kernel
-from hearts_env.engine.cards import CARDS, CLUB, DECK, PASS_SIZE, RANKS, SEATS, SPADE, SUITS
+from hearts_env.engine.cards import CARDS, CLUB, DECK, RANKS, SEATS, SPADE, SUITS
 from hearts_env.engine.moves import RESTART_HAND, WAIT
 from hearts_env.engine.state import DIRECTIONS, EPISODES, HOLD
 from hearts_env.game.cards import RANK_LETTERS
@@ -99,18 +98,7 @@ def rows_in(batch: Any) -> Iterator[dict[str, Any]]:
 
 def parse_row(row: dict[str, Any], rules: Rules | None) -> ParsedHand:
     """As `parse_line`, in whatever types the columns were saved."""
-    fields = {key: value for key, value in row.items() if value is not None}
-    if isinstance(text := fields.get("rules"), str) and text.startswith("{"):
-        try:
-            fields["rules"] = json.loads(text)
-        except (ValueError, RecursionError):
-            raise BadValue(f"Its rules {text!r:.60} are not valid JSON.") from None
-    for key, size in ("passes", PASS_SIZE), ("plays", SEATS):
-        cards = fields.get(key)
-        if isinstance(cards, list) and all(isinstance(card, int | float | None) for card in cards):
-            cards = [int(c) if isinstance(c, float) and c.is_integer() else c for c in cards]
-            fields[key] = [cards[start : start + size] for start in range(0, len(cards), size)]
-    return parse_fields(fields, rules)
+    return parse_fields({key: value for key, value in row.items() if value is not None}, rules)
 
 
 def from_columns(batch: Any, rules: Rules | None) -> Hands | None:

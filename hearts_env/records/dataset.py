@@ -63,6 +63,8 @@ class Dataset:
         *,
         rules: RulesSpec | None = None,
     ) -> None:
+        if os.path.isdir(path):
+            raise BadValue(f"{path} is a folder. A data set is one file of records.")
         if os.path.exists(path) and not os.path.isfile(path):
             raise BadValue(f"{path} is not an ordinary file, so it cannot be read more than once.")
         self._path = os.path.abspath(path)

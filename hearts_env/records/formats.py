@@ -97,12 +97,12 @@ def _parse_record(fields: Mapping[str, Any]) -> ParsedHand:
     if missing := [f'"{key}"' for key in REQUIRED if key not in fields]:
         raise BadValue(f"It has no {' or '.join(missing)}.")
     direction = DIRECTIONS.index(one_of("direction", _word(fields["direction"]), DIRECTIONS))
-    leaders, plays = _plays(fields["plays"])
+    leaders, plays = _plays(_grouped(fields["plays"], SEATS))
     return ParsedHand(
         rules=_rules(fields["rules"]),
         dealt=parse_deal(fields["deal"]),
         direction=direction,
-        cards=_picks(fields.get("passes", []), direction) + plays,
+        cards=_picks(_grouped(fields.get("passes", []), PASS_SIZE), direction) + plays,
         leaders=leaders,
         scores=_by_seat("scores", fields["scores"]),
         players=checked_players(fields.get("players", SEAT_NAMES)),
@@ -136,6 +136,11 @@ def _word(value: Any) -> Any:
 
 
 def _rules(rules: Any) -> Rules:
+    if isinstance(rules, str) and rules.startswith("{"):  # as Parquet keeps them
+        try:
+            rules = _load(rules)
+        except ValueError:
+            raise BadValue(f"Its rules {rules!r:.60} are not valid JSON.") from None
     if isinstance(rules, dict):
         limits = [name for name in ("target", "max_hands") if name in rules]
         rules = rules | {name: _whole(name, rules[name], 1) for name in limits}
@@ -166,6 +171,14 @@ def _check_hand_number(hand: ParsedHand) -> None:
         raise BadValue('A first hand must have "totals_before" of 0 for every seat.')
     if max(hand.totals_before) >= hand.rules.target:
         raise BadValue(f'"totals_before" has reached {hand.rules.target}: the match was over.')
+
+
+def _grouped(cards: Any, size: int) -> Any:
+    """Parquet keeps the tricks, and the passes, as one flat list of numbers."""
+    if not (isinstance(cards, list) and all(isinstance(c, int | float | None) for c in cards)):
+        return cards
+    cards = [int(c) if isinstance(c, float) and c.is_integer() else c for c in cards]
+    return [cards[start : start + size] for start in range(0, len(cards), size)]
 
 
 def _picks(passes: Any, direction: int) -> list[int]:

@@ -16,6 +16,8 @@ from hearts_env.records.formats import format_line
 from hearts_env.records.hands import Hands, regrouped
 from hearts_env.records.parquet import GROUP_SIZE, names_parquet, write_parquet
 
+_OTHER_FORMS = (".arrow", ".csv", ".feather", ".h5", ".hdf5", ".npy", ".npz", ".pkl", ".pt", ".tsv")
+
 
 def save_hands(path: FilePath, parts: Iterable[Hands], overwrite: bool = False) -> None:
     """As Parquet, gzip or JSON Lines, by the file's name. It is checked before `parts` is read."""
@@ -24,6 +26,8 @@ def save_hands(path: FilePath, parts: Iterable[Hands], overwrite: bool = False) 
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {Path(path).parent}.")
     check_suffix(os.fspath(path))
+    if os.fspath(path).lower().removesuffix(".gz").endswith(_OTHER_FORMS):
+        raise BadValue(f"{path} names another format. Hands are .parquet, .jsonl or .jsonl.gz.")
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
         partial = Path(folder, Path(path).name)
         if names_parquet(path):

@@ -158,6 +158,7 @@ def test_bad_arguments(tmp_path, version1):
     (tmp_path / "empty.jsonl").touch()
     for call, message in [
         (lambda: Dataset(tmp_path / "empty.jsonl"), "holds no hands"),
+        (lambda: Dataset(tmp_path), "is a folder"),
         (lambda: Dataset(version1, reward="score"), "Unknown reward"),
         (lambda: Dataset(version1).batches(0), "size must be"),
         (lambda: Dataset(version1).split(10), "between 0 and 1"),

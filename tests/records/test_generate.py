@@ -73,6 +73,7 @@ def test_an_interrupted_run_leaves_the_old_file_or_none(tmp_path, name):
         ("random random --hands 5 --out a.jsonl", "or four from North, not 2"),
         ("random --hands 0 --out a.jsonl", "hands must be"),
         ("random --hands 5 --out a.zip", "names an archive"),
+        ("random --hands 5 --out a.csv", "names another format"),
         ("random --hands 5 --out nowhere/a.parquet", "no folder nowhere"),
         ("random --hands 5 --out old.jsonl", "add --overwrite"),
     ],

@@ -69,6 +69,11 @@ def test_a_file_that_pandas_saved_again_reads_the_same(tmp_path, change):
     assert one_pass(path) == one_pass(FIXTURE)
 
 
+def test_its_rows_read_the_same_as_json_lines(tmp_path):
+    pd.read_parquet(FIXTURE).to_json(tmp_path / "rows.jsonl", orient="records", lines=True)
+    assert list(read_records(tmp_path / "rows.jsonl")) == list(read_records(FIXTURE))
+
+
 @pytest.mark.parametrize(
     ("column", "change", "message"),
     [
