@@ -17,7 +17,6 @@ from tools.reference.pages import FOLDER, all_pages
 TOP_LEVEL = [entry for page in PAGES for entry in api.entries(page)]
 ENTRIES = [each for entry in TOP_LEVEL for each in (entry, *api.members(entry))]
 UNFINISHED = (
-    "hearts_baselines",
     "hearts_env.belief",
     "hearts_env.search",
     "hearts_env.arena.review",

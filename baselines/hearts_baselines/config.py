@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from hearts_baselines.stored import code_not_given, read_config
-from hearts_env import Pool, Rules, Tables
+from hearts_env import Endgame, Pool, Rules, Tables
 from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.machine import MOST_THREADS
 from hearts_env.encoders import EncoderSpec
+from hearts_env.game.endgame import SHIPPED, EndgameSpec
 from hearts_env.game.rules import RulesSpec, make_rules
 from hearts_env.policies import PolicySpec
 from hearts_env.policies.names import parse_policy
@@ -29,11 +30,42 @@ PRECISIONS = ("auto", "fp32", "bf16")
 
 BUDGETS = ("minutes", "steps")
 
-# It is given the log's row after each update, and stops the run by returning False.
 OnUpdate = Callable[[dict[str, float]], object]
+"""The type of `on_update`, which is called after each update with that row of the log.
 
-# The default of a setting that `open_run` chooses, so that `run.config` has a value for it.
+If it returns `False`, the run saves and `train` returns. If it raises, the run saves and the
+exception reaches the caller. Either way the run can be resumed. Only a row with an evaluation has
+edges, and on a GPU they come with the first row after they have been measured. With several
+workers, only the first calls it.
+
+Examples:
+    >>> from hearts_baselines import ppo
+    >>> def on_update(row):
+    ...     print(row["steps"])
+    ...     return row["steps"] < 512
+    >>> config = ppo.PPOConfig(minutes=5, tables=8, width=16, evaluations=0)
+    >>> checkpoint = ppo.train(config, "run", on_update=on_update)
+    256
+    512
+"""
+
 AUTO: Any = None
+"""The default of a setting that the run chooses, so that `run.config` has a value for it.
+
+The value comes from the first of the config class's dicts that applies and has it:
+`DEFAULTS_FROM_A_START` with `start_from`, `DEFAULTS_FOR_WHOLE_BATCHES` for `gru` and your own
+network, `DEFAULTS_ON_A_GPU`, and `DEFAULTS`. A resumed run keeps the values that it had.
+
+Examples:
+    >>> import dataclasses
+    >>> from hearts_baselines import AUTO, Config
+    >>> @dataclasses.dataclass(frozen=True, kw_only=True)
+    ... class MyConfig(Config):
+    ...     DEFAULTS = Config.DEFAULTS | {"noise": 0.1}
+    ...     noise: float = AUTO
+    >>> MyConfig(steps=1000).noise is AUTO
+    True
+"""
 
 # What a resumed run may change.
 ADJUSTABLE = (
@@ -57,7 +89,82 @@ SLOWEST_PACE = 4  # points a seat and hand, where J♦ scores
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config:
-    """What every method is given. A subclass adds its own settings, as fields with defaults."""
+    """The settings that every method shares. A subclass adds its own, as fields with defaults.
+
+    Every field can be given to `hearts train` as `--set NAME=VALUE`, and is recorded in
+    `config.json`. With `steps` alone, the same seed, workers, threads, PyTorch build and kind of
+    CPU give the same checkpoint, byte for byte.
+
+    Attributes:
+        minutes: A budget of wall-clock time. It leaves out start-up, compiling, finding NashConv
+            and the closing evaluation. The run ends at whichever budget it meets first.
+        steps: A budget in decisions by the learner, rounded up to a whole update. A seat with one
+            legal card plays it without being asked.
+        seed: Every random draw of the run follows from it.
+        against: The other seats. `self` is the learner in all four. Any policy or pool takes three
+            seats, and a pool's member `past` stands for the learner's snapshots. In `league` the
+            learner also plays across, and left and right are drawn evenly from `mixed-v0` and each
+            snapshot. With `reward="team"` the opponents play East and West.
+        then: Later opponents. The stages get equal shares of the budget, and each is played for at
+            least one update.
+        snapshots: How many frozen copies of the learner `league` and `past` keep. One is taken as
+            each round begins, and plays its best card.
+        mix: Other games and their shares of the tables, as in `{"omnibus": 0.2,
+            "standard:match": 0.3}`. The run's own game gets the rest, and it alone has the
+            `win_bonus` and the learning curve. If the games' rules differ, the encoder must show
+            how, as `cards-v1` does.
+        rules: As in the environments. The default is the endgame's, or else `standard`.
+        episode: `hand` or `match`.
+        start: An endgame or its name. Every episode and evaluation is then a deal of it, and each
+            point of the curve has `nash_conv`, unless the network has memory.
+        encoder: As in the environments. The default is that of `start_from`, `cards-v1` for a mix
+            of rules, `cards` for the `cards` network, and otherwise `compact`.
+        reward: `relative`, `points`, `win` or `team`.
+        dense: Whether to pay trick by trick. The default is to, unless the reward is `win`.
+        win_bonus: Paid to each episode's winner, or winning pair, on top of the reward.
+        network: `cards` (the default), `mlp`, `gru` or `module:Class`. In Python it may also be a
+            class or function that takes the observation space, or a module, which is trained in
+            place. `ActorCritic` says how yours is used.
+        width: The layer size of our networks and of the critic: 128, or 512 on a GPU.
+        depth: The number of residual layers in our networks: 1, or 2 on a GPU.
+        start_from: A checkpoint or `expert` as the first actor, or a run's folder, which gives the
+            critic too. It decides `network`, `width`, `depth` and `encoder`, though your own code
+            must be named again. Only the critic learns for the first 3% of the budget.
+        tables: The tables for each worker: 1,024, or 16,384 on a GPU.
+        horizon: The steps at each table between updates. With memory, a gradient goes back no
+            further than that.
+        round_updates: The updates in a round, after which the tables are dealt afresh. It is raised
+            if an episode needs longer.
+        minibatch: The most steps in one gradient: 2,048, or 16,384 on a GPU.
+        epochs: The passes over an update's steps.
+        optimizer: `soap`, `muon` or `adam`. The default is `soap`, or `muon` on a GPU.
+        learning_rate: The first rate, which falls in a straight line to 0: 0.008, or 0.001 on a
+            GPU, or 0.0005 with `start_from`.
+        warmup: The gradient steps over which the actor's rate rises from 0: none, or 1,000 with
+            `start_from`.
+        weight_decay: AdamW's, for the matrices.
+        trace: GAE's λ for a round of four moves. Returns are not discounted.
+        evaluations: The points on the learning curve after the first, evenly spaced.
+        curve_deals: The deals for each point and opponent. Ten count as one match.
+        curve_temperature: How the learner plays for the curve. At 0 it plays its best card, as its
+            checkpoint does, and at 1 it draws by the chances that PPO and MMD train.
+        checkpoints: How many playable checkpoints to keep, evenly spaced and at most one an update.
+        device: `cpu`, `cuda` or `cuda:N`.
+        precision: `fp32`, `bf16` or `auto`, which takes bf16 where the hardware is faster in it and
+            the network can run in it.
+        workers: Processes on this machine, each with its own tables. Their gradients are averaged,
+            and `steps` counts the steps of them all. A script that has more than one must train
+            under `if __name__ == "__main__":`.
+        threads: PyTorch's threads for each worker. More workers gain far more than more threads.
+
+    Raises:
+        ValueError: If there is no budget, or a setting is out of range or unknown.
+
+    Examples:
+        >>> from hearts_baselines import Config
+        >>> Config(steps=100_000, against="advanced-v1", start="two-tricks").as_json()["start"]
+        'two-tricks-v0'
+    """
 
     # What a setting that is left as AUTO becomes. A start also decides the network and its shape.
     DEFAULTS: ClassVar[dict[str, Any]] = {
@@ -85,46 +192,46 @@ class Config:
     # Larger steps would undo what a trained network knows before they taught it anything.
     DEFAULTS_FROM_A_START: ClassVar[dict[str, Any]] = {"learning_rate": 5e-4, "warmup": 1000}
 
-    # The run ends at whichever budget it meets first. A step is one decision by the learner.
     minutes: float | None = None
     steps: int | None = None
     seed: int = 0
 
     against: PolicySpec = SELF
-    then: Sequence[PolicySpec] = ()  # later opponents, each for an equal share of the budget
-    snapshots: int = 4  # how many of the learner's past selves a league keeps
-    # Other games, each with its share of the tables: {"omnibus": 0.2, "standard:match": 0.3}.
+    then: Sequence[PolicySpec] = ()
+    snapshots: int = 4
     mix: Mapping[str, float] | None = None
-    rules: RulesSpec = "standard"
+    rules: RulesSpec = AUTO
     episode: str = "hand"
-    encoder: EncoderSpec = AUTO  # the start's, or the usual one for the network and the mix
+    start: EndgameSpec | None = None
+    encoder: EncoderSpec = AUTO
     reward: str = "relative"
-    dense: bool | None = None  # None: wherever the reward allows it
-    win_bonus: float = 0  # paid to the winner of each episode, on top of the reward
+    dense: bool | None = None
+    win_bonus: float = 0
 
-    network: "NetworkSpec" = AUTO  # a name, "module:Class", or your own class or module
+    network: "NetworkSpec" = AUTO
     width: int = AUTO
     depth: int = AUTO
-    start_from: FilePath | None = None  # a run's folder, a checkpoint or an expert
+    start_from: FilePath | None = None
 
-    tables: int = AUTO  # for each worker
-    horizon: int = 32  # steps at each table between updates
-    round_updates: int = 32  # the fewest updates between fresh tables, and between snapshots
+    tables: int = AUTO
+    horizon: int = 32
+    round_updates: int = 32
     minibatch: int = AUTO
     epochs: int = 1
     optimizer: str = AUTO
-    learning_rate: float = AUTO  # falls in a straight line to 0
-    warmup: int = AUTO  # the gradient steps over which the actor's rate rises from 0
+    learning_rate: float = AUTO
+    warmup: int = AUTO
     weight_decay: float = 0.01
-    trace: float = 0.65  # λ, for each time round the table
+    trace: float = 0.65
 
-    evaluations: int = 10  # points on the learning curve, evenly spaced
+    evaluations: int = 10
     curve_deals: int = 500
-    checkpoints: int = 0  # playable ones to keep, evenly spaced
+    curve_temperature: float = 0
+    checkpoints: int = 0
     device: str = "cpu"
     precision: str = "auto"
-    workers: int = 1  # processes on this machine, each with its own tables
-    threads: int = 1  # networks this small gain little from more, and stall if a core is busy
+    workers: int = 1
+    threads: int = 1
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
@@ -135,7 +242,7 @@ class Config:
             if getattr(self, name) is not None or name not in ("steps", *self.DEFAULTS):
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
         whole_number("threads", self.threads, 1, MOST_THREADS)
-        self.check_numbers("learning_rate", "weight_decay", "win_bonus")
+        self.check_numbers("learning_rate", "weight_decay", "win_bonus", "curve_temperature")
         self.check_numbers("trace", most=1)
         then = self.then if isinstance(self.then, list | tuple) else [self.then]
         object.__setattr__(self, "then", tuple(then))
@@ -146,9 +253,13 @@ class Config:
             raise BadType(f"start_from must be a path or 'expert', not {self.start_from!r:.40}.")
         self.check_choice("optimizer", OPTIMIZERS)
         self.check_choice("precision", PRECISIONS)
-        object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks all four
+        if self.start is not None:
+            object.__setattr__(self, "start", _endgame(self.start))
+        object.__setattr__(self, "rules", Tables(1, **self.game).rules)  # which checks them all
         if not isinstance(self.mix, Mapping | None):
             raise BadType(f'mix must be like {{"omnibus": 0.2}}, not {self.mix!r:.40}.')
+        if self.mix and self.start is not None:
+            raise BadValue("An endgame has one set of rules, so start cannot be used with a mix.")
         tables = self.tables or self.DEFAULTS["tables"]
         if min(count for count, _ in self.games(tables)) < 1:
             raise BadValue(
@@ -158,7 +269,27 @@ class Config:
 
     @classmethod
     def load(cls, path: FilePath, **settings: Any) -> Self:
-        """From a run's `config.json`, or a TOML file of the same keys. Keywords win over it."""
+        """Read settings from a file.
+
+        Args:
+            path: A run's `config.json`, or a TOML file of the same keys.
+            **settings: Settings that win over the file's.
+
+        Returns:
+            The config.
+
+        Raises:
+            ValueError: If the file has an unknown key or is for another method. Also if it names
+                your own code and that keyword is not given, as a name in a file is never imported.
+
+        Examples:
+            >>> from pathlib import Path
+            >>> from hearts_baselines.ppo import PPOConfig
+            >>> _ = Path("short.toml").write_text("steps = 1000")
+            >>> config = PPOConfig.load("short.toml", seed=1)
+            >>> config.steps, config.seed
+            (1000, 1)
+        """
         stored = read_config(path)
         package, _, method = cls.__module__.partition(".")
         if (theirs := stored.pop("method", method)) != method and package == __package__:
@@ -174,20 +305,40 @@ class Config:
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         """From names and values that were typed, and so may be misspelt."""
         defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        settings = dict(settings)
         for name, value in settings.items():
             default = defaults[one_of("setting", name, defaults)]
+            if isinstance(value, list) and isinstance(default, tuple):  # files have no tuples
+                settings[name] = tuple(value)
             if isinstance(value, str) and isinstance(default, bool):  # "False" would be true
                 raise BadValue(f"{name} must be true or false, not {value!r}.")
         return cls(**settings)
 
     def check_numbers(self, *names: str, most: float = math.inf, may_be_zero: bool = True) -> None:
-        """Refuse a setting that is not a number from 0 to `most`, unless it is left as AUTO."""
+        """Refuse bad numbers in `__post_init__`. A setting that is left as `AUTO` passes.
+
+        Args:
+            *names: The settings, each of which must be a finite number of at least 0.
+            most: The largest value that is allowed.
+            may_be_zero: Whether 0 is allowed.
+
+        Raises:
+            ValueError: If one is not such a number.
+        """
         for name in names:
             if not self._is_auto(name):
                 (number if may_be_zero else positive)(name, getattr(self, name), most)
 
     def check_choice(self, name: str, choices: Sequence[str]) -> None:
-        """Refuse a setting that is not one of `choices`, unless it is left as AUTO."""
+        """Refuse a bad choice in `__post_init__`. A setting that is left as `AUTO` passes.
+
+        Args:
+            name: The setting.
+            choices: The values that it may have.
+
+        Raises:
+            ValueError: If it has another.
+        """
         if not self._is_auto(name):
             one_of(name, getattr(self, name), choices)
 
@@ -198,7 +349,8 @@ class Config:
     def game(self) -> dict[str, Any]:
         """The keywords of `Tables` that say what is played and what it pays."""
         dense = self.reward != "win" if self.dense is None else self.dense
-        return {"rules": self.rules, "episode": self.episode, "reward": self.reward, "dense": dense}
+        played = {"rules": self.rules, "episode": self.episode, "start": self.start}
+        return played | {"reward": self.reward, "dense": dense}
 
     def games(self, tables: int) -> list[tuple[int, dict[str, Any]]]:
         """How many of the tables play each `game`, the run's own first."""
@@ -213,36 +365,52 @@ class Config:
 
     @property
     def all_rules(self) -> tuple[Rules, ...]:
-        """The run's own, and then the others of its mix."""
+        """The run's own rules, and then the others of its mix."""
         return tuple(dict.fromkeys(game["rules"] for _, game in self.games(1)))
 
     @property
     def longest_episode(self) -> str:
-        """A network that has played any matches has learned to read their totals."""
+        """`match` if any of the games is one, since the network then learns to read totals."""
         episodes = {game["episode"] for _, game in self.games(1)}
         return "match" if "match" in episodes else "hand"
 
     @property
     def stages(self) -> tuple[PolicySpec, ...]:
+        """The opponents of each stage: `against`, and then those of `then`."""
         return (self.against, *self.then)
 
     @property
     def round_length(self) -> int:
-        """In updates. A round outlasts an episode, whose last rewards would else never be paid."""
+        """The updates in a round. It outlasts an episode, so that the last rewards are paid."""
         matches = [game["rules"] for _, game in self.games(1) if game["episode"] == "match"]
         hands = max((min(r.target // SLOWEST_PACE + 1, r.max_hands) for r in matches), default=1)
         return max(self.round_updates, math.ceil(hands * MOVES / self.horizon))
 
     def as_json(self) -> dict[str, Any]:
-        """Plain values only. An object, such as a policy or a network, gets a label."""
+        """The settings as plain values, for a file or a tracker of experiments.
+
+        Returns:
+            A value for each field. An object, such as a policy or a network, gets a `<label>`.
+        """
         plain = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         plain["dense"] = bool(self.game["dense"])
         plain["rules"] = dataclasses.asdict(make_rules(self.rules))
         plain["mix"] = dict(self.mix) if self.mix else None
+        if isinstance(self.start, Endgame) and self.start.name in SHIPPED:
+            plain["start"] = self.start.name
         plain["against"], *plain["then"] = map(_policy_label, self.stages)
         plain["start_from"] = _policy_label(self.start_from)
         plain |= {name: _label(plain[name]) for name in ("encoder", "network")}
         return json.loads(json.dumps(plain, default=_plain))  # as a resumed run will read them
+
+
+def _endgame(start: EndgameSpec) -> Endgame:
+    try:
+        return Endgame(start)
+    except BadValue as error:
+        if not isinstance(start, str):
+            raise
+        raise BadValue(f"{error} To train a network further, use --start-from.") from None
 
 
 def _plain(value: object) -> object:

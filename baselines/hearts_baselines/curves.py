@@ -8,19 +8,21 @@ from pathlib import Path
 
 import click
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
 from hearts_baselines.run.evaluation import LADDER
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import Row, opponents_in, read_rows
+from hearts_baselines.run.logfile import NASH_CONV, Row, opponents_in, read_rows
 from hearts_env.common.errors import BadValue
 
 # Runs that differ in these alone are seeds of one setting.
 INCIDENTAL = ("seed", "device", "threads", "evaluations", "curve_deals", "checkpoints")
 
 Log = list[Row]
+Line = tuple[str, list[Log]]  # a label, and the log of each seed
 
 
 def draw_curves(picture: Path, runs: Sequence[Path]) -> None:
@@ -61,54 +63,76 @@ def _by_setting(runs: Sequence[Path]) -> list[list[Path]]:
     return [list(seeds.values()) for _, seeds in groups]
 
 
-def _line(logs: list[Log], opponent: str) -> NDArray[np.float64]:
-    """Four rows: steps, the edge, and the bottom and top of its band."""
-    names = "steps", f"edge_{opponent}", f"margin_{opponent}"
+def _line(logs: list[Log], column: str) -> NDArray[np.float64]:
+    """Four rows: steps, the column's value, and the bottom and top of its band."""
+    margins = column.replace("edge_", "margin_") if column != NASH_CONV else ""  # that is exact
     runs = [
-        np.reshape([[row.get(n, 0) for n in names] for row in log if names[1] in row], (-1, 3)).T
+        np.reshape(
+            [[row["steps"], row[column], row.get(margins, 0)] for row in log if column in row],
+            (-1, 3),
+        ).T
         for log in logs
     ]
     if not all(run.size for run in runs):
         return np.zeros((4, 0))
-    steps, edge, margin = min(runs, key=lambda run: run[0, -1])
+    steps, value, margin = min(runs, key=lambda run: run[0, -1])
     if len(runs) == 1:
-        return np.array([steps, edge, edge - margin, edge + margin])
+        return np.array([steps, value, value - margin, value + margin])
     steps = steps[steps >= max(run[0, 0] for run in runs)]  # only where every seed was measured
-    edges = np.array([np.interp(steps, *run[:2]) for run in runs])
-    return np.array([steps, edges.mean(0), edges.min(0), edges.max(0)])
+    values = np.array([np.interp(steps, *run[:2]) for run in runs])
+    return np.array([steps, values.mean(0), values.min(0), values.max(0)])
 
 
-def _draw(picture: Path, lines: list[tuple[str, list[Log]]]) -> None:
-    """A panel for each opponent. A dotted line marks where a curriculum moved on."""
+def _draw(picture: Path, lines: list[Line]) -> None:
+    """A panel for each opponent, after one for NashConv if the runs are on an endgame."""
     rows = [row for _, logs in lines for log in logs for row in log]
     opponents = opponents_in(rows) or LADDER
-    figure = Figure(figsize=(3 * max(len(opponents), 2), 4), dpi=100, layout="constrained")
-    panels = figure.subplots(1, len(opponents), sharex=True, sharey=True, squeeze=False)[0]
+    has_nash_conv = any(NASH_CONV in row for row in rows)
+    count = has_nash_conv + len(opponents)
+    figure = Figure(figsize=(3 * max(count, 2), 4), dpi=100, layout="constrained")
+    panels = figure.subplots(1, count, sharex=True, squeeze=False)[0]
+    if has_nash_conv:
+        _, highest = _plot(panels[0], lines, NASH_CONV)
+        panels[0].set(title="NashConv", ylabel="points", ylim=(0, 1.2 * highest or 1))
+    first, *others = edge_panels = panels[has_nash_conv:]
+    for panel in others:
+        panel.sharey(first)
+        panel.tick_params(labelleft=False)
     lowest = 0.0
-    for panel, opponent in zip(panels, opponents, strict=True):
-        handles = []
-        for _, logs in lines:
-            steps, edge, low, high = _line(logs, opponent)
-            handles += panel.plot(steps, edge, marker=".")
-            colour = handles[-1].get_color()
-            panel.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
-            # The first point is close to random play, and would flatten all the others.
-            lowest = min(lowest, *low[len(low) > 2 :], 0)
-            for row, after in pairwise(logs[0]):
-                if row.get("stage", 1) < after.get("stage", 1):
-                    panel.axvline(row["steps"], color=colour, linestyle=":", linewidth=1)
+    for panel, opponent in zip(edge_panels, opponents, strict=True):
+        lowest = min(lowest, _plot(panel, lines, f"edge_{opponent}")[0])
         panel.axhline(0, color="black", linewidth=0.8)
-        panel.set(title=f"against {opponent}", xlabel="training steps")
-        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
-        panel.grid(alpha=0.25)
-        panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set(ylabel="edge, points a hand (seats=2)", xlim=(0, None), ylim=(lowest - 0.5, None))
+        panel.set(title=f"against {opponent}")
+    first.set(ylabel="edge, points a hand (seats=2)", xlim=(0, None), ylim=(lowest - 0.5, None))
     if lines[0][0]:
-        labels = [label for label, _ in lines]
-        legend = figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
+        handles, labels = first.lines[: len(lines)], [label for label, _ in lines]
+        columns = 2 + has_nash_conv
+        legend = figure.legend(
+            handles, labels, loc="outside lower center", ncols=columns, frameon=False
+        )
         for label in legend.get_texts():
             label.set_parse_math(False)
     figure.savefig(picture)
+
+
+def _plot(panel: Axes, lines: list[Line], column: str) -> tuple[float, float]:
+    """Returns the range that is worth showing. A dotted line marks where a curriculum moved on."""
+    shown, colours = [0.0], []
+    for _, logs in lines:
+        steps, value, low, high = _line(logs, column)
+        colours.append(panel.plot(steps, value, marker=".")[0].get_color())
+        panel.fill_between(steps, low, high, color=colours[-1], alpha=0.15, linewidth=0)
+        # The first point is close to random play, and would flatten all the others.
+        shown += [*low[len(low) > 2 :], *high[len(high) > 2 :]]
+    for (_, logs), colour in zip(lines, colours, strict=True):
+        for row, after in pairwise(logs[0]):
+            if row.get("stage", 1) < after.get("stage", 1):
+                panel.axvline(row["steps"], color=colour, linestyle=":", linewidth=1)
+    panel.set(xlabel="training steps")
+    panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+    panel.grid(alpha=0.25)
+    panel.spines[["top", "right"]].set_visible(False)
+    return min(shown), max(shown)
 
 
 @click.command()

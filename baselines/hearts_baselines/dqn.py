@@ -29,6 +29,19 @@ REWARD_PER_SCORE = 1 / 26
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class DQNConfig(Config):
+    """The settings of `Config`, and DQN's own.
+
+    Attributes:
+        epsilon_start: The first share of cards that are played at random: 0.3, or 0.03 with
+            `start_from`.
+        epsilon_end: The last share: 0.03, or 0.01 with `start_from`.
+
+    Examples:
+        >>> from hearts_baselines.dqn import DQNConfig
+        >>> DQNConfig(minutes=5, trace=1).trace  # Deep Monte Carlo
+        1
+    """
+
     DEFAULTS = Config.DEFAULTS | {"epsilon_start": 0.3, "epsilon_end": 0.03}
     DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {
         "epsilon_start": 0.03,
@@ -51,7 +64,24 @@ def train(
     overwrite: bool = False,
     on_update: OnUpdate | None = None,
 ) -> Path:
-    """Train until the budget is spent, and return the path of the checkpoint in `out`."""
+    """Train until the budget is spent.
+
+    Args:
+        config: The settings.
+        out: The run's folder.
+        resume: Whether to carry on the run in `out`.
+        overwrite: Whether to replace the run in `out`.
+        on_update: Called with the log's row after each update. `False` stops the run.
+
+    Returns:
+        The path of the checkpoint.
+
+    Examples:
+        >>> from hearts_baselines import dqn
+        >>> config = dqn.DQNConfig(steps=256, tables=8, width=16, evaluations=0)
+        >>> dqn.train(config, "run").name
+        'policy.safetensors'
+    """
     with open_run(train, config, out, resume, overwrite, on_update) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout

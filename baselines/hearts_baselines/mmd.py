@@ -28,6 +28,26 @@ from hearts_baselines import (
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MMDConfig(Config):
+    """The settings of `Config`, and MMD's own. Weights are in units of the advantages' spread.
+
+    Attributes:
+        magnet: `uniform`, or `moving` for a copy of the actor that follows it.
+        magnet_rate: The share of the way to the actor's weights that it moves after each update.
+        pull_start: The first weight of the divergence from the magnet, which is the paper's alpha:
+            0.06, or 0.05 on a GPU, or 0.01 with `start_from`.
+        pull_end: The last one: 0.01, or 0.005 on a GPU, or 0.002 with `start_from`.
+        proximity: The weight of the divergence from the policy that played: the paper's 1 / eta.
+        clip: How far a card's chance may move, as a share, before the move gains nothing more.
+        value_weight: The weight of the critic's loss.
+        keep: The share of steps to learn from: 0.7, or 0.5 on a GPU, or 1 for `gru` and your own
+            network. `Steps.minibatches` says how they are drawn.
+
+    Examples:
+        >>> from hearts_baselines.mmd import MMDConfig
+        >>> MMDConfig(minutes=5, magnet="moving").magnet_rate
+        0.02
+    """
+
     DEFAULTS = Config.DEFAULTS | {"pull_start": 0.06, "pull_end": 0.01, "keep": 0.7}
     DEFAULTS_ON_A_GPU = Config.DEFAULTS_ON_A_GPU | {
         "pull_start": 0.05,
@@ -37,14 +57,14 @@ class MMDConfig(Config):
     DEFAULTS_FOR_WHOLE_BATCHES = Config.DEFAULTS_FOR_WHOLE_BATCHES | {"keep": 1}
     DEFAULTS_FROM_A_START = Config.DEFAULTS_FROM_A_START | {"pull_start": 0.01, "pull_end": 0.002}
 
-    magnet: str = "uniform"  # or "moving": a copy of the actor that follows it
-    magnet_rate: float = 0.02  # the share of the way to the actor that it moves at each update
-    pull_start: float = AUTO  # the weight of the divergence from the magnet: the paper's alpha
+    magnet: str = "uniform"
+    magnet_rate: float = 0.02
+    pull_start: float = AUTO
     pull_end: float = AUTO
-    proximity: float = 0.1  # the weight of the divergence from the policy that played: 1 / eta
+    proximity: float = 0.1
     clip: float = 0.2
     value_weight: float = 0.5
-    keep: float = AUTO  # the share of steps to learn from; those that teach most are likeliest
+    keep: float = AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,7 +82,24 @@ def train(
     overwrite: bool = False,
     on_update: OnUpdate | None = None,
 ) -> Path:
-    """Train until the budget is spent, and return the path of the checkpoint in `out`."""
+    """Train until the budget is spent.
+
+    Args:
+        config: The settings.
+        out: The run's folder.
+        resume: Whether to carry on the run in `out`.
+        overwrite: Whether to replace the run in `out`.
+        on_update: Called with the log's row after each update. `False` stops the run.
+
+    Returns:
+        The path of the checkpoint.
+
+    Examples:
+        >>> from hearts_baselines import mmd
+        >>> config = mmd.MMDConfig(steps=256, tables=8, width=16, evaluations=0)
+        >>> mmd.train(config, "run").name
+        'policy.safetensors'
+    """
     with open_run(train, config, out, resume, overwrite, on_update) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout

@@ -23,6 +23,23 @@ from hearts_baselines import (
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOConfig(Config):
+    """The settings of `Config`, and PPO's own.
+
+    Attributes:
+        clip: How far a card's chance may move, as a share, before the move gains nothing more.
+        entropy_start: The first entropy bonus, in units of the advantages' spread: 0.06, or 0.05 on
+            a GPU, or 0.01 with `start_from`.
+        entropy_end: The last one: 0.01, or 0.005 on a GPU, or 0.002 with `start_from`.
+        value_weight: The weight of the critic's loss.
+        keep: The share of steps to learn from: 0.7, or 0.5 on a GPU, or 1 for `gru` and your own
+            network. `Steps.minibatches` says how they are drawn.
+
+    Examples:
+        >>> from hearts_baselines.ppo import PPOConfig
+        >>> PPOConfig(minutes=5, against="league", clip=0.1).clip
+        0.1
+    """
+
     DEFAULTS = Config.DEFAULTS | {"entropy_start": 0.06, "entropy_end": 0.01, "keep": 0.7}
     DEFAULTS_ON_A_GPU = Config.DEFAULTS_ON_A_GPU | {
         "entropy_start": 0.05,
@@ -39,7 +56,7 @@ class PPOConfig(Config):
     entropy_start: float = AUTO
     entropy_end: float = AUTO
     value_weight: float = 0.5
-    keep: float = AUTO  # the share of steps to learn from; those that teach most are likeliest
+    keep: float = AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,7 +72,24 @@ def train(
     overwrite: bool = False,
     on_update: OnUpdate | None = None,
 ) -> Path:
-    """Train until the budget is spent, and return the path of the checkpoint in `out`."""
+    """Train until the budget is spent.
+
+    Args:
+        config: The settings.
+        out: The run's folder.
+        resume: Whether to carry on the run in `out`.
+        overwrite: Whether to replace the run in `out`.
+        on_update: Called with the log's row after each update. `False` stops the run.
+
+    Returns:
+        The path of the checkpoint.
+
+    Examples:
+        >>> from hearts_baselines import ppo
+        >>> config = ppo.PPOConfig(steps=256, tables=8, width=16, evaluations=0)
+        >>> ppo.train(config, "run").name
+        'policy.safetensors'
+    """
     with open_run(train, config, out, resume, overwrite, on_update) as run:
         config = run.config  # with every default chosen
         model, tables, rollout = run.model, run.tables, run.rollout

@@ -16,6 +16,7 @@ MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network", "method")
 
 # What version 0.1.0 may have left out, with the values that its runs had.
 LATER_SETTINGS = {"then": [], "snapshots": 4, "mix": None, "warmup": 0}
+LATER_SETTINGS |= {"start": None, "curve_temperature": 0}
 # It may say this of the cards network, for the same inputs as the cards encoder gives.
 FIRST_CARDS_ENCODER = ("compact", "compact-v0", "<compact-v0>")
 

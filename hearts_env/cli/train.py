@@ -18,6 +18,7 @@ from hearts_env.cli import options
 from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue, missing_extra
 from hearts_env.common.notices import notice
+from hearts_env.game.endgame import Endgame
 from hearts_env.policies.names import parse_policy
 
 REQUIRED = ("torch", "tensorboard", "matplotlib")
@@ -37,20 +38,46 @@ REQUIRED = ("torch", "tensorboard", "matplotlib")
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A TOML file of settings, or a run's config.json. Flags win over it.",
 )
-@click.option("--method", default=METHODS[0], metavar=f"{'|'.join(METHODS)}|module:train")
-@click.option("--network", default=Config.DEFAULTS["network"], metavar="cards|mlp|gru|module:Class")
-@click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="Train it further.")
+@click.option(
+    "--method",
+    default=METHODS[0],
+    metavar=f"{'|'.join(METHODS)}|module:train",
+    help="Ours, or a copy of one of them.",
+)
+@click.option(
+    "--network",
+    default=Config.DEFAULTS["network"],
+    metavar="cards|mlp|gru|module:Class",
+    help="cards learns fastest, mlp takes any encoder, and gru adds memory to mlp.",
+)
+@click.option("--start-from", metavar="RUN|CHECKPOINT|expert", help="A network to train further.")
 @options.rules_option
 @options.episode_option
+@click.option(
+    "--start", metavar="ENDGAME", help="Play only two-tricks or three-tricks, and log NashConv."
+)
 @click.option("--encoder", help="A built-in one, such as cards, or module:attribute.")
-@click.option("--reward", default=Config.reward, metavar="relative|points|win|team")
+@click.option(
+    "--reward",
+    default=Config.reward,
+    metavar="relative|points|win|team",
+    help="With team, the learner plays North and South.",
+)
 @click.option("--dense/--no-dense", default=None, help="Pay trick by trick; on unless reward=win.")
-@click.option("--device", default=Config.device, metavar="cpu|cuda|cuda:N")
+@click.option(
+    "--device", default=Config.device, metavar="cpu|cuda|cuda:N", help="A GPU has larger defaults."
+)
 @options.workers_option
 @click.option("--threads", default=Config.threads, help="PyTorch's threads, for each worker.")
-@click.option("--set", "extras", multiple=True, metavar="NAME=VALUE", help="Any other setting.")
 @click.option(
-    "--deals", type=click.IntRange(0), default=2000, help="For the closing table, if any."
+    "--set",
+    "extras",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Any other field of the method's config.",
+)
+@click.option(
+    "--deals", type=click.IntRange(0), default=2000, help="For the closing table, or 0 for none."
 )
 @click.pass_context
 def train_command(
@@ -88,7 +115,7 @@ def train(
     settings: dict[str, Any], folder: Folder, resume: bool, overwrite: bool, deals: int
 ) -> None:
     """Train by the `method` among the settings, and print how it went."""
-    from hearts_baselines.run.logfile import describe_time, read_rows
+    from hearts_baselines.run.logfile import NASH_CONV, describe_time, read_rows
     from hearts_baselines.run.methods import find_method
     from hearts_baselines.run.workers import is_first
 
@@ -105,6 +132,8 @@ def train(
             notice(f"Saved {folder.policy}{curve}.")
             if deals:
                 _print_edges(folder, config, deals)
+            if rows and NASH_CONV in rows[-1]:
+                results.print(f"NashConv: {rows[-1][NASH_CONV]:.4f} points")
 
 
 def _parse_setting(text: str) -> tuple[str, Any]:
@@ -154,6 +183,8 @@ def _print_edges(folder: Folder, config: Config, deals: int) -> None:
         low, high = result.ci95
         table.add_row(level, f"{result.edge:+.2f}", f"{low:+.2f} to {high:+.2f}")
     played = "matches" if config.episode == "match" else "deals"
+    if config.start is not None:
+        played += f" of {Endgame(config.start).name}"
     table.caption = f"{result.deals:,} duplicate {played}, seats=2, seed 0"
     results.print(table)
     for warning in dict.fromkeys(each for result in edges.values() for each in result.warnings):

@@ -51,6 +51,17 @@ def test_each_version_of_an_opponent_has_a_panel_of_its_own(tmp_path, monkeypatc
     assert drawn == {"against expert-v0": [[1, -3]], "against expert-v1": [[2, -5]]}
 
 
+def test_nash_conv_has_a_panel_and_a_scale_of_its_own(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, _: figures.append(figure))
+    (tmp_path / "log.csv").write_text("steps,edge_expert,nash_conv\n1,-3,8\n2,,\n3,-1,2\n")
+    curves.draw_curves(tmp_path / "curves.png", [tmp_path])
+    exact, edge = figures[0].axes
+    assert exact.get_title() == "NashConv"
+    assert exact.lines[0].get_xydata().tolist() == [[1, 8], [3, 2]]
+    assert edge.get_ylim()[0] < exact.get_ylim()[0] == 0
+
+
 @pytest.mark.parametrize(("edges", "status"), [({100: -4}, 0), ({}, 1)])
 def test_the_command_draws_a_run_or_says_that_it_has_no_log(edges, status, tmp_path):
     picture = tmp_path / "curves.png"

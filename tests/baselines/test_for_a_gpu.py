@@ -95,6 +95,7 @@ def update_on_meta(method, monkeypatch, tmp_path, **settings):
         ("ppo", {"mix": {"omnibus": 0.5}, "win_bonus": 1, "reward": "team", "epochs": 2}, 4),
         ("ppo", {"network": Guessing, "optimizer": "adam"}, 3),
         ("dqn", {}, 3),
+        ("mmd", {"start": "two-tricks"}, 2),
         ("dqn", {"network": "mlp", "encoder": "planes"}, 3),
         ("mmd", {"magnet": "moving"}, 2),
         ("mmd", {"magnet": "moving", "network": "gru", "keep": 0.5}, 2),
@@ -220,7 +221,12 @@ def test_training_goes_on_while_it_is_evaluated(tiny, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"network": Guessing}, {"against": "pool:past=1,random=1", "win_bonus": 1}]
+    "settings",
+    [
+        {"network": Guessing},
+        {"against": "pool:past=1,random=1", "win_bonus": 1},
+        {"start": "two-tricks"},
+    ],
 )
 def test_a_devices_tables_train_the_same_network(settings, tiny, tmp_path, monkeypatch):
     settings = tiny(encoder="cards", horizon=32, steps=1024, **settings)

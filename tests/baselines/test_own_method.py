@@ -60,11 +60,12 @@ def test_a_copy_of_mmd_stops_and_resumes_from_the_command_line(workers, mine, ti
 
 
 def test_a_methods_settings_are_recorded_and_its_code_may_not_change(mine, tmp_path):
-    mine()
+    module = mine()
     flags = "train", "--method=mine:train", "--deals=0", "--out", tmp_path / "run"
     assert hearts(*flags, *TINY_FLAGS, "--steps=1", "--set=sizes=[3]").exit_code == 0
     saved = json.loads((tmp_path / "run/config.json").read_text())
     assert (saved["method"], saved["sizes"]) == ("mine:train", [3])
+    assert module.MMDConfig.load(tmp_path / "run/config.json").sizes == (3,)
     mine("- gain", "+ gain")
     assert "the code of the method (_loss)" in hearts(*flags, "--resume").stderr
 
@@ -84,7 +85,7 @@ def test_a_moving_magnet_follows_the_actor_and_holds_it_back(tiny, tmp_path, mon
     distances = {}
     for rate, pull in [(0, 0), (0, 30), (1, 0)]:
         pulls = {"pull_start": pull, "pull_end": pull, "magnet_rate": rate, "network": Plain}
-        train(tiny(magnet="moving", steps=1024, **pulls), tmp_path / "run", "mmd", overwrite=True)
+        train(tiny(magnet="moving", steps=2048, **pulls), tmp_path / "run", "mmd", overwrite=True)
         distances[rate, pull] = read_log(tmp_path / "run/log.csv")[-1]["magnet_kl"]
     assert distances[0, 0] > 10 * max(distances[0, 30], distances[1, 0])
 

@@ -38,13 +38,11 @@ def test_a_private_name_would_be_noticed():
     assert list(private_uses(source)) == ["engine", "main", "packed"]
 
 
-def test_the_run_api_is_exactly_what_the_methods_import_and_is_documented():
+def test_the_run_api_is_exactly_what_the_methods_import():
     nodes = [node for path in TRAINERS for node in ast.walk(ast.parse(path.read_text("utf-8")))]
     ours = [n for n in nodes if isinstance(n, ast.ImportFrom) and "hearts_baselines" in n.module]
     assert {node.module for node in ours} == {"hearts_baselines"}
     assert {each.name for node in ours for each in node.names} == {*hearts_baselines.__all__}
-    page = (ROOT / "docs/reference/training.md").read_text("utf-8")
-    assert [name for name in hearts_baselines.__all__ if f"`{name}" not in page] == []
 
 
 def test_the_package_alone_loads_nothing():

@@ -103,6 +103,9 @@ PAGES = {
 
 # Methods that other parts of the package call, and users do not.
 INTERNAL = {
+    *("ActorCritic.assess", "ActorCritic.compile_acting", "ActorCritic.in_training_mode"),
+    *("Config.all_rules", "Config.from_settings", "Config.game", "Config.games"),
+    *("Config.longest_episode", "Config.round_length", "Config.stages"),
     *("act_from", "act_on_threads", "parts", "BuiltIn.forget", "Pool.forget"),
     *("Endgame.packed", "EnvAdapter.render_mode", "PettingZooBase.close"),
     *("NetworkPolicy.fastest", "NetworkPolicy.opening_scores", "NetworkPolicy.save"),

@@ -12,13 +12,10 @@ HANDS_A_MATCH = 10  # roughly
 
 
 def against_ladder(policy: Policy, config: Config, deals: int, seed: int) -> dict[str, Result]:
-    """With `seats=2`, on about `deals` hands of the rules and episode that it is trained on."""
+    """With `seats=2`, on about `deals` hands of the game that it is trained on."""
     deals = max(deals // HANDS_A_MATCH if config.episode == "match" else deals, 2)
-    rules, episode = config.rules, config.episode
+    game = {name: config.game[name] for name in ("rules", "episode", "start")}
     with warnings.catch_warnings():
         # Each result keeps its warnings, and the closing table prints them once.
         warnings.filterwarnings("ignore", "expert.* was trained under other rules")
-        return {
-            name: evaluate(policy, name, deals, seats=2, seed=seed, rules=rules, episode=episode)
-            for name in LADDER
-        }
+        return {name: evaluate(policy, name, deals, seats=2, seed=seed, **game) for name in LADDER}

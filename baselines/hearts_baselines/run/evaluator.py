@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from hearts_baselines.config import Config
+from hearts_baselines.run.budget import Stopwatch
 from hearts_baselines.run.evaluation import against_ladder
-from hearts_baselines.run.logfile import Row
+from hearts_baselines.run.logfile import NASH_CONV, Row
 from hearts_baselines.run.workers import Workers
-from hearts_env import Policy
+from hearts_env import Endgame, Policy, exploitability
+from hearts_env.arena.exploitability.chances import strategies_of
+from hearts_env.common.errors import BadValue
+from hearts_env.common.notices import notice
 from hearts_env.policies.pytorch import NetworkPolicy
 
 BESIDE_TRAINING = ("cuda",)  # the kinds of device that leave the host free to evaluate
@@ -17,23 +21,35 @@ BESIDE_TRAINING = ("cuda",)  # the kinds of device that leave the host free to e
 class Evaluator:
     """Workers on CPUs share out the deals. Beside a GPU, a thread plays a copy of the learner."""
 
-    def __init__(self, learner: NetworkPolicy, config: Config, workers: Workers, seed: int) -> None:
+    def __init__(
+        self, learner: NetworkPolicy, config: Config, workers: Workers, watch: Stopwatch, seed: int
+    ) -> None:
         self._learner, self._config, self._workers = learner, config, workers
-        self._seed = seed + workers.rank
+        self._watch, self._seed = watch, seed + workers.rank
+        self._endgame: Endgame | None = None  # on which this worker finds NashConv
         self._thread = ThreadPoolExecutor(1) if workers.device.type in BESIDE_TRAINING else None
         self._begun: list[tuple[Row, Future[Row]]] = []
 
     def warm_up(self) -> None:
-        """Compile the kernels before the clock starts."""
-        self._measure(self._copy(), deals=2)
+        """Compile the kernels before the clock starts, and see whether NashConv can be found."""
+        self._edges(self._copy(), deals=2)
+        if self._config.start is not None and self._workers.is_first:
+            try:
+                strategies_of(self._copy(), endgame := Endgame(self._config.start))
+                self._endgame = endgame
+            except BadValue as error:
+                notice(f"The log will have no NashConv. {error}")
 
     def begin(self, row: Row, is_last: bool) -> None:
         """Measure the learner as it is now, for that row of the log. Every worker must call it."""
         deals, workers = self._config.curve_deals, self._workers
         if not self._thread:
-            shares = workers.gather(self._measure(self._copy(), math.ceil(deals / workers.size)))
+            policy = self._copy()
+            shares = workers.gather(self._edges(policy, math.ceil(deals / workers.size)))
+            self._watch.charge("chores")
             edges: Future[Row] = Future()
-            edges.set_result(_pooled(shares))
+            edges.set_result(_pooled(shares) | self._nash_conv(policy))
+            self._watch.charge(None)  # on three tricks, NashConv would eat a budget of minutes
             self._begun.append((row, edges))
         elif workers.is_first and (is_last or not self._begun):  # a short run has fewer points
             self._begun.append((row, self._thread.submit(self._measure, self._copy(), deals)))
@@ -51,9 +67,18 @@ class Evaluator:
     def _copy(self) -> Policy:
         snapshot = self._learner.snapshot()
         snapshot.actor.cpu()
+        snapshot.temperature = self._config.curve_temperature
         return snapshot.fastest()
 
     def _measure(self, policy: Policy, deals: int) -> Row:
+        return self._edges(policy, deals) | self._nash_conv(policy)
+
+    def _nash_conv(self, policy: Policy) -> Row:
+        if self._endgame is None:
+            return {}
+        return {NASH_CONV: exploitability(policy, self._endgame).nash_conv}
+
+    def _edges(self, policy: Policy, deals: int) -> Row:
         row = {}
         for name, result in against_ladder(policy, self._config, deals, self._seed).items():
             row[f"edge_{name}"] = result.edge

@@ -18,6 +18,7 @@ COLUMNS = (
     *(f"seconds_{part}" for part in PARTS),
 )
 EVALUATION = re.compile(rf"(edge|margin)_({'|'.join(LEVELS)})(-v\d+)?")
+NASH_CONV = "nash_conv"  # a column that only a run on an endgame has
 LOG_TENSOR = "log"  # in a state, the bytes of the CSV text
 
 Row = dict[str, float]

@@ -17,12 +17,40 @@ def mask_scores(scores: Tensor, mask: Tensor) -> Tensor:
 
 
 def entropy(log_probabilities: Tensor) -> Tensor:
-    """The entropy of each row, to which illegal cards add nothing."""
+    """The entropy of each row's chances, to which illegal cards add nothing.
+
+    Args:
+        log_probabilities: (n, 52), as `scores.log_softmax(1)` gives them.
+
+    Returns:
+        (n,), in nats.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import entropy
+        >>> entropy(torch.tensor([[0.5, 0.5]]).log())
+        tensor([0.6931])
+    """
     return -(log_probabilities.softmax(-1) * log_probabilities).sum(-1)
 
 
 def sample(chances: Tensor, mask: Tensor, rng: Generator) -> Tensor:
-    """Draw one card a row. It is legal even if the chances are NaN, so that an update can end."""
+    """Draw one card a row. It is legal even if the chances are NaN, so that an update can end.
+
+    Args:
+        chances: (n, 52).
+        mask: (n, 52) bool, the legal cards.
+        rng: The update's generator.
+
+    Returns:
+        (n,), the cards.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import sample
+        >>> sample(torch.tensor([[0.9, 0.1]]), torch.tensor([[False, True]]), torch.Generator())
+        tensor([1])
+    """
     weights = chances.nan_to_num(0).clamp_(LEAST_CHANCE, 1).mul_(mask)
     cumulative = weights.cumsum(1, dtype=torch.float64)
     thresholds = torch.empty_like(cumulative[:, -1:]).uniform_(generator=rng) * cumulative[:, -1:]
@@ -44,9 +72,26 @@ def lambda_returns(
 ) -> Tensor:
     """Undiscounted λ-returns of all four seats, at every move of every table.
 
-    `rewards` and `values` are (moves, tables, 4), and `done` is (moves, tables). `last_values`
-    stand in for what was left unplayed. As each seat has a value at each move, a reward reaches
-    a seat's earlier decisions whoever was moving when it was paid.
+    As each seat has a value at each move, a reward reaches a seat's earlier decisions whoever was
+    moving when it was paid.
+
+    Args:
+        rewards: (moves, tables, 4).
+        values: (moves, tables, 4), from before each move.
+        last_values: (tables, 4), which stand in for what was left unplayed.
+        done: (moves, tables) bool, whether the move ended its episode.
+        decay: λ for one move, which is `run.tables.decay`.
+
+    Returns:
+        (moves, tables, 4).
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import lambda_returns
+        >>> rewards, values = torch.ones(2, 1, 4), torch.zeros(2, 1, 4)
+        >>> done = torch.tensor([[False], [True]])
+        >>> lambda_returns(rewards, values, values[0], done, decay=0.5)[:, 0, 0]
+        tensor([1.5000, 1.0000])
     """
     goes_on = done.logical_not()[..., None].to(rewards)
     next_values = torch.cat([values[1:], last_values[None]])
@@ -74,18 +119,61 @@ def by_seat(from_mover: Tensor, seat: Tensor) -> Tensor:
 
 
 def clipped_objective(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
-    """PPO's surrogate, to be maximised: no gain from moving a probability by more than `clip`."""
+    """PPO's surrogate, which is to be maximised.
+
+    Args:
+        log_ratio: (n,), from `Steps.log_ratio`.
+        advantage: (n,).
+        clip: A chance that moves by more than this share gains nothing more.
+
+    Returns:
+        (n,).
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import clipped_objective
+        >>> clipped_objective(torch.tensor([0.0, 1.0]), torch.ones(2), clip=0.2)
+        tensor([1.0000, 1.2000])
+    """
     ratio = log_ratio.exp()
     return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
 
 
 def anneal(start: float, end: float, progress: float) -> float:
-    """The straight line from `start`, at progress 0, to `end`, at 1."""
+    """A point on the straight line between two numbers.
+
+    Args:
+        start: The value at progress 0.
+        end: The value at progress 1.
+        progress: As `run.progress` gives it.
+
+    Returns:
+        The value at `progress`.
+
+    Examples:
+        >>> from hearts_baselines import anneal
+        >>> anneal(1.0, 0.0, progress=0.25)
+        0.75
+    """
     return start + (end - start) * progress
 
 
 def epsilon_greedy(scores: Tensor, epsilon: float) -> Tensor:
-    """Chances that give `epsilon` evenly to the legal cards, and the rest to the best one."""
+    """The chances of ε-greedy play.
+
+    Args:
+        scores: (n, 52), masked as `ActorCritic` gives them.
+        epsilon: The share that is spread evenly over the legal cards. The best one gets the rest.
+
+    Returns:
+        (n, 52).
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import epsilon_greedy
+        >>> epsilon_greedy(torch.tensor([[1.0, 2.0]]), epsilon=0.5)
+        tensor([[0.2500, 0.7500]])
+    """
     legal = scores > ILLEGAL_SCORE
     chances = legal * (epsilon / legal.sum(1, keepdim=True))
     best = scores.argmax(1, keepdim=True)
@@ -93,6 +181,21 @@ def epsilon_greedy(scores: Tensor, epsilon: float) -> Tensor:
 
 
 def dueling_values(values: Tensor, scores: Tensor, action: Tensor) -> Tensor:
-    """(n, 4) values after `action`: the mover's drops by how far it scores below the best card."""
+    """The values after a card. The mover's drops by how far that card scores below the best.
+
+    Args:
+        values: (n, 4), if the best card is played, with the mover's first.
+        scores: (n, 52), in the same units.
+        action: (n,), the cards that were played.
+
+    Returns:
+        (n, 4).
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import dueling_values
+        >>> dueling_values(torch.zeros(1, 4), torch.tensor([[1.0, 3.0]]), torch.tensor([0]))
+        tensor([[-2.,  0.,  0.,  0.]])
+    """
     shortfall = scores.amax(1, keepdim=True) - scores.gather(1, action[:, None])
     return torch.cat([values[:, :1] - shortfall, values[:, 1:]], 1)

@@ -42,7 +42,7 @@ def config_class(train: Any) -> type[Config] | None:
 
 def method_name(train: Train) -> str:
     """What `--method` would be given. It comes from where `train` is, so a copy has its own."""
-    module = train.__module__
+    module = train.__module__ or "__main__"  # code that was given to `exec` may have none
     if module.startswith("hearts_baselines."):
         return module.removeprefix("hearts_baselines.")
     if module in ("__main__", "__mp_main__"):

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import Row, as_csv, columns_of, opponents_in, read_rows
+from hearts_baselines.run.logfile import NASH_CONV, Row, as_csv, columns_of, opponents_in, read_rows
 from hearts_env.common.errors import BadValue
 from hearts_env.common.files import write_atomically
 from hearts_env.common.notices import notice
@@ -79,7 +79,8 @@ class Metrics:
             self._chart(self._board, edges | {"steps": row["steps"]})
             self.write()
         shown = (f"{name} {edges[f'edge_{name}']:+.2f}" for name in opponents_in([edges]))
-        self._say(progress, f"{_pace(row)}; edge over {', '.join(shown)}")
+        exact = f"NashConv {edges[NASH_CONV]:.3f}; " if NASH_CONV in edges else ""
+        self._say(progress, f"{_pace(row)}; {exact}edge over {', '.join(shown)}")
 
     def write(self) -> None:
         """Write the log whole, and from now on add each row as it comes."""

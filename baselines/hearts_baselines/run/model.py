@@ -41,7 +41,48 @@ class _Played(NamedTuple):
 
 
 class ActorCritic(nn.Module):
-    """A run's two networks. The actor rests in evaluation mode, in which it always plays."""
+    """A run's two networks, which `open_run` makes as `run.model`.
+
+    The actor sees one seat's observation, and rests in evaluation mode. The critic sees all four
+    hands, and values all four seats. An actor of your own may have these parts:
+
+    - `forward(observation, action_mask)` returns (n, 52) scores. It gets floats as `float32`, and
+      integers in the encoder's own type, so `planes` arrives as `uint8`.
+    - `initial_state(n)` gives it memory, and `forward` then takes a state too and returns `scores,
+      state`. A minibatch is then whole tables, and `forward` is called for each of their moves. The
+      gradient goes back along each seat's own decisions, as far as the start of the update.
+    - `auxiliary_loss(batch)` returns a dict of scalar tensors, each of which is added to the loss
+      and logged under its name. It is called straight after `forward`, so it may use what that
+      kept. The batch has `observation`, `action_mask`, `action` and `hidden_hands`, which is
+      (n, 3, 52) with 1.0 for each card of left, across and right. A card that has been picked to
+      pass counts with its receiver.
+    - `shared_with_critic` names a submodule whose output the critic also reads and trains. Ours
+      share their last hidden layer.
+    - `for_acting()` returns a faster way to play with the present weights, or `None`. That is a
+      function from `forward`'s arguments to the scores and the shared output, or `None` for the
+      latter. It is used in fp32 on one CPU thread, for a network without memory.
+
+    With dropout or batch norm, the gradient comes from training mode and the scores from evaluation
+    mode, which costs one more forward pass. Buffers in the `state_dict()` are saved, and each
+    worker takes the first one's after an update. Frozen and unused parameters stay as they are.
+
+    An actor is tried on one batch before the run's folder changes. It is refused for a wrong
+    signature or shape, for NaN, for rows that see each other, and for a state that it hides on
+    `self`. The last two could show one seat another's cards.
+
+    Args:
+        actor: The network that plays.
+        device: Where both networks are.
+        bf16: Whether they run under autocast.
+
+    Examples:
+        >>> from hearts_baselines import open_run, ppo
+        >>> config = ppo.PPOConfig(steps=256, tables=8, width=16, evaluations=0)
+        >>> with open_run(ppo.train, config, "run") as run:
+        ...     scores, values, memory = run.model.for_acting()(run.tables.decisions())
+        >>> tuple(scores.shape), tuple(values.shape), memory
+        ((8, 52), (8, 4), ())
+    """
 
     critic: Critic
     trains_differently = False  # whether training mode changes the actor, as dropout does
@@ -64,7 +105,12 @@ class ActorCritic(nn.Module):
         self._compiled = assess
 
     def for_acting(self) -> Assess:
-        """`assess` until the weights next change, by the fastest way that there is."""
+        """The fastest way to play, until the weights next change.
+
+        Returns:
+            A function from `run.tables.decisions()` to (n, 52) masked scores, (n, 4) values from
+            North round, and the memory to give to `run.tables.play`. It takes no gradient.
+        """
         actor: Any = self.actor
         is_plain = self.device.type == "cpu" and not self.bf16 and torch.get_num_threads() == 1
         offers = hasattr(actor, "for_acting") and not states.is_recurrent(actor)
@@ -86,7 +132,16 @@ class ActorCritic(nn.Module):
         return scores, by_seat(values, decisions.seat), played.memory
 
     def forward(self, decisions: ModelInputs, action: Tensor) -> tuple[Tensor, Tensor, Losses]:
-        """To learn from: masked scores, values from the mover round, and auxiliary losses."""
+        """Run both networks on a minibatch, to learn from it.
+
+        Args:
+            decisions: The minibatch's `decisions`.
+            action: Its `action`, for the auxiliary losses.
+
+        Returns:
+            The (n, 52) masked scores, the (n, 4) values of the mover, left, across and right, and
+            the auxiliary losses by name.
+        """
         as_played = self.scores_of(self.actor, decisions) if self.trains_differently else None
         with self.autocast(), self.in_training_mode():
             played = _play(self.actor, decisions, action)
@@ -99,15 +154,32 @@ class ActorCritic(nn.Module):
         return scores, values, played.auxiliary
 
     def copy_actor(self) -> nn.Module:
-        """The actor as it is now, for a magnet or a target network."""
+        """Copy the actor as it is now, for a magnet or a target network.
+
+        Returns:
+            A module that takes no gradient.
+        """
         return copy_network(self.actor).requires_grad_(False)
 
     def scores_of(self, actor: nn.Module, decisions: ModelInputs) -> Tensor:
-        """A copy's masked scores, with no gradient. It starts from the learner's memory."""
+        """Score decisions by a copy of the actor, with no gradient.
+
+        Args:
+            actor: The copy. If it has memory, it starts from the learner's.
+            decisions: A minibatch's `decisions`.
+
+        Returns:
+            The (n, 52) masked scores.
+        """
         with torch.no_grad(), self.autocast():
             return mask_scores(_play(actor, decisions).scores, decisions.action_mask)
 
     def autocast(self) -> contextlib.AbstractContextManager[Any]:
+        """The run's precision, for a module of your own.
+
+        Returns:
+            A context manager, which does nothing in fp32.
+        """
         if not self.bf16:
             return contextlib.nullcontext()
         return torch.autocast(self.device.type, torch.bfloat16)

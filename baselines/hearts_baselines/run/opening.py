@@ -31,9 +31,98 @@ def open_run(
     overwrite: bool = False,
     on_update: OnUpdate | None = None,
 ) -> Iterator[Run]:
-    """Build a run in the folder `out`, or restore one. No file changes before its first update.
+    """Build a run in a folder, or restore one. No file changes before its first update.
 
-    `train` is the caller itself. It names the method, and any other workers are started on it.
+    A run leaves these files in its folder:
+
+    - `policy.safetensors`: The actor. Its path is a policy wherever one is named.
+    - `state.safetensors`: Also the critic, optimizer, snapshots, tables, log and what is kept.
+    - `checkpoints/STEPS.safetensors`: With `checkpoints=N`, the actor after that many steps.
+    - `config.json`: Every setting, with each opponent's full name. `--config` repeats the run.
+    - `log.csv`, `tensorboard/`: A row for each update. Each save writes `log.csv` again.
+    - `curve.png`: The learning curve, drawn every ten minutes and when the run stops.
+
+    A row of the log has `steps`, `seconds`, `cpu_seconds`, `stage`, `learning_rate`, the method's
+    own figures, and the seconds of each part of the update. A row with an evaluation also has an
+    edge and its 95% margin for each opponent, such as `edge_expert-v1` and `margin_expert-v1`, and
+    on an endgame `nash_conv`. A column with no version, such as `edge_expert`, means `-v0`. `python
+    -m hearts_baselines.curves PICTURE RUN...` draws several runs together.
+
+    A run saves every minute, at its end, and on Ctrl-C or SIGTERM, and a kill at any point leaves
+    one that resumes. With `overwrite`, the earlier run stays whole until the new one first saves.
+    On a CPU, a resumed run with a budget in steps equals an unbroken one, if its opponents answer
+    the same view with the same card and its network draws random numbers from PyTorch alone. A run
+    resumes only as the same experiment, and is refused if one of these has changed:
+
+    - A setting other than the budget, `device`, `precision`, `threads`, `evaluations`,
+      `curve_deals` and `checkpoints`. A new budget is the run's total, and moves every schedule to
+      where the longer run would have it.
+    - A value in `config.json`, unless the same one is given as a setting.
+    - The bytes of an opponent's checkpoint. A `Pool` of your own may still gain and lose members.
+    - The code of your method, network, encoder or opponent: its classes and functions, those that
+      they call by name, and the globals that they read. A number, string or tuple counts by its
+      value, and any other global by the line that assigns it. Comments, layout and other installed
+      packages do not count.
+
+    A state that version 0.1.0 saved has no record of checkpoints or code, so those are checked from
+    its next save on. Its log is carried on from `log.csv`, or begun again if that cannot be read.
+
+    Args:
+        train: The calling function itself. It names the method, and other workers are started on
+            it. The annotation of its first parameter is its class of settings.
+        config: The settings.
+        out: The run's folder.
+        resume: Whether to carry on the run in `out`.
+        overwrite: Whether to replace the run in `out`.
+        on_update: Called with the log's row after each update. `False` stops the run.
+
+    Yields:
+        The run, which has these parts.
+
+        - `config` is the settings, with every default chosen.
+        - `progress` is the share of the budget that is spent, and 1 once the run must stop.
+        - `seed_update()` begins an update, and returns its `torch.Generator`.
+        - `finish_update()` logs the update, and evaluates and saves when each is due.
+        - `keep(name, thing)` saves a module, a tensor or a dict of them with the run, and returns
+          it. On resuming it is filled in place, with each worker's own values. Call it before the
+          first update, and change the thing before `finish_update()`. Anything else that a loop
+          carries between updates is lost on resuming.
+        - `model` is an `ActorCritic`.
+        - `tables.decisions()` is the decision that is due at each table: its `observation`,
+          `action_mask` and `seat`. `tables.play(cards, memory, out=...)` answers them, and returns
+          the (tables, 4) rewards and the (tables,) ends of episodes. `tables.decay` is a move's λ.
+        - `rollout.store(move, decisions, cards, chances, values)` records a move, beside its
+          `rewards`, `values`, `done` and `next_observation`, which are (horizon, tables, ...).
+          `rollout.steps(returns)` turns them into `Steps`.
+        - `optimizer.minimising(loss)` is a function of `(progress, *arguments)` that takes one step
+          down `loss(*arguments)`. That returns the loss and a dict of figures, and the step returns
+          the figures. On a GPU the loss is compiled, so give it a number that changes as a tensor.
+        - `metrics.note(figures)` logs each figure's mean over the update.
+        - `folder.policy` is the path of the checkpoint.
+
+    Raises:
+        FileExistsError: If `out` holds a run and neither `resume` nor `overwrite` is given, if
+            another run is training there, or if the run would replace its own start or opponent.
+        TypeError: If `config` is not of `train`'s class, or a kept thing cannot be saved.
+        ValueError: If the network fails its trial, if a resumed run is not the same experiment or
+            keeps other things than it saved, or if training reaches NaN, which is never saved.
+
+    Examples:
+        >>> import torch
+        >>> from hearts_baselines import Config, open_run
+        >>> def train(config: Config, out, resume=False):
+        ...     with open_run(train, config, out, resume) as run:
+        ...         updates = run.keep("updates", torch.tensor(0))
+        ...         while run.progress < 1:
+        ...             run.seed_update()
+        ...             updates += 1
+        ...             run.finish_update()
+        ...     return int(updates)
+        >>> small = {"tables": 8, "width": 16, "evaluations": 0}
+        >>> train(Config(steps=256, **small), "run")
+        1
+        >>> train(Config(steps=768, **small), "run", resume=True)
+        3
     """
     _check_arguments(train, config, on_update)
     folder = Folder(Path(out))

@@ -20,37 +20,82 @@ VALUE_SHARE, EVEN_SHARE = 0.3, 0.05  # in `_gradient_sizes`, where the policy's 
 
 
 class Steps(NamedTuple):
-    """One row a decision. Values and returns are for the mover, left, across and right."""
+    """An update's decisions, or a minibatch of them, with one row for each.
+
+    Attributes:
+        decisions: What the networks are given, such as `observation` and `action_mask`.
+        action: (n,), the card that was played.
+        probability: (n,), the chance with which it was drawn.
+        values: (n, 4), the critic's at the time, for the mover, left, across and right.
+        returns: (n, 4), for the same seats.
+        weight: (n,), of each row in a mean. It is 1 unless the rows have been thinned.
+
+    Examples:
+        >>> from hearts_baselines import open_run, ppo
+        >>> config = ppo.PPOConfig(steps=8, tables=8, horizon=1, width=16, evaluations=0)
+        >>> with open_run(ppo.train, config, "run") as run:
+        ...     decisions = run.tables.decisions()
+        ...     scores, values, _ = run.model.for_acting()(decisions)
+        ...     run.rollout.store(0, decisions, scores.argmax(1), scores.softmax(1), values)
+        ...     steps = run.rollout.steps(returns=values[None] + 1)
+        >>> steps.advantage.round()
+        tensor([1., 1., 1., 1., 1., 1., 1., 1.])
+    """
 
     decisions: ModelInputs
-    action: Tensor  # (n,)
-    probability: Tensor  # (n,), with which the action was drawn
-    values: Tensor  # (n, 4)
-    returns: Tensor  # (n, 4)
-    weight: Tensor  # (n,), in a mean over the rows; 1 unless they have been thinned
+    action: Tensor
+    probability: Tensor
+    values: Tensor
+    returns: Tensor
+    weight: Tensor
 
     @property
     def advantage(self) -> Tensor:
-        """(n,): the mover's return less its value."""
+        """The mover's return less its value, of shape (n,)."""
         return (self.returns - self.values)[:, 0]
 
     def spread(self) -> Tensor:
-        """The root mean square of the advantages, and never 0."""
+        """The scale of the advantages.
+
+        Returns:
+            Their root mean square, which is never 0.
+        """
         return self.advantage.square().mean().sqrt() + TINY
 
     def log_ratio(self, log_chances: Tensor) -> Tensor:
-        """(n,): the logarithm of each card's chance now, over its chance when it was played."""
+        """Compare each played card's chance now with its chance when it was played.
+
+        Args:
+            log_chances: (n, 52), the logarithms of the chances now.
+
+        Returns:
+            (n,), the logarithm of the new chance over the old.
+        """
         return log_chances.gather(1, self.action[:, None])[:, 0] - self.probability.log()
 
     def mean(self, by_row: Tensor) -> Tensor:
-        """Weighted, so that a minibatch stands for all the steps."""
+        """Average over the rows by their weights, so that a minibatch stands for all the steps.
+
+        Args:
+            by_row: (n,), a value for each row.
+
+        Returns:
+            A scalar.
+        """
         return (by_row * self.weight).mean()
 
     def minibatches(self, config: Config, rng: Generator, keep: float = 1) -> Iterator["Steps"]:
-        """All of one size, so each epoch may leave out a few sequences at random.
+        """Shuffle the steps into minibatches. With memory, each holds all the moves of its tables.
 
-        A sequence is one row, or with memory all of a table's. With `keep` below 1, that share of
-        them is drawn to stand for them all, by the likely sizes of their gradients.
+        Args:
+            config: It gives `minibatch` and `epochs`.
+            rng: The update's generator.
+            keep: The share of the steps, or of the tables, to learn from. They are drawn by the
+                likely sizes of their gradients, and weighted so that `mean` is unbiased. An
+                auxiliary loss and batch statistics are not weighted.
+
+        Yields:
+            Minibatches of one size, so each epoch may leave out a few steps at random.
         """
         steps, moves = self, self._moves()
         chosen = torch.arange(len(self.action) // moves, device=self.action.device)
@@ -64,6 +109,14 @@ class Steps(NamedTuple):
             yield from map(steps.take, chosen[order[len(chosen) % count :]].view(count, -1))
 
     def take(self, sequences: Tensor) -> "Steps":
+        """Make a minibatch of your own.
+
+        Args:
+            sequences: The numbers of some rows, or with memory of some tables.
+
+        Returns:
+            Their steps.
+        """
         firsts = torch.arange(self._moves(), device=sequences.device)[:, None]
         rows = (firsts * (len(self.action) // self._moves()) + sequences).flatten()
         memory = tuple(part.index_select(0, sequences) for part in self.decisions.memory)
@@ -73,7 +126,7 @@ class Steps(NamedTuple):
         )
 
     def _moves(self) -> int:
-        """In each sequence."""
+        """In each sequence, which is one row, or with memory all of a table's."""
         memory = self.decisions.memory
         return len(self.action) // len(memory[0]) if memory else 1
 

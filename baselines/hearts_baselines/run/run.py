@@ -108,7 +108,7 @@ class Run:
         self._policy = NetworkPolicy(actor, shape, setup)
         self._opponents = Opponents(config, self._policy)
         # Each seed has its own deals, or else a band over seeds would hide their shared luck.
-        self._evaluator = Evaluator(self._policy, config, workers, self._seed("curve"))
+        self._evaluator = Evaluator(self._policy, config, workers, self._watch, self._seed("curve"))
         if not resume:
             copy_first_weights(self.model, shape, config)
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from hearts_baselines.config import Config
 from hearts_baselines.run.critic import Critic
-from hearts_baselines.run.logfile import COLUMNS, EVALUATION
+from hearts_baselines.run.logfile import COLUMNS, EVALUATION, NASH_CONV
 from hearts_baselines.run.memory import first_state
 from hearts_baselines.run.model import ActorCritic, auxiliary_losses, inputs_of, run_actor
 from hearts_baselines.run.process import seed_pytorch
@@ -195,7 +195,7 @@ def _auxiliary_losses(model: ActorCritic, decisions: ModelInputs) -> dict[str, T
     if not isinstance(losses, Mapping):
         raise BadType(f"{what} returned a {type(losses).__name__}. Expected {expected}.")
     for name, loss in losses.items():
-        if not isinstance(name, str) or name in COLUMNS or EVALUATION.fullmatch(name):
+        if not isinstance(name, str) or name in (*COLUMNS, NASH_CONV) or EVALUATION.fullmatch(name):
             raise BadValue(f"{what} needs a name that the log does not use, not {name!r}.")
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.isfinite()):
             found = "NaN" if isinstance(loss, Tensor) and loss.isnan().any() else f"{loss!r:.40}"

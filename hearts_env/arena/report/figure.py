@@ -12,7 +12,7 @@ from hearts_env.common.printing import escaped
 
 WIDTH, MARGIN, LEFT, RIGHT, LINE = 720, 16, 150, 690, 16  # in pixels
 TITLE_LETTERS, NOTE_LETTERS, NAME_LETTERS = 70, 100, 18  # that fit on a line
-COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73")  # safe for the colour-blind
+COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7")  # safe for the colour-blind
 MOST_TICKS = 10
 
 Series = Mapping[str, Sequence[Edge | Standing | None]]  # by label, an entry for each row
@@ -53,7 +53,7 @@ class _Chart:
     def legend(self, labels: Sequence[str]) -> None:
         self.y += 2.25 * LINE
         for place, label in enumerate(labels):
-            x = LEFT + 6 + place * (RIGHT - LEFT) / len(COLOURS)
+            x = LEFT + 6 + place * (RIGHT - LEFT) / max(len(labels), 4)
             self._mark(place, x, self.y - LINE)
             self._add("text", escaped(label), x=x + 10, y=self.y - LINE + 4)
 
@@ -94,7 +94,11 @@ class _Chart:
     def _mark(self, place: int, x: float, y: float) -> None:
         """Round or square, and filled or hollow, so that the series differ in grey print too."""
         colour, rounding = COLOURS[place], 0 if place % 2 else 4
-        style = {"stroke": colour, "stroke_width": 1.5, "fill": colour if place < 2 else "white"}
+        style = {
+            "stroke": colour,
+            "stroke_width": 1.5,
+            "fill": colour if place % 4 < 2 else "white",
+        }
         self._add("rect", x=x - 3, y=y - 3, width=6, height=6, rx=rounding, **style)
 
     def _add(self, tag: str, text: str | None = None, /, **attributes: Any) -> None:
