@@ -18,6 +18,7 @@ from pettingzoo.test import api_test
 import hearts_env
 
 HEARTS = str(Path(sys.executable).with_name("hearts"))
+NO_PASS = '{"pass_cycle":["hold"]}'
 
 
 def hearts(line):
@@ -52,6 +53,21 @@ def test_core_checks_the_records_that_it_writes(tmp_path):
     assert "400 valid" in hearts(f"check {tmp_path}/hands.jsonl.gz").stdout
 
 
+def decisions_in_generated(path):
+    run = hearts(f"generate beginner --hands 8 --out {path} --rules {NO_PASS}")
+    assert run.returncode == 0, run.stderr
+    return sum(len(batch.action) for batch in hearts_env.Dataset(path).batches(100))
+
+
+def test_core_streams_the_hands_that_it_generates(tmp_path):
+    assert decisions_in_generated(tmp_path / "hands.jsonl") == 8 * 52
+
+
+def test_core_solves_an_endgame():
+    found = hearts_env.exploitability("random", "two-tricks")
+    assert found.nash_conv == pytest.approx(3.7185, abs=1e-4)
+
+
 def test_core_reports(tmp_path):
     run = hearts(f"report beginner --deals 20 --out {tmp_path}")
     assert run.returncode == 0, run.stderr
@@ -71,6 +87,7 @@ def test_core_plays_the_golden_trajectories():
         ("train --out run", "train"),
         ("exploit advanced --minutes 1", "train"),
         ("play", "play"),
+        ("generate random --hands 1 --out a.parquet", "parquet"),
     ],
 )
 def test_without_extras_a_command_names_the_one_it_needs(line, extra):
@@ -89,6 +106,10 @@ def test_without_extras_the_expert_plays():
 def test_with_onnx_a_file_plays():
     assert not importlib.util.find_spec("torch")
     assert edge("own-version-1.onnx --against own-version-1.onnx") == 0
+
+
+def test_with_parquet_generated_hands_stream(tmp_path):
+    assert decisions_in_generated(tmp_path / "hands.parquet") == 8 * 52
 
 
 def test_with_train_a_run_leaves_a_policy(tmp_path):
