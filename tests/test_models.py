@@ -116,3 +116,50 @@ def test_onnx_telemetry_is_turned_off_unless_it_is_asked_for(setting, calls, mon
         monkeypatch.setenv("ORT_DISABLE_TELEMETRY", setting)
     import_runtime()
     assert len(made) == calls
+
+
+MATCHES = {"deals": 150, "episode": "match", "rules": {"target": 40}}  # which end at many times
+
+
+class Whole:
+    """Whole numbers throughout, so that no score depends on how a batch is rounded."""
+
+    weights = np.random.default_rng(0).integers(-99, 100, (472, 52))
+
+    def __init__(self):
+        self.sizes = set()
+
+    def __call__(self, observation):
+        self.sizes.add(len(observation))
+        return observation @ self.weights
+
+
+class WholeWithMemory(Whole):
+    def initial_state(self, n):
+        return np.zeros((n, 52), np.int64), np.ones(n, np.int64)
+
+    def __call__(self, observation, action_mask, state):
+        total, count = state
+        total = (total + count[:, None] * super().__call__(observation)) % 1009
+        return total, (total, count + 1)
+
+
+@pytest.mark.parametrize("kind", [Whole, WholeWithMemory])
+@pytest.mark.parametrize("temperature", [0, 500])
+def test_padding_leaves_few_sizes_and_changes_no_result(kind, temperature):
+    padded, plain = kind(), kind()
+    results = [
+        evaluate(
+            as_policy(network, "planes", temperature=temperature, pad=pad), "beginner", **MATCHES
+        )
+        for network, pad in ((padded, True), (plain, None))
+    ]
+    assert padded.sizes == {16, 128, 1024}
+    assert len(plain.sizes) > 10
+    assert np.array_equal(results[0].per_deal, results[1].per_deal)
+
+
+def test_a_large_batch_is_padded_to_a_power_of_two():
+    network, views = Whole(), [Game(seed=0).view()] * 1025
+    assert as_policy(network, "planes", pad=True).act(views).shape == (1025,)
+    assert network.sizes == {16, 2048}

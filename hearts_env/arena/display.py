@@ -1,22 +1,26 @@
 """The arena's results as tables, JSON and a heat map."""
 
+from __future__ import annotations
+
 import dataclasses
 import json
 import math
 import textwrap
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from hearts_env.arena.ratings import Misfit, Rating
-from hearts_env.arena.results import Comparison, Result, RoundRobin, warning_lines
 from hearts_env.arena.statistics import Interval
+from hearts_env.arena.tabular import Block, escaped_text, new_table
 from hearts_env.common.errors import missing_extra
 from hearts_env.common.files import FilePath
 from hearts_env.common.printing import escaped
+
+if TYPE_CHECKING:  # results show themselves through this module
+    from hearts_env.arena.ratings import Misfit, Rating
+    from hearts_env.arena.results import Comparison, Result, RoundRobin
 
 
 def as_json(outcome: Any, **more: Any) -> str:
@@ -35,18 +39,13 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and math.isinf(value) else value
 
 
-def escaped_text(text: str) -> Text:
-    """A user's text with no markup and no control characters."""
-    return Text(escaped(text), overflow="fold")
-
-
-def _signed(value: float, interval: Interval) -> str:
-    return f"{value:+.2f} ({interval[0]:+.2f} to {interval[1]:+.2f})"
+def with_interval(value: float, interval: Interval) -> str:
+    return f"{value:+z.2f} ({interval[0]:+z.2f} to {interval[1]:+z.2f})"
 
 
 def _figures(result: Result) -> dict[str, str]:
     figures = {
-        "Edge (95% interval)": _signed(result.edge, result.ci95),
+        "Edge (95% interval)": with_interval(result.edge, result.ci95),
         "Points a hand": f"{result.points:.2f}",
         "Opponents' points a hand": f"{result.opponent_points:.2f}",
         "Moons shot": f"{result.moons_shot:.1%}",
@@ -59,17 +58,27 @@ def _figures(result: Result) -> dict[str, str]:
     return figures
 
 
+def warning_lines(results: Iterable[Result]) -> list[str]:
+    """Each of their warnings once, and how text policies answered."""
+    results = list(results)
+    lines = [f"Warning: {text}" for result in results for text in result.warnings]
+    for result in results:
+        if result.text_decisions:
+            pairing = f"{result.policy} against {result.describe_opponents()}: "
+            answers = describe_answers(result.illegal_answers, result.text_decisions)
+            lines.append(pairing * (len(results) > 1) + answers)
+    return [*dict.fromkeys(lines)]
+
+
+def describe_answers(illegal: int, decisions: int) -> str:
+    return (
+        f"After illegal answers, a random card was played in {illegal:,} of {decisions:,} "
+        "decisions that were asked in text."
+    )
+
+
 def _caption(text: str, results: Iterable[Result]) -> Text:
     return Text("\n").join(map(escaped_text, [text, *warning_lines(results)]))
-
-
-def new_table(first: str, *figures: str, caption: Text | None = None) -> Table:
-    """A column of names, and then columns of figures."""
-    table = Table(box=box.SIMPLE_HEAD, caption=caption)
-    table.add_column(escaped_text(first), overflow="fold")
-    for heading in figures:
-        table.add_column(escaped_text(heading), justify="right", overflow="fold")
-    return table
 
 
 def results_table(*results: Result) -> Table:
@@ -85,7 +94,7 @@ def results_table(*results: Result) -> Table:
 
 def comparison_table(comparison: Comparison) -> Table:
     table = results_table(comparison.first, comparison.second)
-    difference = _signed(comparison.difference, comparison.ci95)
+    difference = with_interval(comparison.difference, comparison.ci95)
     table.add_row("Paired difference", difference, style="bold")
     return table
 
@@ -113,8 +122,15 @@ def round_robin_table(tournament: RoundRobin) -> Table:
 def ratings_table(ratings: dict[str, Rating]) -> Table:
     table = new_table("", "Rating (95% interval)")
     for name, each in sorted(ratings.items(), key=lambda item: -item[1].rating):
-        table.add_row(escaped_text(name), _signed(each.rating, each.ci95))
+        table.add_row(escaped_text(name), with_interval(each.rating, each.ci95))
     return table
+
+
+def round_robin_blocks(tournament: RoundRobin, zero: str | None = None) -> list[Block]:
+    blocks: list[Block] = [round_robin_table(tournament), ratings_table(tournament.ratings(zero))]
+    if len(tournament.names) > 2:
+        blocks.append(escaped_text(describe_misfit(tournament.misfit())))
+    return blocks
 
 
 def describe_misfit(misfit: Misfit, quote: Callable[[str], str] = str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from hearts_env.arena.display import describe_answers
 from hearts_env.arena.duplicate import distinct_names, play_episodes
-from hearts_env.arena.results import describe_answers
 from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.machine import MOST_THREADS

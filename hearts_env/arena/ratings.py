@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.arena.display import ratings_table
 from hearts_env.arena.statistics import Interval, t_quantile
+from hearts_env.arena.tabular import Block, Row, Tabular, flat_row
 from hearts_env.common.errors import one_of
 from hearts_env.common.names import ByName, find_version
+from hearts_env.common.printing import escaped
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +29,25 @@ class Rating:
 
     rating: float
     ci95: Interval
+
+
+class Ratings(Tabular, ByName[Rating]):
+    """A dict from each policy's full name to its `Rating`. A bare name finds the newest version."""
+
+    def rows(self) -> list[Row]:
+        """Give the ratings as `pandas.DataFrame` takes them.
+
+        Returns:
+            A dict for each policy, with `policy`, `rating`, `ci95_low` and `ci95_high`.
+        """
+        return [flat_row({"policy": name, **vars(each)}) for name, each in self.items()]
+
+    def blocks(self) -> list[Block]:
+        return [ratings_table(self)]
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name} {each.rating:+z.2f}" for name, each in self.items())
+        return escaped(f"<Ratings: {listed}>")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,12 +98,12 @@ class RatingFit:
         for row, each, deals in zip(self._deviations, pairings.values(), self._deals, strict=True):
             row[:deals] = each.deviations / math.sqrt(max(deals * (deals - 1), 1))
 
-    def ratings(self, zero: str | None) -> dict[str, Rating]:
+    def ratings(self, zero: str | None) -> Ratings:
         solve = self._solve
         if zero is not None:
             solve = solve - solve[place_of("policy", zero, self._names)]
         ratings = (solve @ self._edges).tolist()
-        return ByName(
+        return Ratings(
             (name, Rating(rating, (rating - margin, rating + margin)))
             for name, rating, margin in zip(self._names, ratings, self._margins(solve), strict=True)
         )

@@ -7,10 +7,13 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from hearts_env.arena import display
 from hearts_env.arena import duplicate as column
 from hearts_env.arena.duplicate import Duplicate
-from hearts_env.arena.ratings import Misfit, Pairing, Rating, RatingFit
+from hearts_env.arena.ratings import Misfit, Pairing, RatingFit, Ratings
 from hearts_env.arena.statistics import Interval, Tally, wilson
+from hearts_env.arena.tabular import Block, Row, Tabular, flat_row
+from hearts_env.common.printing import escaped
 from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies import Policy
 from hearts_env.policies.trained import rule_warnings
@@ -19,7 +22,7 @@ EDGE = column.MARGIN, column.MARGIN_UNIT
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(Tabular):
     """How a policy did in `evaluate`. `hearts eval --json` prints all but the two arrays.
 
     The interval is Student's over deals, since the plays of one deal are not independent, by the
@@ -60,8 +63,12 @@ class Result:
     Examples:
         >>> from hearts_env import evaluate
         >>> result = evaluate("beginner", against="beginner", deals=10)
-        >>> result.edge, result.hands, result.per_deal.shape
-        (0.0, 40, (10,))
+        >>> result
+        <Result: beginner-v0 against beginner-v0, edge +0.00 (+0.00 to +0.00)>
+        >>> import pandas
+        >>> pandas.DataFrame(result.rows())[["policy", "edge", "hands"]]
+                policy  edge  hands
+        0  beginner-v0   0.0     40
     """
 
     policy: str
@@ -80,7 +87,7 @@ class Result:
     seats: int
     seed: int
     episode: str
-    rules: Rules = dataclasses.field(repr=False)
+    rules: Rules
     start: str | None = None
     warnings: tuple[str, ...] = ()
     text_decisions: int = 0
@@ -90,6 +97,24 @@ class Result:
     # compared, and `dataclasses.asdict` of one is fit for JSON.
     per_deal = cast(NDArray[np.float64], None)
     hands_per_deal = cast(NDArray[np.int32], None)
+
+    def rows(self) -> list[Row]:
+        """Give the result as `pandas.DataFrame` takes it.
+
+        Returns:
+            One dict of the fields, in which an interval is two columns, such as `ci95_low` and
+            `ci95_high`. The opponents, the rules and the warnings are text.
+        """
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        as_text = {
+            "against": self.describe_opponents(),
+            "rules": str(describe_rules(self.rules)),
+            "warnings": " ".join(self.warnings),
+        }
+        return [flat_row(fields | as_text)]
+
+    def blocks(self) -> list[Block]:
+        return [display.results_table(self)]
 
     def describe_opponents(self) -> str:
         return self.against[0] if len(set(self.against)) == 1 else ", ".join(self.against)
@@ -107,11 +132,15 @@ class Result:
             f"{self.policy} against {self.describe_opponents()}: edge {self.edge:+.2f} "
             f"(95% interval {low:+.2f} to {high:+.2f}) over {self.describe_method()}"
         )
-        return "\n".join([summary, *warning_lines([self])])
+        return "\n".join(map(escaped, [summary, *display.warning_lines([self])]))
+
+    def __repr__(self) -> str:
+        edge = display.with_interval(self.edge, self.ci95)
+        return escaped(f"<Result: {self.policy} against {self.describe_opponents()}, edge {edge}>")
 
 
 @dataclasses.dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     """How two policies did on the same deals, in `compare`.
 
     Attributes:
@@ -126,9 +155,34 @@ class Comparison:
     first: Result
     second: Result
 
+    def rows(self) -> list[Row]:
+        """Give the comparison as `pandas.DataFrame` takes it.
+
+        Returns:
+            The row of each `Result`, with its `difference` from the other and that interval.
+        """
+        low, high = self.ci95
+        sides = (
+            (self.first, self.difference, (low, high)),
+            (self.second, -self.difference, (-high, -low)),
+        )
+        return [
+            result.rows()[0] | flat_row({"difference": difference, "difference_ci95": interval})
+            for result, difference, interval in sides
+        ]
+
+    def blocks(self) -> list[Block]:
+        return [display.comparison_table(self)]
+
+    def __repr__(self) -> str:
+        difference = display.with_interval(self.difference, self.ci95)
+        return escaped(
+            f"<Comparison: {self.first.policy} minus {self.second.policy}, {difference}>"
+        )
+
 
 @dataclasses.dataclass(frozen=True)
-class RoundRobin:
+class RoundRobin(Tabular):
     """How each policy did against each of the others, in `round_robin`.
 
     Attributes:
@@ -140,7 +194,7 @@ class RoundRobin:
     names: tuple[str, ...]
     results: tuple[tuple[Result | None, ...], ...]
 
-    def ratings(self, zero: str | None = None) -> dict[str, Rating]:
+    def ratings(self, zero: str | None = None) -> Ratings:
         """Put the policies on one scale, in points a hand.
 
         The ratings are the least-squares fit to the edges, in which a pairing weighs as much as it
@@ -152,8 +206,7 @@ class RoundRobin:
             zero: The name of the policy to rate 0. By default the mean rating is 0.
 
         Returns:
-            A dict from each full name to its `Rating`, in which a bare name finds its newest
-            version.
+            The `Ratings`.
 
         Raises:
             ValueError: No policy has that name.
@@ -171,6 +224,20 @@ class RoundRobin:
         """
         return self._fit().misfit()
 
+    def rows(self) -> list[Row]:
+        """Give the results as `pandas.DataFrame` takes them.
+
+        Returns:
+            The row of each `Result`, for the pairings that were played.
+        """
+        return [result.rows()[0] for results in self.results for result in results if result]
+
+    def blocks(self) -> list[Block]:
+        return display.round_robin_blocks(self)
+
+    def __repr__(self) -> str:
+        return f"<RoundRobin of {len(self.names)} policies>"
+
     def _fit(self) -> RatingFit:
         pairings = {}
         for row, results in enumerate(self.results):
@@ -180,25 +247,6 @@ class RoundRobin:
                     deviations = weights * (result.per_deal - result.edge)
                     pairings[row, place] = Pairing(result.edge, result.ci95[0] > 0, deviations)
         return RatingFit(self.names, pairings)
-
-
-def warning_lines(results: Iterable[Result]) -> list[str]:
-    """Each of their warnings once, and how text policies answered."""
-    results = list(results)
-    lines = [f"Warning: {text}" for result in results for text in result.warnings]
-    for result in results:
-        if result.text_decisions:
-            pairing = f"{result.policy} against {result.describe_opponents()}: "
-            answers = describe_answers(result.illegal_answers, result.text_decisions)
-            lines.append(pairing * (len(results) > 1) + answers)
-    return [*dict.fromkeys(lines)]
-
-
-def describe_answers(illegal: int, decisions: int) -> str:
-    return (
-        f"After illegal answers, a random card was played in {illegal:,} of {decisions:,} "
-        "decisions that were asked in text."
-    )
 
 
 class DealTally(Tally):

@@ -138,12 +138,10 @@ def round_robin_command(
     total = quick * (quick - 1) * settings["deals"] + 2 * sum(deals for _, _, deals in only)
     with progress_bar("Deals", total) as progress:
         tournament = round_robin(players, progress=progress, only=slow, **settings)
-    ratings = tournament.ratings(anchor)
     if as_json:
+        ratings = tournament.ratings(anchor)
         click.echo(display.as_json(tournament, ratings=ratings, misfit=tournament.misfit()))
     else:
-        results.print(display.round_robin_table(tournament), display.ratings_table(ratings))
-        if len(policies) > 2:
-            results.print(display.escaped_text(display.describe_misfit(tournament.misfit())))
+        results.print(*display.round_robin_blocks(tournament, anchor))
     if heat_map:
         display.save_heat_map(tournament, heat_map)

@@ -40,12 +40,6 @@ def report_command(policies: tuple[str, ...], as_json: bool, **settings: Any) ->
     if as_json:
         click.echo(display.as_json(finished))
     else:
-        for heading, *rows in documents.tables(finished):
-            table = display.new_table(*heading)
-            for row in rows:
-                table.add_row(*map(display.escaped_text, row))
-            results.print(table)
-        explanation = f"{documents.explanation(finished)} Protocol {finished.protocol}."
-        results.print(display.escaped_text(explanation))
+        results.print(*documents.figure_blocks(finished))
     if settings["out"]:
         notice(f"Saved {', '.join(folder.FORMS)} in {settings['out']}.")

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from hearts_env.common.errors import BadType, BadValue
+from hearts_env.common.errors import BadType, BadValue, true_or_false
 from hearts_env.encoders import EncoderSpec, make_encoder
 from hearts_env.game.game import Game
 from hearts_env.game.view import Views
@@ -24,6 +24,8 @@ from hearts_env.policies.protocol import name_of, no_states
 # From a model, observations and their boolean masks to (n, 52) scores. A closure would not pickle.
 Scorer = Callable[[Any, NDArray[Any], NDArray[np.bool_]], Any]
 
+PADDED_SIZES = (16, 128, 1024)  # and then powers of two
+
 
 def as_policy(
     network: Callable[..., Any],
@@ -32,6 +34,7 @@ def as_policy(
     temperature: float = 0,
     seed: int | None = 0,
     name: str | None = None,
+    pad: bool | None = None,
 ) -> Policy:
     """Make a policy of any network that maps a batch of observations to 52 scores each.
 
@@ -52,6 +55,10 @@ def as_policy(
             far lower one.
         seed: Decides those draws.
         name: What results and pools call the policy. By default it is the network's name or class.
+        pad: Whether to fill each batch with repeated rows up to 16, 128 or 1,024, or beyond that up
+            to a power of two, so that a jitted network is traced only a few times. The cards chosen
+            stay the same, provided that no row's scores depend on the others. By default it is done
+            for a network that returns JAX arrays.
 
     Returns:
         A `ScoringPolicy`.
@@ -74,13 +81,13 @@ def as_policy(
         network = network.module()  # type: ignore[attr-defined]
     if not callable(network):
         raise BadType(f"{network!r:.60} is not a network: it cannot be called.")
+    name, pad = name or name_of(network), None if pad is None else true_or_false("pad", pad)
     if states.is_recurrent(network):
-        name = name or name_of(network)
-        return _RecurrentPolicy(network, states.step, encoder, name, temperature, seed)
+        return _RecurrentPolicy(network, states.step, encoder, name, temperature, seed, pad=pad)
     score = functools.partial(_call, inputs=1 + _takes_masks(network))
     if rows := _fixed_batch_size(network):
         score = functools.partial(_call_in_batches, score, rows)
-    return ModelPolicy(network, score, encoder, name or name_of(network), temperature, seed)
+    return ModelPolicy(network, score, encoder, name, temperature, seed, pad=pad)
 
 
 def _call(network: Any, *arrays: NDArray[Any], inputs: int) -> Any:
@@ -126,7 +133,8 @@ def not_a_model(wanted: str, given: object) -> BadType:
 class ModelPolicy(NetworkScorer):
     """Plays `model` as it is now, so one policy can follow a model through its training.
 
-    `space` is the observation space that the model was built for, if its library records one.
+    `space` is the observation space that the model was built for, if its library records one. With
+    `pad=None`, the model's first output decides whether its batches are padded.
     """
 
     def __init__(
@@ -138,8 +146,10 @@ class ModelPolicy(NetworkScorer):
         temperature: float,
         seed: int | None,
         space: spaces.Space | None = None,
+        pad: bool | None = False,
     ) -> None:
         super().__init__(name, temperature, seed)
+        self._pad = pad
         self._model, self._score, self.encoder = model, score, make_encoder(encoder)
         self._check_fit(space["observation"] if isinstance(space, spaces.Dict) else space)
 
@@ -147,8 +157,18 @@ class ModelPolicy(NetworkScorer):
         return self.encoder(views), views.action_mask.astype(np.bool_)
 
     def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
+        inputs, n = [observation, mask, *state], len(mask)
+        if self._pad and n:
+            rows = np.arange(_padded_size(n)) % n  # real rows, so that the network meets no NaN
+            inputs = [each[rows] for each in inputs]
         with _evaluating(self._model):
-            return [_from_torch(self._score(self._model, observation, mask))]
+            outputs = [*map(_from_torch, self._outputs(*inputs))]
+        if self._pad is None:
+            self._pad = _is_jax(outputs[0])
+        return [_first_rows(each, n, len(inputs[0])) for each in outputs]
+
+    def _outputs(self, *inputs: NDArray[Any]) -> Sequence[Any]:
+        return [self._score(self._model, *inputs)]
 
     def _check_fit(self, space: spaces.Space | None) -> None:
         given = self.encoder.space.shape
@@ -175,14 +195,30 @@ class ModelPolicy(NetworkScorer):
 class _RecurrentPolicy(ModelPolicy):
     has_memory = True
 
-    def run(self, observation: NDArray[Any], mask: NDArray[Any], *state: Any) -> Sequence[Any]:
-        inputs = _given_to(self._model, [observation, mask, *state])
-        with _evaluating(self._model):
-            return [*map(_from_torch, self._score(self._model, *inputs))]
+    def _outputs(self, *inputs: NDArray[Any]) -> Sequence[Any]:
+        return self._score(self._model, *_given_to(self._model, inputs))  # type: ignore[call-arg]
 
     def first_state(self, n: int) -> Sequence[NDArray[Any]]:
+        size = _padded_size(n) if self._pad else n
         with _evaluating(self._model):
-            return [*map(_from_torch, states.initial_state(self._model, n))]
+            parts = states.initial_state(self._model, size)
+        return [_first_rows(_from_torch(part), n, size) for part in parts]
+
+
+def _padded_size(n: int) -> int:
+    return next((size for size in PADDED_SIZES if size >= n), 1 << (n - 1).bit_length())
+
+
+def _first_rows(output: Any, n: int, size: int) -> Any:
+    """Drop the padding in NumPy, since JAX would compile a slice for each `n`."""
+    if isinstance(output, tuple | dict) or np.shape(output)[:1] != (size,):
+        return output  # whole, for the error that describes it
+    return np.asarray(output)[:n]
+
+
+def _is_jax(output: Any) -> bool:
+    jax = sys.modules.get("jax")
+    return jax is not None and isinstance(output, jax.Array)
 
 
 def _given_to(network: Any, arrays: Sequence[NDArray[Any]]) -> Sequence[Any]:

@@ -5,12 +5,12 @@ Every style is inline, because notebooks drop style sheets from output that they
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from hearts_env.engine.cards import HAND_SIZE, SEATS
+from hearts_env.engine.cards import CARDS, HAND_SIZE, SEATS
 from hearts_env.game.cards import RANK_LETTERS, SEAT_NAMES, SUIT_SYMBOLS, Card
 from hearts_env.game.game import Game
 from hearts_env.game.view import View
 from hearts_env.render.style import BLACK, GOLD, PAPER, SHADED_PAPER, SUIT_COLOURS, in_fan_order
-from hearts_env.render.text import describe_stage
+from hearts_env.render.text import describe_stage, heading
 
 _FELT = (
     f"display:inline-block;padding:10px 14px;border-radius:10px;background:#14603f;color:{PAPER};"
@@ -30,18 +30,17 @@ _AS_TEXT = "\ufe0e"  # keeps a suit's sign from being drawn as an emoji
 def game_as_html(game: Game) -> str:
     """All four hands, face up."""
     views = {seat: game.view(seat) for seat in range(SEATS)}
-    return _table(game.view(), views, game.turn, game.scores)
+    return _table(heading(game, views[0]), views, game.turn, game.scores)
 
 
 def view_as_html(view: View) -> str:
     """The seat's own hand, and the backs of the others."""
-    return _table(view, {view.seat: view}, view.seat if view.legal else None, view.scores)
+    stage = "The hand is over" if len(view.plays) == CARDS else describe_stage(view)
+    return _table(stage, {view.seat: view}, view.seat if view.legal else None, view.scores)
 
 
-def _table(
-    public: View, face_up: Mapping[int, View], turn: int | None, totals: Sequence[int]
-) -> str:
-    rows = []
+def _table(stage: str, face_up: Mapping[int, View], turn: int | None, totals: Sequence[int]) -> str:
+    public, rows = next(iter(face_up.values())), []  # any seat's view has the plays and the points
     for seat, name in enumerate(SEAT_NAMES):
         standing = f"taken {public.points[seat]}" + f", total {totals[seat]}" * any(totals)
         if view := face_up.get(seat):
@@ -58,7 +57,6 @@ def _table(
     if plays := public.trick or public.plays[-SEATS:]:
         cards = [_captioned(_face(card), SEAT_NAMES[seat]) for seat, card in plays]
         rows.append(_row("This trick" if public.trick else "Last trick", cards))
-    stage = "The hand is over" if len(public.plays) == SEATS * HAND_SIZE else describe_stage(public)
     return f'<div style="{_FELT}"><b>{stage}</b>{"".join(rows)}</div>'
 
 

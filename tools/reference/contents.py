@@ -49,10 +49,12 @@ PAGES = {
     ),
     "evaluation.md": Page(
         "Evaluation",
-        "Edges, ratings, reports, exact exploitability and reviews.",
+        "Edges, ratings, reports, exact exploitability and reviews. Each result shows as a table "
+        "in a notebook, and has `rows()` for `pandas.DataFrame`.",
         (
             *("evaluate", "Result", "compare", "arena.results.Comparison", "round_robin"),
-            *("arena.results.RoundRobin", "arena.ratings.Rating", "arena.ratings.Misfit"),
+            *("arena.results.RoundRobin", "arena.ratings.Ratings", "arena.ratings.Rating"),
+            "arena.ratings.Misfit",
             *("report", "arena.report.documents.Report as The report"),
             "arena.report.standings.Standing",
             "exploitability",
@@ -107,6 +109,7 @@ INTERNAL = {
     *("Config.all_rules", "Config.from_settings", "Config.game", "Config.games"),
     *("Config.longest_episode", "Config.round_length", "Config.stages"),
     *("act_from", "act_on_threads", "parts", "BuiltIn.forget", "Pool.forget"),
+    *("blocks", "ByName.get", "ByName.key"),
     *("Endgame.packed", "EnvAdapter.render_mode", "PettingZooBase.close"),
     *("NetworkPolicy.fastest", "NetworkPolicy.opening_scores", "NetworkPolicy.save"),
     *("NetworkPolicy.snapshot", "NetworkPolicy.tensors"),

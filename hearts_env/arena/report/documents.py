@@ -1,19 +1,22 @@
 """A report, and the forms in which it is read."""
 
 import dataclasses
+from collections.abc import Iterator
+from typing import Any
 
 from hearts_env.arena.report import markup
 from hearts_env.arena.report.figure import Series, edge_chart
 from hearts_env.arena.report.markup import Rows, code, latex
 from hearts_env.arena.report.protocol import Setup
 from hearts_env.arena.report.standings import Edge, Standing
+from hearts_env.arena.tabular import Block, Row, Tabular, escaped_text, flat_row, new_table
 from hearts_env.common.printing import escaped
 
 NOT_PLAYED = "–"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Tabular):
     """How one method did in `report`. Printed, it is Markdown.
 
     Attributes:
@@ -40,6 +43,25 @@ class Report:
     versions: dict[str, str]
     command: str
 
+    def rows(self) -> list[Row]:
+        """Give the report as `pandas.DataFrame` takes it.
+
+        Returns:
+            A dict for each opponent, with the method's `name` and the fields of its `Standing`. An
+            interval is two columns, and `passing` and `hold` are edges with intervals of their own.
+        """
+        return [flat_row({"name": self.name, **_flat(each)}) for each in self.edges.values()]
+
+    def blocks(self) -> list[Block]:
+        lines = [f"Report on {self.name}", *(f"Warning: {_unquoted(w)}" for w in self.warnings)]
+        return [*map(escaped_text, lines), *figure_blocks(self)]
+
+    def __repr__(self) -> str:
+        warned = f", {len(self.warnings)} warning{'s' * (len(self.warnings) > 1)}" * bool(
+            self.warnings
+        )
+        return escaped(f"<Report on {self.name}: {len(self.edges)} opponents{warned}>")
+
     def __str__(self) -> str:
         files = zip(self.policies, self.sha256, strict=True)
         parts = [
@@ -57,6 +79,24 @@ class Report:
             ),
         ]
         return "\n\n".join(parts) + "\n"
+
+
+def _flat(standing: Standing) -> dict[str, Any]:
+    fields = dict(vars(standing))
+    for kind in ("passing", "hold"):
+        part = fields.pop(kind)
+        fields |= {kind: part and part.edge, f"{kind}_ci95": part and part.ci95}
+    return fields
+
+
+def figure_blocks(report: Report) -> Iterator[Block]:
+    """The tables and their explanation, for a terminal or a notebook."""
+    for heading, *rows in tables(report):
+        table = new_table(*heading)
+        for row in rows:
+            table.add_row(*map(escaped_text, row))
+        yield table
+    yield escaped_text(f"{explanation(report)} Protocol {report.protocol}.")
 
 
 def signed(value: float) -> str:

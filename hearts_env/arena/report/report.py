@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from hearts_env.arena.display import describe_answers
 from hearts_env.arena.duplicate import ANSWERS, Duplicate, distinct_names
 from hearts_env.arena.report import folder
 from hearts_env.arena.report.documents import Report
@@ -31,7 +32,6 @@ from hearts_env.arena.report.protocol import (
     make_protocol,
 )
 from hearts_env.arena.report.standings import Counts, edges_of, standing
-from hearts_env.arena.results import describe_answers
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, whole_number
 from hearts_env.common.files import FilePath
 from hearts_env.common.names import ByName
