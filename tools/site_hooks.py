@@ -22,10 +22,10 @@ LANGUAGES = {".py": "python", ".toml": "toml", ".mk": "make"}
 
 def on_config(config: MkDocsConfig) -> None:
     index = (ROOT / "docs/reference/index.md").read_text("utf-8")
-    pages = dict.fromkeys(["index.md", *re.findall(r"\]\((\w+\.md)", index)])
+    pages = [("All names", "index.md"), *re.findall(r"(?m)^## \[(.+)\]\((.+)\)$", index)]
     for section in config.nav or ():
         if "Reference" in section:
-            section["Reference"] = [f"reference/{page}" for page in pages]
+            section["Reference"] = [{title: f"reference/{page}"} for title, page in pages]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
