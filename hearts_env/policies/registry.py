@@ -49,7 +49,7 @@ def _register_network(name: str, summary: str) -> None:
 _register_bot("random", 0, "Plays any legal card.")
 _register_bot("beginner", 0, "Ducks, and counts no cards.")
 _register_bot("mixed", 0, "A level drawn for each seat and episode.")
-_register_bot("intermediate", 0, "Counts cards and plans.")
+_register_bot("intermediate", 0, "Plans its hand, and watches for the queen.")
 _register_bot("advanced", 0, "Also shoots and guards the moon.")
 _register_bot("advanced", 1, "Guards the moon far better, and errs less.")
 _register_network("expert-v0", "A network trained by self-play.")
