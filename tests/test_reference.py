@@ -11,6 +11,7 @@ from tests.docstrings import run_example
 from tests.programs import LIBRARIES
 from tools.check_api import PUBLIC_MODULES
 from tools.reference import api
+from tools.reference.commands import COMMANDS, options_of
 from tools.reference.contents import PAGES
 from tools.reference.pages import FOLDER, all_pages
 
@@ -86,6 +87,11 @@ def test_every_exported_name_is_in_the_reference():
 def test_every_public_name_has_all_its_parts():
     finished = [entry for entry in ENTRIES if not entry.item.path.startswith(UNFINISHED)]
     assert [f"{entry.title} {fault}" for entry in finished for fault in faults_of(entry)] == []
+
+
+def test_every_flag_has_its_help():
+    flags = [(name, each) for name, command in COMMANDS.items() for each in options_of(command)]
+    assert [f"{name} {each.opts[0]}" for name, each in flags if not each.help] == []
 
 
 @pytest.mark.parametrize(

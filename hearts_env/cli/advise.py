@@ -86,7 +86,13 @@ def _show(advice: dict[str, Any], view: View) -> None:
 @click.option("--plays", help="Every card played in this hand, in order.")
 @click.option("--seat", default="N", show_default=True, help="Whose hand it is: N, E, S or W.")
 @click.option("--leader", help="Who led the first trick. By default it is worked out.")
-@click.option("--direction", default="hold", show_default=True, metavar="hold|left|across|right")
+@click.option(
+    "--direction",
+    default="hold",
+    show_default=True,
+    metavar="hold|left|across|right",
+    help="Where the passes go.",
+)
 @click.option("--passed", help="The cards that the seat passed, or has picked so far.")
 @click.option("--received", help="The cards that it received.")
 @click.option("--scores", callback=_totals, help="The match totals so far, North's first.")

@@ -41,7 +41,13 @@ def _table(rows: list[dict[str, Any]], rounds: int, device: str | None) -> Table
 @click.command("bench")
 @click.option("--only", multiple=True, metavar="ROW", help=f"One of {', '.join(ROWS)}. Repeatable.")
 @click.option("--device", help="Time tables and training on cuda, cuda:N or cpu, in other rows.")
-@click.option("--rounds", type=click.IntRange(1), default=9, show_default=True)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1),
+    default=9,
+    show_default=True,
+    help="The most turns that each side takes.",
+)
 @click.option(
     "--seconds",
     type=click.FloatRange(0, 3600),

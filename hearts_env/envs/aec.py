@@ -26,10 +26,11 @@ class _AgentIterable(AECIterable):
 class HeartsAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
     """Hearts in PettingZoo's turn-based (AEC) API. `hearts_v0.raw_env` is the same class.
 
-    The agents are `player_0` to `player_3`, less the seats given to `opponents`. An action is a
-    card's number. An observation is `{"observation": array, "action_mask": int8[52]}`, in fresh
-    arrays that you may keep. Read rewards from `last()`, since a hand pays all four seats at once,
-    mostly on another seat's move. `reset` takes the options of `Tables.reset`.
+    In PettingZoo's registry, both forms have the id `hearts_env/hearts-v0`. The agents are
+    `player_0` to `player_3`, less the seats given to `opponents`. An action is a card's number. An
+    observation is `{"observation": array, "action_mask": int8[52]}`, in fresh arrays that you may
+    keep. Read rewards from `last()`, since a hand pays all four seats at once, mostly on another
+    seat's move. `reset` takes the options of `Tables.reset`.
 
     `info` has the seat's `score` over the finished hands, and `illegal_action`, which says whether
     it forfeited. A forfeited hand adds nothing to `score`, so leave forfeits out of any average of

@@ -36,7 +36,8 @@ class HeartsEnv(OneTableEnv, gymnasium.Env):
     """One learner in seat 0 against three opponents: `gymnasium.make("hearts_env:Hearts-v0")`.
 
     The actions, observations and `info` are those of `hearts_v0.env`, and `info` always has the
-    `action_mask` too. `reset` takes the options of `Tables.reset`.
+    `action_mask` too. `reset` takes the options of `Tables.reset`. Its masks also reach
+    `MaskablePPO` through Stable-Baselines3's `make_vec_env` and `SubprocVecEnv`.
 
     Args:
         opponents: One policy for seats 1 to 3, or a list `[left, across, right]`. The default is

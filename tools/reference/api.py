@@ -19,6 +19,10 @@ from tools.reference.contents import INTERNAL, PAGES
 ROOT = Path(__file__).parent.parent.parent
 PACKAGES = ("hearts_env", "hearts_baselines")
 WIDTH = 100
+_STARS: dict[object, str] = {
+    griffe.ParameterKind.var_positional: "*",
+    griffe.ParameterKind.var_keyword: "**",
+}
 _HEADINGS = {"parameters": "Arguments", "attributes": "Attributes", "raises": "Raises"}
 
 
@@ -52,7 +56,7 @@ def entries(page: str) -> list[Entry]:
         exported = [*map(str, find(module).exports or ())]
         for each in exported if name == "*" else [name]:
             prefix = f"{module.rpartition('.')[2]}." * (page == "libraries.md")
-            home = module if each in exported else None
+            home = module if each in exported or module.startswith("hearts_baselines") else None
             listed.append(Entry(title or prefix + each, find(f"{module}.{each}"), home))
     return listed
 
@@ -95,9 +99,10 @@ def sections(item: Any) -> list[Any]:
 
 def as_markdown(entry: Entry, level: int) -> str:
     parts = [f"{'#' * level} {heading(entry)}"]
-    if entry.item.is_function or (parameters(entry.item) and entry.title != "Keywords"):
+    defaults = _settings(entry.item)
+    if not defaults and (entry.item.is_function or parameters(entry.item)):
         parts.append(f"```python\n{_signature(entry)}\n```")
-    parts += map(_section, sections(entry.item))
+    parts += (_section(section, defaults) for section in sections(entry.item))
     return "\n\n".join(parts)
 
 
@@ -105,29 +110,44 @@ def heading(entry: Entry) -> str:
     return entry.title if re.fullmatch("Keywords|The .*", entry.title) else f"`{entry.title}`"
 
 
+def _settings(item: Any) -> dict[str, str]:
+    """The defaults of a dataclass of settings, to show beside its fields."""
+    fields = [each for each in getattr(item, "parameters", ()) if each.name != "self"]
+    if "dataclass" not in item.labels or any(each.required for each in fields):
+        return {}
+    return {each.name: _default(each, item) for each in fields if each.name in item.members}
+
+
 def _signature(entry: Entry) -> str:
     words: list[str] = []
     for each in parameters(entry.item):
-        stars = {"variadic positional": "*", "variadic keyword": "**"}.get(each.kind.value, "")
-        if each.kind.value == "keyword-only" and not any(word[0] == "*" for word in words):
+        stars = _STARS.get(each.kind, "")
+        if each.kind is griffe.ParameterKind.keyword_only and not any(
+            word[0] == "*" for word in words
+        ):
             words.append("*")
-        words.append(stars + each.name + ("" if stars or each.required else f"={_default(each)}"))
+        words.append(
+            stars + each.name + ("" if stars or each.required else f"={_default(each, entry.item)}")
+        )
     name = f"{entry.module}.{entry.item.name}" if entry.module else entry.title
     return textwrap.fill(f"{name}({', '.join(words)})", WIDTH, subsequent_indent="    ")
 
 
-def _default(parameter: griffe.Parameter) -> str:
+def _default(parameter: griffe.Parameter, item: Any) -> str:
     """A constant is shown by its value."""
     default = parameter.default
-    if not isinstance(default, griffe.ExprName):
+    if isinstance(default, griffe.ExprCall) and str(default.function) == "_only":
+        default = default.arguments[1]  # a keyword of some environments
+    if not isinstance(default, griffe.ExprName) or default.name == "AUTO":
         return str(default)
+    path = f"{item.module.path}.{default.name}"
     try:
-        return str(find(default.canonical_path).value)
-    except KeyError:  # Griffe skips assignments to several names
-        return repr(pkgutil.resolve_name(default.canonical_path))
+        return str(find(path).value)
+    except (KeyError, griffe.AliasResolutionError):  # Griffe skips assignments to several names
+        return repr(pkgutil.resolve_name(path))
 
 
-def _section(section: Any) -> str:
+def _section(section: Any, defaults: dict[str, str]) -> str:
     kind = section.kind.value
     if kind == "text":
         return section.value
@@ -138,8 +158,12 @@ def _section(section: Any) -> str:
         return f"**{kind.title()}:** {section.value[0].description}"
     if kind not in _HEADINGS:
         return f"**{section.title}:** {section.value.description}"
+
+    def named(name: str) -> str:
+        return f"{name}={defaults[name]}" if name in defaults else name
+
     items = (
-        bullet(each.annotation if kind == "raises" else each.name, each.description)
+        bullet(each.annotation if kind == "raises" else named(each.name), each.description)
         for each in section.value
     )
     return "\n".join([f"**{_HEADINGS[kind]}**\n", *items])

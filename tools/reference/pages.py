@@ -12,9 +12,8 @@ from tools.reference.layouts import LAYOUTS, layout_sections
 FOLDER = api.ROOT / "docs" / "reference"
 NOTICE = "<!-- Written by `make reference`. Edit the docstrings, and not this file. -->"
 INTRODUCTION = (
-    "These pages hold the docstrings, so `help(name)` and `hearts COMMAND --help` say the same. A "
-    "signature begins with the module to import it from, and the other classes are what those "
-    "return. Every example runs in the tests."
+    "These pages hold the docstrings, so `help(name)` and `hearts COMMAND --help` say the same. "
+    "Each example shows what to import, and runs in the tests."
 )
 _FURTHER = {"encoders.md": layout_sections, "commands.md": command_sections}
 # Blocks of code, headings and the names that begin bullets are matched so that they are left alone.
