@@ -16,6 +16,7 @@ tests_of = $(1:%=tests/integrations/test_%.py)
 
 .PHONY: test-integrations
 test-integrations: .venv-libraries/installed .venv-rllib/installed .venv-oldest/installed
-	.venv-libraries/bin/pytest $(call tests_of,sb3 tianshou torchrl video jax)
+	.venv-libraries/bin/pytest $(call tests_of,sb3 tianshou torchrl video)
+	.venv-libraries/bin/pytest $(call tests_of,jax)  # alone, since a fork after JAX starts may hang
 	.venv-rllib/bin/pytest $(call tests_of,rllib agilerl minari supersuit)
 	.venv-oldest/bin/pytest $(call tests_of,sb3 tianshou torchrl rllib) tests/test_openspiel_adapter.py

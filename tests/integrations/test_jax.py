@@ -18,7 +18,8 @@ def evaluated(**keywords):
         traced.append(len(observation))
         return observation @ weights
 
-    result = evaluate(as_policy(network, "planes", **keywords), "beginner", deals=300)
+    policy = as_policy(network, "planes", **keywords)
+    result = evaluate(policy, "beginner", deals=30, episode="match")
     return result.per_deal, traced
 
 
