@@ -3,6 +3,8 @@ site_description: The card game Hearts for reinforcement learning
 use_directory_urls: false  # so that site/index.html also works without a server
 hooks:
   - tools/site_hooks.py
+extra_css:
+  - site.css
 
 theme:
   name: material
