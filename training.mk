@@ -73,13 +73,18 @@ expert: runs/expert-advanced/edges.txt
 expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt
 	$(BIN)/python tools/blend.py --share 0.5 $(^:edges.txt=policy.safetensors) runs/expert-v1.safetensors
 
+# Maximum likelihood on 600,000 hands at a temperature of 1, with one card in 50 played at random.
+# No card's weight can move by more than a factor of 31, so odd play never rules out the true deal.
 belief: runs/expert-hands/edges.txt
 	$(BIN)/python tools/fit_belief.py runs/expert-hands/policy.safetensors runs/belief.npy
 
+# 300,000 hands at a temperature of 1.5, with a quarter of the seats playing at random.
 carelessness: install
 	@mkdir -p runs
 	$(BIN)/python tools/fit_trust.py expert-v1 runs/carelessness.npy
 
+# It learns to pick the true deal from among 12, on 775,000 hands. Half are at a temperature of 1.5
+# and half at 3, with one card in 100 at random, so that it also reads players who are less alike.
 neural-belief: install
 	@mkdir -p runs
 	$(BIN)/python -m tools.fit_belief_network expert-v1 runs/neural-belief.npy
