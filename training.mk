@@ -13,9 +13,11 @@
 #   expert-v1-matches    19 minutes   the same
 #   carelessness         3 minutes    AMD EPYC
 #   neural-belief        17 minutes   Intel Xeon (Emerald Rapids), fp32
+#   styles               5 minutes    AMD EPYC (Zen 3)
+#   winning              4 minutes    the same
 #
-# expert-v1 reads the shipped learned belief, which is part of cards-v1. The targets carelessness
-# and neural-belief read the shipped expert-v1.
+# expert-v1 reads the shipped learned belief, which is part of cards-v1. The last four targets read
+# the shipped expert-v1.
 
 HEARTS = $(BIN)/hearts
 
@@ -69,7 +71,7 @@ expert: runs/expert-advanced/edges.txt
 		runs/expert-advanced/policy.safetensors runs/expert.safetensors
 	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
 
-.PHONY: expert-v1 belief carelessness neural-belief
+.PHONY: expert-v1 belief carelessness neural-belief styles winning
 expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt
 	$(BIN)/python tools/blend.py --share 0.5 $(^:edges.txt=policy.safetensors) runs/expert-v1.safetensors
 
@@ -88,6 +90,14 @@ carelessness: install
 neural-belief: install
 	@mkdir -p runs
 	$(BIN)/python -m tools.fit_belief_network expert-v1 runs/neural-belief.npy
+
+styles: install
+	@mkdir -p runs
+	$(BIN)/python -m tools.fit_styles expert-v1 runs/styles.npy
+
+winning: install
+	@mkdir -p runs
+	$(BIN)/python -m tools.fit_winning expert-v1 --out runs/winning.safetensors
 
 # These fail where PyTorch finds no CUDA device.
 .PHONY: test-gpu gpu-check gpu-run

@@ -17,11 +17,6 @@ from tools.reference.pages import FOLDER, all_pages
 
 TOP_LEVEL = [entry for page in PAGES for entry in api.entries(page)]
 ENTRIES = [each for entry in TOP_LEVEL for each in (entry, *api.members(entry))]
-UNFINISHED = (
-    "hearts_env.belief",
-    "hearts_env.search",
-    "hearts_env.arena.review",
-)
 
 
 def faults_of(entry):
@@ -85,8 +80,7 @@ def test_every_exported_name_is_in_the_reference():
 
 
 def test_every_public_name_has_all_its_parts():
-    finished = [entry for entry in ENTRIES if not entry.item.path.startswith(UNFINISHED)]
-    assert [f"{entry.title} {fault}" for entry in finished for fault in faults_of(entry)] == []
+    assert [f"{entry.title} {fault}" for entry in ENTRIES for fault in faults_of(entry)] == []
 
 
 def test_every_flag_has_its_help():

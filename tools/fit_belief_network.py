@@ -20,6 +20,7 @@ from hearts_env.belief import clues, deals, events
 from hearts_env.belief import network as net
 from hearts_env.belief.events import GAINS, HELD
 from hearts_env.belief.network import UNITS, Scorer
+from hearts_env.belief.resampling import draw_candidates
 from hearts_env.compiler.intrinsics import add_up, lowest, scratch
 from hearts_env.compiler.memory import CACHE_LINE, Rows
 from hearts_env.engine.cards import without_lowest
@@ -85,7 +86,7 @@ def add_gradient(
         clues.weigh_cards(view, table, found)
         deals.count_ways(found, ways)
         net.read_view(view, network, scorer)
-        net.draw_candidates(view, found, ways, draws, scorer.hands[1:CANDIDATES])
+        draw_candidates(view, found, ways, draws, scorer.hands[1:CANDIDATES])
         scorer.hands[0, 0], scorer.hands[0, 1], scorer.hands[0, 2] = hands[row]
         net.score_candidates(scorer, CANDIDATES, network)
         gained += math.log(scorer.chances[0] * CANDIDATES)

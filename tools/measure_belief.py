@@ -16,7 +16,7 @@ PLAYERS = (
     "beginner",
     "random",
 )
-BELIEFS = ("uniform", "learned", "neural")
+BELIEFS = ("uniform", "learned", "neural", "neural-v1")
 BINS, MOVES, EVERY = 10, 208, 5  # a table's moves span more than three hands
 
 
@@ -40,7 +40,7 @@ def forecasts(
     return chances, held == 1
 
 
-def calibration_error(chances: NDArray, held: NDArray[np.bool_]) -> float:
+def calibration_error(chances: NDArray, held: NDArray) -> float:
     """The mean gap between a chance and how often such chances came true, in tenths."""
     possible = chances > 0
     bins = np.minimum(chances[possible] * BINS, BINS - 1).astype(int)

@@ -1,4 +1,4 @@
-"""A small network that judges whole hands, and picks among the deals that the clues suggest.
+"""A small network that judges whole hands, to correct the deals that the clues suggest.
 
 Weights for single cards cannot say that a suit is either void or long, or that a high card was
 either forced or the start of a moon. Here each event has one hidden layer, whose inputs are rows of
@@ -12,27 +12,22 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.belief import deals
-from hearts_env.belief.clues import OTHERS, Clues, scratch_clues, weigh_cards
-from hearts_env.belief.deals import Ways
+from hearts_env.belief.clues import OTHERS
 from hearts_env.belief.events import EVENT_LIST, GAINS, HELD, MOST_EVENTS, hand_rows, read_events
-from hearts_env.compiler.decorators import helper, kernel, large_helper
+from hearts_env.compiler.decorators import helper, large_helper
 from hearts_env.compiler.intrinsics import add_up, clearer, lowest, scratch
 from hearts_env.compiler.memory import CACHE_LINE, Rows, aligned, dtype_of
-from hearts_env.engine.cards import CARDS, without_lowest
-from hearts_env.engine.randomness import exp, fold_in, pick_fraction
+from hearts_env.engine.cards import without_lowest
+from hearts_env.engine.randomness import exp
 from hearts_env.engine.sampling import Three
-from hearts_env.engine.state import PASSING, SeatView
+from hearts_env.engine.state import SeatView
 
 UNITS = 64
 ROW = np.dtype([("units", "f4", UNITS)])
 clear_row = clearer(ROW, "units", "units")
-# A pick among few candidates leans towards the clues, so several deals share one large pool.
-CANDIDATES, PICKS = 640, 10
-POOLS = 16  # for an estimate of the chances, since a few candidates carry most of a pool's weight
-CLUES_SHARE = 1 / 32  # of those chances, so that no holder is ruled out for want of a candidate
+MOST_CANDIDATES = 1280  # deals that are scored together
 LEAST_SCORE = -50.0  # behind the best candidate's, within the range of `exp`
-_ZERO = np.float32(0)
+ZERO = np.float32(0)
 
 
 class Scorer:
@@ -43,8 +38,8 @@ class Scorer:
     inputs: Annotated[Any, ROW]
     outputs: Annotated[Any, ROW]
     history: Annotated[Any, EVENT_LIST]
-    hands: Annotated[NDArray, "i8", (CANDIDATES, OTHERS)]
-    chances: Annotated[NDArray, "f8", CANDIDATES]
+    hands: Annotated[NDArray, "i8", (MOST_CANDIDATES, OTHERS)]
+    chances: Annotated[NDArray, "f8", MOST_CANDIDATES]
 
 
 scratch_scorer = scratch(dtype_of(Scorer), CACHE_LINE)
@@ -104,18 +99,11 @@ def score_deal(scorer: Scorer, hands: NDArray, network: Rows) -> float:
         event, gains = scorer.history.events[at], scorer.gains[at].units
         sum_inputs(scorer, at, hand_rows(event, hands[event.other]), network, inputs)
         for unit in range(UNITS):
-            outputs[unit] += gains[unit] * (inputs[unit] if inputs[unit] > 0 else _ZERO)
+            outputs[unit] += gains[unit] * (inputs[unit] if inputs[unit] > 0 else ZERO)
     score = 0.0
     for unit in range(UNITS):
         score += outputs[unit]
     return score
-
-
-@large_helper
-def draw_candidates(view: SeatView, clues: Clues, ways: Ways, rng_key: int, hands: NDArray) -> None:
-    for at in range(len(hands)):
-        drawn = deals.draw_hands(view, clues, ways, fold_in(rng_key, at))
-        hands[at, 0], hands[at, 1], hands[at, 2] = drawn
 
 
 @large_helper
@@ -130,60 +118,3 @@ def score_candidates(scorer: Scorer, candidates: int, network: Rows) -> None:
         total += scorer.chances[at]
     for at in range(candidates):
         scorer.chances[at] /= total
-
-
-@kernel
-def refine_chances(views: Rows, table: NDArray, network: Rows, chances: NDArray) -> None:
-    """`chances` come in as `write_chances` left them."""
-    clues, ways, scorer = scratch_clues(), deals.scratch_ways(), scratch_scorer()
-    for row in range(len(views)):
-        view, its = views[row], chances[row]
-        if view.phase == PASSING:
-            continue
-        weigh_cards(view, table, clues)
-        deals.count_ways(clues, ways)
-        read_view(view, network, scorer)
-        for other in range(OTHERS):
-            for card in range(CARDS):
-                its[other, card] *= CLUES_SHARE
-        for pool in range(POOLS):
-            draw_candidates(view, clues, ways, fold_in(view.hand, pool), scorer.hands)
-            score_candidates(scorer, CANDIDATES, network)
-            for at in range(CANDIDATES):
-                for other in range(OTHERS):
-                    cards = scorer.hands[at, other]
-                    while cards:
-                        its[other, lowest(cards)] += scorer.chances[at] * (1 - CLUES_SHARE) / POOLS
-                        cards = without_lowest(cards)
-
-
-@helper
-def _pick(scorer: Scorer, point: float) -> int:
-    at = 0
-    while at < CANDIDATES - 1 and point >= scorer.chances[at]:
-        at, point = at + 1, point - scorer.chances[at]
-    return at
-
-
-@kernel
-def deal_and_pick(views: Rows, table: NDArray, network: Rows, games: Rows) -> None:
-    """As `deal_again`, but each game's hands are the network's pick among candidates."""
-    clues, ways, scorer = scratch_clues(), deals.scratch_ways(), scratch_scorer()
-    each = len(games) // max(len(views), 1)
-    for row in range(len(views)):
-        view = views[row]
-        if view.phase == PASSING:
-            continue
-        weigh_cards(view, table, clues)
-        deals.count_ways(clues, ways)
-        read_view(view, network, scorer)
-        its = games[row * each : (row + 1) * each]
-        for first in range(0, each, PICKS):
-            rng_key = deals.rng_key_of(its[first])
-            draw_candidates(view, clues, ways, rng_key, scorer.hands)
-            score_candidates(scorer, CANDIDATES, network)
-            # Evenly spaced points repeat a deal only if it has more than one pick's share.
-            start = pick_fraction(fold_in(rng_key, -1))
-            for place in range(min(PICKS, each - first)):
-                pick = _pick(scorer, (start + place / PICKS) % 1)
-                deals.give_hands(view, scorer.hands[pick], its[first + place])

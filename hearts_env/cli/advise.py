@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from hearts_env.arena.display import escaped_text, new_table
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, POINTS, WIN, unit_of
 from hearts_env.cli import options
 from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue
@@ -21,6 +22,7 @@ from hearts_env.policies.trained import rule_warnings
 
 # A policy's optional methods, each with the name of one of its figures and their format.
 _MEASURES = {"values": ("value", "{:+.2f}"), "probabilities": ("probability", "{:.1%}")}
+_UNITS = {POINTS: "points this hand", WIN: "percentage points of the chance of winning the match"}
 
 
 def _totals(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
@@ -56,6 +58,7 @@ def _advice(policy: Policy, game: Game) -> dict[str, Any]:
         "view": view.to_dict(),
         "choice": str(choice),
         "pass": _whole_pass(policy, game, choice) if view.passing else None,
+        "unit": unit_of(policy, view) if "value" in figures else None,
         "cards": [
             {"card": str(card), **{name: float(row[card]) for name, row in figures.items()}}
             for card in ranked
@@ -78,7 +81,8 @@ def _show(advice: dict[str, Any], view: View) -> None:
     results.print(escaped_text(f"As {SEAT_NAMES[view.seat]}, {advice['policy']} {move}."))
     results.print(table)
     if "value" in formats:
-        results.print("A value is an estimate, in points this hand against the best card's.")
+        unit = _UNITS[advice["unit"]]
+        results.print(f"A value is an estimate, in {unit}, against the best card's.")
 
 
 @click.command("advise")
@@ -97,11 +101,19 @@ def _show(advice: dict[str, Any], view: View) -> None:
 @click.option("--received", help="The cards that it received.")
 @click.option("--scores", callback=_totals, help="The match totals so far, North's first.")
 @options.rules_option
-@click.option("--policy", default="search", show_default=True, help="Named as in hearts eval.")
+@click.option("--policy", default=DEFAULT_JUDGE, show_default=True, help="Named as in hearts eval.")
 @options.seed_option
 @options.json_option
 def advise_command(policy: str, seed: int, as_json: bool, **position: Any) -> None:
-    """Show each legal card with a policy's value or probability for it."""
+    """Show each legal card with a policy's value or probability for it.
+
+    The flags describe a position as `View.from_dict` does. Before the pass, give --direction and
+    all 13 cards. With --scores the hand is part of a match, and master's values count its chance
+    of winning that.
+
+    --json prints policy, warnings, view, choice, pass (null once play has begun), unit ("points",
+    "win" or null) and cards, a list, best first, of each legal card with its value or probability.
+    """
     view = View.from_dict(position)
     if not view.legal:
         standing = view.describe().splitlines()[-1]

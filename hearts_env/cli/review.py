@@ -12,7 +12,7 @@ from rich.table import Table
 
 from hearts_env.arena.display import escaped_text, new_table
 from hearts_env.arena.review.files import read_review, review_as_json
-from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, WIN, Judge
 from hearts_env.arena.review.review import KINDS, Decision, Review, hands_of, review_hands, topics
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
@@ -30,7 +30,8 @@ LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
 
 
 def _costs_table(review: Review) -> Table:
-    table = new_table("Decision", "Points a hand", "Judge differs")
+    heading = "Win % a hand" if review.unit == WIN else "Points a hand"
+    table = new_table("Decision", heading, "Judge differs")
     for topic, cost in review.costs.items():
         differs = [each.cost != 0 for each in review.decisions if topic in topics(each)]
         count = f"{sum(differs):,} of {len(differs):,}"
@@ -98,7 +99,12 @@ def review_command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Find what a player's decisions cost, in a file of records or OpenSpiel histories."""
+    """Find what a player's decisions cost, in a file of records or OpenSpiel histories.
+
+    It prints the mean cost of a hand, its split by kind of decision, and the worst decisions with
+    their places in the replay. Costs are points, or in matches percentage points of the chance of
+    winning. Bad lines are reported and left out. --out replaces no file but an earlier review.
+    """
     if out:
         _check_out(out)
     judging = Judge(judge, checked_seed(seed))

@@ -142,7 +142,7 @@ class _UsersPolicy(Policy):
         return action_array(self._act(views), len(views))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("probabilities", "values", "initial_state", *HOOKS):
+        if name in ("probabilities", "values", "counts_wins", "initial_state", *HOOKS):
             return getattr(self._player, name)
         raise AttributeError(name)
 

@@ -21,7 +21,21 @@ DEFAULT_WORLDS = 384  # about 5 ms for each decision
 
 
 class Search(OwnsArrays, BuiltIn):
-    """Monte Carlo search over at most `worlds` sampled deals for each decision."""
+    """The policy `search`: a Monte Carlo search with `advanced-v0`, over even deals.
+
+    To choose, it stops trying cards that are clearly behind, keeps to the bot's own card unless
+    the evidence is good, and in a match also counts who wins it. So its choice need not have the
+    value 0.
+
+    Args:
+        seed: The same view and seed always give the same card.
+        worlds: The most deals that one decision may use.
+
+    Examples:
+        >>> from hearts_env import Game, make_policy
+        >>> make_policy("search:worlds=8").values([Game(seed=0).view()]).shape
+        (1, 52)
+    """
 
     batch_size = 16
 
@@ -38,10 +52,16 @@ class Search(OwnsArrays, BuiltIn):
         return races["card"][np.arange(len(races)), races["leader"]]
 
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
-        """(n, 52): each legal card's mean edge in this hand less the best card's, and else NaN.
+        """Each legal card's mean edge in this hand, in points against the best card's.
 
         Every card is tried in all the worlds, so this takes longer than choosing one. A card that
         is also tried as the start of a moon, or of giving one up, is worth the better of the two.
+
+        Args:
+            views: One view or a batch, each with a card to choose.
+
+        Returns:
+            `(n, 52)`: at most 0 for a legal card, and otherwise NaN.
         """
         views = Views.of(views)
         values = np.full((len(views), CARDS), -np.inf)

@@ -1,43 +1,75 @@
-"""`master`: tries the cards that `expert-v1` likes best in sampled worlds, dropping the worst."""
+"""`master-v1`: races a network's likeliest cards in sampled worlds, and plays to win a match."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hearts_env.belief.belief import Belief
 from hearts_env.common.errors import whole_number
-from hearts_env.engine.cards import CARDS
+from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.randomness import random_key
 from hearts_env.game.view import View, Views
+from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.search.heuristic_kernel import EXTRA_VARIANCE
-from hearts_env.search.outcomes import edges, may_end_match, worths
-from hearts_env.search.playouts import Playouts, Trial, choices, stand_ins
+from hearts_env.search.outcomes import WIN, edges, hands_left_at, may_end_match
+from hearts_env.search.passes import before_picks, ranked_passes
+from hearts_env.search.playouts import (
+    Playouts,
+    ShunsLosingMoons,
+    Trial,
+    best_alike,
+    choices,
+    stand_ins,
+)
+from hearts_env.search.race import Race
+from hearts_env.search.winning import win_chances
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
-# The search looks for the network's rare large mistakes, which a few worlds are enough to show. So
-# it starts with several cards and a short round, and keeps a card only while it may gain something.
-FIRST_ROUND, LONGEST_ROUND = 10, 500  # in worlds, which the belief draws ten at a time
-MOST_CARDS, WIDEST_GAP = 4, 12.0  # the gap is in the network's scores, behind its best card
-MARGIN = 1.4  # standard errors that are added to a card's mean before it is dropped
-LEAST_GAIN = 0.16  # in points, for each card that a playout must play, over the root of `worlds`
-# The network's scores count as this many worlds, and a unit of score as this many points.
-PRIOR_WORLDS, POINTS_A_SCORE = 30, 0.12
+FIRST_ROUND, LONGEST_ROUND = 16, 512  # in worlds, which the belief draws sixteen at a time
+# A card is raced if its gap in the network's scores is at most this times the square of the plays
+# so far. Early in a hand, and in the pass, playouts are too noisy to find the network's mistakes.
+GAP_A_PLAY = 1 / 12
 
 
 class Master(BuiltIn):
-    """Monte Carlo search over at most `worlds` deals for each decision, drawn from the belief."""
+    """The policy `master`: a Monte Carlo search with `expert-v1`, over deals from a belief.
+
+    It tries moves in the same deals, drawn from `Belief("neural-v1")`, and `expert-v1` plays every
+    seat to the end of the hand. A move is a card, or a pass of three cards. A playout is worth
+    the seat's edge in a single hand, and in a match its chance of winning from the totals that
+    are left. Where a seat's moon would lose it the match, `advanced-v1` plays that seat instead.
+
+    The further the hand has gone, the more of the cards enter a race, and all do if the match may
+    end with this hand. A card drops out once it has little hope of gaining on the leader. The
+    network's opinion is a prior that keeps noise from deciding, and it has no say against a
+    certain result. It makes the network's likeliest pass, which searching did not improve on.
+
+    Its choice depends on the view alone, and not on a seed, so a hint and a review always agree.
+
+    Args:
+        network: The policy that suggests moves and makes the playouts.
+        worlds: The most deals that one decision may use, from 1 to 1,000,000. A pass is valued in
+            half as many. A larger number also keeps moves with smaller hopes in the race.
+
+    Examples:
+        >>> from hearts_env import View, make_policy
+        >>> view = View.from_dict({"hand": "Q32.T98.7654.43", "plays": "2C 5C AC 9C 4S 5S"})
+        >>> master = make_policy("master:worlds=32")
+        >>> float(master.values([view])[0, master.choose(view)])
+        0.0
+    """
 
     batch_size = 128
+    counts_wins = True
 
-    def __init__(self, network: ScoringPolicy, seed: int, worlds: int = DEFAULT_WORLDS) -> None:
-        self.name = "master-v0" if worlds == DEFAULT_WORLDS else f"master-v0:worlds={worlds}"
+    def __init__(self, network: ScoringPolicy, worlds: int = DEFAULT_WORLDS) -> None:
+        self.name = "master-v1" if worlds == DEFAULT_WORLDS else f"master-v1:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
-        self._network, self._seed = network, seed
-        self._playouts = Playouts(network, Belief("neural-v0"))
+        self._network = network
+        player = ShunsLosingMoons(network, CompiledBot("advanced", seed=0, version=1))
+        self._playouts = Playouts(player, Belief("neural-v1"))
 
     def parts(self) -> list[Policy]:
         return [self._network]
@@ -46,80 +78,92 @@ class Master(BuiltIn):
         return self.act_on_threads(on_turn(views), threads=1)
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
-        if not len(views):
-            return np.zeros(0, np.int64)
-        scores = self._network.scores(views)
-        pairs = zip(views, _best_alike(views, scores), strict=True)
-        races = [_Race(view, its_scores, self._worlds) for view, its_scores in pairs]
-        for worlds, seed in self._rounds():
-            if not (running := [race for race in races if len(race.cards) > 1]):
-                break
-            trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
-            for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
-                race.add(worths(race.view, totals))
-        return np.array([race.leader for race in races], np.int64)
+        return np.array([*map(self._card, views, self._moves(views, threads))], np.int64)
 
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
-        """(n, 52): each legal card's mean edge in this hand less the best card's, and else NaN.
+        """What each legal card is worth, against the card that it chooses.
 
-        Every card is tried in all the worlds, so this takes longer than choosing one.
+        In a single hand the unit is points of edge. In a match it is percentage points of the
+        chance of winning. During the pass, a card is worth as much as the best whole pass that was
+        tried with it and the cards already picked, so each card of the chosen pass has 0.
+
+        Every card is tried in all the worlds, so this takes longer than choosing one. If a card
+        that had left the race then comes out slightly ahead, it is shown level with the choice.
+
+        Args:
+            views: One view or a batch, each with a card to choose.
+
+        Returns:
+            `(n, 52)`: 0 for the choice, at most 0 for another legal card, and otherwise NaN.
         """
         batch = on_turn(views)
-        tried, sums = choices(batch), np.zeros((len(batch), CARDS))
-        rows = np.flatnonzero(tried.sum(1) > 1).tolist()
-        for worlds, seed in self._rounds():
-            trials = [Trial(batch[row], np.flatnonzero(tried[row]), worlds, seed) for row in rows]
-            for row, totals in zip(rows, self._playouts.totals(trials), strict=True):
-                sums[row, tried[row]] += edges(batch[row], totals).sum(1)
-        means = np.take_along_axis(sums, stand_ins(tried), 1) / self._worlds
-        means[batch.action_mask == 0] = np.nan
-        return means - np.fmax.reduce(means, axis=1, keepdims=True)
+        rows = map(self._values, batch, self._moves(batch, threads=1))
+        return np.array([*rows]).reshape(-1, CARDS)
 
-    def _rounds(self) -> Iterator[tuple[int, int]]:
-        """Each round's number of worlds and its seed. A round is about half of all before it."""
+    def _card(self, view: View, move: NDArray[np.int64]) -> int:
+        picks = {*view.passed} if view.passing else set()
+        if picks <= {*move}:
+            return min({*move} - picks)
+        return int(np.nanargmax(self._values(view, move)))  # to finish a pass that is not its own
+
+    def _moves(self, views: Views, threads: int) -> list[NDArray[np.int64]]:
+        """The move that it makes in each view, or would have made before any card was picked."""
+        races = []
+        for view, moves, gaps in self._ranked(views):
+            every_card = may_end_match(view) and not view.passing
+            entered = every_card | (gaps <= GAP_A_PLAY * len(view.plays) ** 2)
+            races.append(Race(view, moves[entered], gaps[entered], self._worlds))
+        self._run(races, threads)
+        return [race.leader for race in races]
+
+    def _ranked(self, views: Views) -> Iterator[tuple[View, NDArray, NDArray]]:
+        """Each view before its picks, its distinct moves from the likeliest, and their gaps."""
+        scores = best_alike(views, self._network.scores(views)) if len(views) else []
+        for view, its_scores in zip(views, scores, strict=True):
+            if view.passing:
+                view = before_picks(view)
+                moves, logs = ranked_passes(self._network, view)
+            else:
+                cards = np.argsort(-its_scores, kind="stable")[: np.isfinite(its_scores).sum()]
+                moves, logs = cards[:, None], its_scores[cards]
+            yield view, moves, logs[0] - logs
+
+    def _run(self, races: Sequence[Race], threads: int = 1, drop: bool = True) -> None:
         done = 0
-        while done < self._worlds:
-            half = FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1)
-            worlds = min(half, LONGEST_ROUND, self._worlds - done)
-            yield worlds, abs(random_key(self._seed, f"master {done}"))
-            done += worlds
+        while running := [race for race in races if race.is_open]:
+            size = min(FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1), LONGEST_ROUND)
+            seed = abs(random_key(0, f"master {done}"))
+            trials = [Trial(r.view, r.moves, min(size, r.worlds - done), seed) for r in running]
+            for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
+                race.add(_worths(race.view, totals))
+                if drop:
+                    race.drop_hopeless()
+            done += size
+
+    def _values(self, view: View, choice: NDArray[np.int64]) -> NDArray[np.float64]:
+        [(start, moves, gaps)] = self._ranked(batch := Views.of(view))
+        holds = (moves[..., None] == np.arange(CARDS)).any(1)  # (moves, 52)
+        if view.passing:
+            holds &= holds[:, view.passed].all(1, keepdims=True)
+        else:  # cards that play alike share a move
+            alike = stand_ins(choices(batch))[0]
+            holds = alike[moves] == alike
+        is_choice = (moves == choice).all(1)
+        tried = np.union1d([0, is_choice.argmax()], holds.argmax(0))  # each card's likeliest move
+        worlds = max(self._worlds // 2, 1) if view.passing else self._worlds
+        self._run([race := Race(start, moves[tried], gaps[tried], worlds)], drop=False)
+        gains = race.gains()[0]
+        if holds[is_choice].any():
+            gains = np.minimum(gains, gains[is_choice[tried]])
+        values = np.where(holds[tried], gains[:, None], -np.inf).max(0)
+        values[batch.action_mask[0] == 0] = np.nan
+        return values - np.nanmax(values)
 
 
-def _best_alike(views: Views, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The scores, with -inf for all but the network's favourite among cards that play alike.
-
-    They take the same tricks, but others read them differently.
-    """
-    scores = np.where(views.action_mask, scores, -np.inf)
-    places = np.arange(len(views))[:, None], stand_ins(choices(views))
-    best = np.full_like(scores, -np.inf)
-    np.maximum.at(best, places, scores)
-    return np.where(scores == best[places], scores, -np.inf)
-
-
-class _Race:
-    """The cards still in the running for one decision, and their results world by world."""
-
-    def __init__(self, view: View, scores: NDArray[np.float64], worlds: int) -> None:
-        # Searching the pass would cost the most and gain the least.
-        cards = np.argsort(-scores, kind="stable")[: 1 if view.passing else MOST_CARDS]
-        # The network knows the last hand of a match least well, so there no card is too far behind.
-        gap = np.inf if may_end_match(view) else WIDEST_GAP
-        self.view, self.cards = view, cards[scores[cards] > scores.max() - gap]
-        self._priors = PRIOR_WORLDS * POINTS_A_SCORE * scores[self.cards]
-        self._least_gain = LEAST_GAIN * (CARDS - len(view.plays)) / math.sqrt(worlds)
-        self._results = np.empty((len(self.cards), 0))
-        self.leader = self.cards[0]
-
-    def add(self, results: NDArray[np.float64]) -> None:
-        """Take in a round's (cards, worlds) results, and drop the cards that are too far behind."""
-        results = np.hstack([self._results, results])
-        worlds = results.shape[1]
-        means = (self._priors + results.sum(1)) / (worlds + PRIOR_WORLDS)
-        first = means.argmax()
-        variances = (results - results[first]).var(1) + EXTRA_VARIANCE / worlds
-        upper_bounds = means + MARGIN * np.sqrt(variances / (worlds + PRIOR_WORLDS))
-        kept = upper_bounds >= means[first] + self._least_gain
-        kept[first] = True
-        self.leader, self.cards = self.cards[first], self.cards[kept]
-        self._priors, self._results = self._priors[kept], results[kept]
+def _worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
+    """What each of (..., 4) totals at the end of this hand is worth to the viewer."""
+    if (hands_left := hands_left_at(view)) is None:
+        return edges(view, totals)
+    chances = win_chances(totals.reshape(-1, SEATS), hands_left, view.rules)
+    # Rounded, so that equal chances are equal on every machine.
+    return (WIN * chances[:, view.seat]).round(6).reshape(totals.shape[:-1])

@@ -21,14 +21,14 @@ def edges(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
 
 
 def may_end_match(view: View) -> bool:
-    hands_left = _hands_left(view)
+    hands_left = hands_left_at(view)
     may_reach_target = max(view.scores) + MOON_POINTS >= view.rules.target
     return hands_left is not None and (may_reach_target or hands_left == 0)
 
 
 def worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
     """The edge in a single hand. In a match it is mostly the chance of winning."""
-    if (hands_left := _hands_left(view)) is None:
+    if (hands_left := hands_left_at(view)) is None:
         return edges(view, totals)
     to_go = view.rules.target - totals.max(-1, keepdims=True)
     hands_to_come = (to_go / (PACE * USUAL_TARGET)).clip(0, hands_left)
@@ -39,7 +39,7 @@ def worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
     return WIN * chances[..., view.seat] + POINTS_IN_A_MATCH * edges(view, totals)
 
 
-def _hands_left(view: View) -> int | None:
+def hands_left_at(view: View) -> int | None:
     """How many `max_hands` allows after this one, or None outside a match."""
     record = Views.of(view).packed[0]
     earlier = int(record["hand_index"] - record["first_hand"])

@@ -60,10 +60,10 @@ def test_the_levels_are_ordered_as_on_the_ladder(tmp_path):
     assert costs == sorted(costs, reverse=True)
 
 
-def test_every_shipped_judge_scores_in_fresh_worlds_even_when_given_as_an_object():
+def test_every_seeded_judge_scores_in_fresh_worlds_even_when_given_as_an_object():
     view = Game(seed=0).view()
     judges = [name for name in POLICIES if can_judge(make_policy(name))]
-    assert make_policy(DEFAULT_JUDGE).name in judges
+    judges.remove(make_policy(DEFAULT_JUDGE).name)  # which has no seed
     for name in judges:
         policy = make_policy(f"{name}:worlds=4")
         own = dict(zip(view.legal, policy.values([view])[0, [*view.legal]], strict=True))
@@ -258,14 +258,20 @@ def test_a_link_is_followed_and_a_pipe_is_not_replaced(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_saved_review_opens_whole(encoding, tmp_path):
     (copy := tmp_path / "review.json").write_text(SAVED.read_text(), encoding)
-    in_full = json.loads(SAVED.read_text()) | {"judge": "search-v0:worlds=16", "warnings": []}
-    assert json.loads(review_as_json(read_review(copy))) == in_full
+    added = {"version": 2, "judge": "search-v0:worlds=16", "warnings": [], "unit": "points"}
+    assert json.loads(review_as_json(read_review(copy))) == json.loads(SAVED.read_text()) | added
+
+
+def test_a_review_of_version_2_opens_whole():
+    found = read_review(saved := SAVED.with_name("review-version-2.json"))
+    assert (found.unit, json.loads(review_as_json(found))) == ("win", json.loads(saved.read_text()))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "has version 2"),
+        ('"version": 1', '"version": 3', "has version 3"),
+        ('"version": 1', '"version": 1, "unit": "euros"', "Unknown unit 'euros'"),
         ('"judge"', '"juror"', "lacks 'judge'"),
         ('"played": "', '"played": "X', "is not a card"),
         ('"seat": ', '"seat": 1', "seat must be"),

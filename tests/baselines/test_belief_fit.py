@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from hearts_env.belief import clues, events, network, trust
-from tools import fit_belief, fit_belief_network, fit_trust
+from hearts_env.belief import clues, events, network, styles, trust
+from tools import fit_belief, fit_belief_network, fit_styles, fit_trust
 
 
 @pytest.mark.slow
@@ -36,3 +36,12 @@ def test_the_shipped_weights_tell_careless_seats_better_than_their_share_does(mo
         / careless.size
     )
     assert loss < -0.75 * (share * np.log(share) + (1 - share) * np.log(1 - share))
+
+
+@pytest.mark.slow
+def test_a_short_fit_learns_to_tell_the_styles_apart(monkeypatch, capsys):
+    monkeypatch.setattr(fit_styles, "TABLES", 1024)
+    heads = fit_styles.fit(fit_styles.rounds("expert-v0", 0), 4, 0)
+    loss = float(capsys.readouterr().out.splitlines()[-1].split()[2])
+    assert heads.shape == styles.HEADS["units"].shape
+    assert loss < 0.85 * -(styles.PRIOR * np.log(styles.PRIOR)).sum()

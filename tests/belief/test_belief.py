@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Card, Game, Tables, View, Views, make_policy
-from hearts_env.belief import clues, events, network, trust
+from hearts_env.belief import clues, events, network, styles, trust
 from hearts_env.game.view import masks_of
 from tests.helpers import PRESETS, play
 from tools import measure_belief
 
 READERS = ("learned", "neural")
+ALL = (*READERS, "neural-v1")
 
 
 def played(moves, rules="standard", player="random", n=40):
@@ -28,7 +29,7 @@ def hidden_hands(games, seat):
 
 @pytest.mark.parametrize("rules", PRESETS)
 @pytest.mark.parametrize("moves", [0, 7, 12, 13, 30, 47, 62])
-@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize("name", ALL)
 def test_every_sample_shows_the_seat_its_own_view_and_can_be_played_out(name, rules, moves):
     views = played(moves, rules)
     games = Belief(name).sample(views, 3, seed=0)
@@ -110,9 +111,10 @@ def test_no_play_however_odd_rules_out_a_deal_that_the_rules_allow():
     assert np.quantile(learned[learned > 0], 0.01) > 0.003
 
 
-def test_the_network_rules_out_no_holder_either():
-    views = played(52, n=60)
-    neural, uniform = (Belief(name).chances(views) for name in ("neural", "uniform"))
+@pytest.mark.parametrize("reader", ["neural", "neural-v1"])
+def test_the_network_rules_out_no_holder_either(reader):
+    views = played(52, n=30)
+    neural, uniform = (Belief(name).chances(views) for name in (reader, "uniform"))
     assert np.array_equal(neural > 0, uniform > 0)
 
 
@@ -166,11 +168,20 @@ def test_the_network_reads_its_own_kind_better_than_the_clues_alone():
     assert np.log(neural[held]).mean() > np.log(learned[held]).mean() + 0.015
 
 
-@pytest.mark.parametrize("name", READERS)
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("player", "most"), [("expert-v1", 0.9), ("beginner", 1), ("random", 1.015)]
+)
+def test_reading_each_seat_by_its_style_is_no_worse_than_uniform(player, most):
+    (uniform, neural), held = measure_belief.forecasts(player, 4, 5, ("uniform", "neural-v1"))
+    assert np.log(neural[held]).mean() / np.log(uniform[held]).mean() < most  # with room for luck
+
+
+@pytest.mark.parametrize("name", ALL)
 def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling(name):
     views, belief = played(30), pickle.loads(pickle.dumps(Belief(name)))
     alone = belief.sample([views[9]], 4, seed=2).packed.tobytes()
-    assert Belief(f"{name}-v0").sample(views, 4, seed=2)[36:40].packed.tobytes() == alone
+    assert Belief(belief.name).sample(views, 4, seed=2)[36:40].packed.tobytes() == alone
     assert np.array_equal(belief.chances([views[9]])[0], belief.chances(views[5:10])[4])
     assert belief.sample([views[9]], 4, seed=3).packed.tobytes() != alone
     assert len(belief.sample([], 4)) == len(belief.chances([])) == 0
@@ -178,6 +189,7 @@ def test_a_view_gets_the_same_samples_in_any_batch_and_after_pickling(name):
 
 def test_the_shipped_tables_fit_their_inputs():
     assert len(network.NEURAL) == events.ROWS
+    assert len(styles.HEADS) == styles.HEAD_COUNT * events.GAINS
     assert (clues.LEARNED.shape, clues.LEARNED.dtype) == ((clues.ROWS, clues.COLUMNS), np.int8)
     assert (trust.CARELESSNESS.shape, trust.CARELESSNESS.dtype) == ((clues.ROWS,), np.int8)
 

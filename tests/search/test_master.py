@@ -1,143 +1,187 @@
-import warnings
+import itertools
+import json
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
-from hearts_env import Belief, Card, Game, Tables, View, Views, evaluate, make_policy
-from hearts_env.search.outcomes import may_end_match, worths
-from hearts_env.search.playouts import Playouts, Trial
-from tests.helpers import PRESETS, play
+from hearts_env import Belief, Card, Game, Rules, View, evaluate, make_policy, read_records, review
+from hearts_env.arena.review.judge import Judge, choice
+from hearts_env.cli import main
+from hearts_env.search import winning
+from hearts_env.search.passes import before_picks, ranked_passes
+from hearts_env.search.race import Race
+from tests.helpers import play
+from tests.search import endings
+from tests.search.test_master_v0 import ENDING, PLAYS, some_views
+from tools import measure_judge
 
-ENDING = "N:95.T43.J654.QT92 QT763.AK765.K.54 AKJ42.Q98.QT3.A7 8.J2.A9872.KJ863"
-PLAYS = """2C 4C AC KC  7C 6C 9C 5C  9S 6S JS 8S  4S JH 5S 3S  3H 5H 8H 2H  3D AD JD KD
-    3C TC QS QH  4D KH TD 7D  9H 8C 4H 6H  QD 8D 5D AH  2S JC TH 7S"""
-
-
-def some_views(moves, n=24, **keywords):
-    tables, player = Tables(n, seed=4, **keywords), make_policy("expert-v1")
-    tables.reset()
-    for _ in range(moves):
-        tables.step(player.act(tables.views()))
-    return tables.views()
+QUICK = "master:worlds=8"
 
 
-def test_it_does_not_lead_the_card_that_must_take_points():
-    view = play(Game(deal=ENDING, direction="hold"), PLAYS).view()
-    master = make_policy("master:worlds=32")
-    assert master.choose(view) == Card("TS")
-    assert master.values([view])[0, Card("7H")] < -0.1
+def test_it_takes_the_queen_to_keep_a_match_alive_and_says_what_its_values_count():
+    plays = """2C JC KC AC 5C 9C 4C QC 2D KD QD 6D 3C 6C 9H TC 2H 4H TH 6H JH 7H 5H 8H 4S TS 3S 8S
+        JS KS QS"""
+    words = ["advise", "--seat=E", "--leader=E", "--hand=5D TD JD 5S 7S AS", f"--plays={plays}"]
+    shown = CliRunner().invoke(main, [*words, "--scores=50,47,70,86"]).stdout
+    assert "master-v1 plays AS" in shown
+    assert "chance of winning the match" in shown
+    alone = json.loads(CliRunner().invoke(main, [*words, "--json"]).stdout)
+    assert (alone["unit"], alone["cards"][-1]["card"]) == ("points", "AS")
 
 
-@pytest.mark.parametrize("moves", [2, 8, 27])
 @pytest.mark.slow
-def test_hurried_playouts_end_as_plain_ones_do(moves):
-    network = make_policy("expert-v1")
-    for view in some_views(moves, n=2, rules={"pass_cycle": ["hold"]}):
-        cards = np.array(view.legal)
-        (totals,) = Playouts(network, Belief()).totals([Trial(view, cards, 300, 1)])
-        for card, hurried in zip(cards, totals, strict=True):
-            games = Belief().sample([view], 300, 1)
-            games.play(np.full(300, card))
-            games.playout(network)
-            assert hurried.mean(0) == pytest.approx(games.scores.mean(0), abs=1)
+@pytest.mark.parametrize("kind", endings.KINDS)
+def test_it_gets_fresh_match_endings_right(kind):
+    assert endings.count_right("master", endings.endings(kind, 20, seed=1)) >= 19
 
 
-@pytest.mark.filterwarnings("ignore:expert-v1 was trained under other rules")
-@pytest.mark.parametrize(
-    "keywords",
-    [
-        {},
-        {"episode": "match", "scores": (5, 30, 0, 17)},  # which goes on to another hand
-        {"episode": "match", "scores": (5, 99, 0, 17)},
-        {"rules": {"moon": "off", "jd_bonus": True, "avoid_all_tricks_bonus": True}},
-    ],
-    ids=str,
-)
-def test_values_are_the_mean_edges_of_this_hand_alone(keywords):
-    view = play(Game(deal=ENDING, direction="hold", **keywords), PLAYS).view()
-    edges = []
-    for card in view.legal:
-        games = Belief("neural").sample([view], 2000, seed=1)
-        games.play(np.full(2000, card))
-        games.playout("expert-v1")
-        scores = (games.scores - view.scores).mean(0)
-        edges.append(np.delete(scores, view.seat).mean() - scores[view.seat])
-    values = make_policy("master:worlds=2000").values([view])[0, list(view.legal)]
-    assert np.ptp(edges) > 0.3
-    assert values == pytest.approx(np.array(edges) - max(edges), abs=0.1)
+@pytest.mark.slow
+def test_it_does_not_shoot_a_moon_that_loses():
+    assert endings.moons_shot("master:worlds=16", endings.moon_deals(10, seed=1)).sum() <= 1
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
 @pytest.mark.parametrize("moves", [4, 30, 50])
-def test_values_are_at_most_zero_for_legal_cards_and_else_nan(episode, moves):
-    views = some_views(moves, n=8, episode=episode)
-    values = make_policy("master:worlds=4").values(views)
+def test_its_choice_is_its_best_value(episode, moves):
+    views, master = some_views(moves, n=5, episode=episode), make_policy(QUICK)
+    values = master.values(views)
     assert np.array_equal(np.isfinite(values), views.action_mask)
     assert not np.nanmax(values, axis=1).any()
+    assert not values[np.arange(5), master.act(views)].any()
 
 
-def test_batches_repeats_and_threads_change_nothing_and_the_seed_does():
-    views, master = some_views(22), make_policy("master:worlds=40", seed=1)
-    cards, values = master.act(views), master.values(views[:4])
-    assert np.array_equal(master.act(views[np.arange(48) % 24]), np.tile(cards, 2))
-    assert np.array_equal(master.act_on_threads(views, 2), cards)
-    np.testing.assert_equal(master.values(views[np.array([3, 3, 0])]), values[[3, 3, 0]])
-    other = make_policy("master:worlds=40", seed=2).values(views[:4])
-    assert not np.array_equal(other, values, equal_nan=True)
+def test_seeds_batches_and_threads_change_nothing():
+    views, master = some_views(40, n=6), make_policy("master:worlds=20", seed=1)
+    cards, values = master.act(views), master.values(views[:2])
+    assert np.array_equal(master.act_on_threads(views[np.arange(12) % 6], 2), np.tile(cards, 2))
+    other = make_policy("master:worlds=20", seed=2)
+    np.testing.assert_equal(other.values(views[np.array([1, 1, 0])]), values[[1, 1, 0]])
     assert len(master.act([])) == len(master.values([])) == 0
 
 
-def test_in_a_match_a_result_is_worth_its_chance_of_winning():
-    view = Game(episode="match", scores=(70, 60, 95, 80)).view(0)
-    ends_it, goes_on, wins_it = worths(
-        view, np.array([[70, 60, 121, 80], [83, 73, 95, 80], [70, 73, 108, 80]])
-    )
-    assert ends_it < goes_on < wins_it
-    assert worths(Game().view(0), np.array([[0, 13, 13, 0]])) == pytest.approx(26 / 3)
+@pytest.mark.parametrize("scores", [None, (60, 66, 96, 64)])
+def test_values_are_edges_in_a_hand_and_chances_of_winning_in_a_match(scores):
+    episode = "match" if scores else "hand"
+    view = play(Game(episode=episode, deal=ENDING, direction="hold", scores=scores), PLAYS).view()
+    means = []
+    for card in view.legal:
+        games = Belief("neural-v1").sample([view], 1000, seed=1)
+        games.play(np.full(1000, card))
+        games.playout("expert-v1")
+        own = games.scores[:, view.seat]
+        chances = winning.win_chances(games.scores, 99, view.rules)[:, view.seat]
+        means.append(np.mean(100 * chances if scores else (games.scores.sum(1) - own) / 3 - own))
+    values = make_policy("master:worlds=1000").values([view])[0, list(view.legal)]
+    assert np.ptp(means) > 0.3
+    assert values == pytest.approx(np.array(means) - max(means), abs=0.25 * np.ptp(means))
 
 
-def test_the_last_hand_that_the_rules_allow_ends_a_match_far_from_its_target():
-    last, earlier = (Game({"max_hands": n}, "match", scores=(9, 5, 6, 6)).view(0) for n in (1, 2))
-    assert may_end_match(last)
-    assert not may_end_match(earlier)
-    assert not may_end_match(Game({"max_hands": 1, "target": 5}).view(0))
-    narrow_win = np.array([[9, 13, 15, 15]])
-    assert worths(last, narrow_win) > 100 > 2 * worths(earlier, narrow_win)
-
-
-def test_it_spares_the_seat_that_would_end_a_match_that_it_is_losing():
-    # North, void in diamonds, can drop Q♠ on West now, or keep her for a later trick.
-    position = {"hand": "QJ5432.5432..43", "plays": "2C 5C AC 9C 5D AD", "leader": "N"}
-    losing, winning = (
-        View.from_dict(position | {"scores": scores})
-        for scores in ([60, 45, 60, 88], [20, 60, 60, 88])
-    )
-    master = make_policy("master:worlds=100")
-    assert master.choose(winning) == Card("QS") != master.choose(losing)
-
-
-@pytest.mark.parametrize("name", ["expert-v1", "master:worlds=2"])
-@pytest.mark.parametrize("rules", [*PRESETS, {"target": 30}], ids=str)
-@pytest.mark.slow
-def test_every_preset_and_target_is_played_well_and_without_a_warning(name, rules):
-    with warnings.catch_warnings(action="error"):
-        assert evaluate(name, "random", deals=20, seats=2, rules=rules).ci95[0] > 3
-
-
-def test_a_match_looks_alike_at_the_same_distance_from_any_target():
-    def encoded(target, scores):
-        game = Game({"target": target}, "match", seed=0, scores=scores)
-        return Views.of([game.view()]).encode("cards-v1")
-
-    assert np.array_equal(encoded(50, (10, 0, 30, 45)), encoded(100, (60, 50, 80, 95)))
-    assert np.array_equal(encoded(500, (460, 450, 480, 495)), encoded(100, (60, 50, 80, 95)))
-    assert np.array_equal(encoded(500, (190, 180, 200, 170)), encoded(100, (30, 20, 40, 10)))
+def test_a_pass_is_valued_as_three_cards():
+    game, master = Game(seed=5, direction="left"), make_policy(QUICK)
+    for _ in range(3):
+        game.play(game.legal_cards()[0])
+    start, best = game.view(), choice(master, game)
+    passes, logs = ranked_passes(make_policy("expert-v1"), start)
+    assert (passes[0].tolist(), np.exp(logs).sum()) == (best, pytest.approx(1))
+    assert not master.values([start])[0, best].any()
+    worst = passes[-1].tolist()
+    assert Judge(master).verdict(game, [*map(Card, worst)], best).cost > 0
+    game.play(min({*worst} - {*best}))  # it can also finish a pass that it would not have begun
+    assert before_picks(game.view()) == start
+    assert master.values([game.view()])[0, master.choose(game.view())] == 0
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"),
-    [("master:worlds=0", "worlds"), ("master:worlds=99999999", "1,000,000"), ("master:x=1", "'x'")],
+    ("favourite", "other"),
+    [
+        ([0] * 16, [0] * 15 + [20]),  # a certain loss
+        ([100] * 15 + [60], [100] * 16),  # a certain win
+        (range(16), np.arange(16) + 0.5),  # a certain gain
+    ],
 )
-def test_bad_options_are_refused(name, reason):
-    with pytest.raises(ValueError, match=reason):
-        make_policy(name)
+def test_the_network_never_outvotes_a_certain_result(favourite, other):
+    view = Game(episode="match", scores=(70, 60, 95, 80)).view()
+    race = Race(view, np.array([[1], [2]]), np.array([0, 30.0]), worlds=16)
+    race.add(np.array([favourite, other], float))
+    race.drop_hopeless()
+    assert race.leader == [2]
+
+
+def test_noise_alone_does_not_outvote_the_network():
+    race = Race(Game().view(), np.array([[1], [2]]), np.array([0, 5.0]), worlds=16)
+    race.add(np.array([[0] * 16, [9, -8] * 8], float))
+    race.drop_hopeless()
+    assert race.leader == [1]
+
+
+@pytest.mark.parametrize(("episode", "unit"), [("hand", "points"), ("match", "win")])
+def test_a_review_finds_no_mistake_in_its_own_hints(episode, unit, tmp_path):
+    file, master = tmp_path / "hands.jsonl", "master:worlds=2"
+    rules = {"target": 14}
+    evaluate(master, "advanced", 1, episode=episode, rules=rules, seed=3, record=file)
+    found = review([*read_records(file)][-2:], master, master, seed=8)
+    assert (found.unit, {each.cost for each in found.decisions}) == (unit, {0})
+    assert ("chance of winning" in str(found)) == (unit == "win")
+
+
+def test_a_review_of_hands_and_matches_together_counts_points_throughout():
+    def hand(**keywords):
+        game = play(Game(deal=ENDING, direction="hold", **keywords), PLAYS)
+        while not game.hands:
+            game.play(game.legal_cards()[0])
+        return game.hands[0]
+
+    master = "master:worlds=2"
+    single, in_match = hand(), hand(episode="match", scores=(60, 66, 96, 64))
+    mixed = review([single, in_match], "South", master)
+    costs = [
+        {(e.move, e.best): e.cost for e in mixed.decisions if e.hand == place} for place in (0, 1)
+    ]
+    shared = costs[0].keys() & costs[1].keys()
+    assert mixed.unit == "points"
+    assert any(costs[0][key] for key in shared)
+    assert all(costs[0][key] == costs[1][key] for key in shared)
+
+
+@pytest.mark.slow
+def test_the_costs_that_it_states_for_a_beginner_are_those_of_the_true_deals():
+    players = make_policy("beginner"), Judge("master:worlds=2"), make_policy("expert-v1")
+    stated, true, decisions = sum(
+        np.array(measure_judge.costs_in_hand(*players, seed)) for seed in range(6)
+    )
+    assert stated > 0
+    assert abs(stated - true) / decisions < 0.7  # two standard errors
+
+
+@pytest.mark.parametrize("target", [30, 100, 1000])
+def test_chances_of_winning_are_symmetric_and_fall_as_a_total_grows(target):
+    rules = Rules(target=target)
+    totals = np.random.default_rng(0).integers(max(target - 80, 0), target - 6, (200, 4), np.int32)
+    chances = winning.win_chances(totals, 99, rules)
+    assert chances.sum(1) == pytest.approx(1)
+    for order in map(list, itertools.permutations(range(4))):
+        assert winning.win_chances(totals[:, order], 99, rules) == pytest.approx(chances[:, order])
+    worse = winning.win_chances(totals + np.int32([5, 0, 0, 0]), 99, rules)
+    assert (worse[:, 0] < chances[:, 0] + 0.001).all()
+
+
+def test_a_finished_match_is_exact_and_a_lead_counts_for_more_near_the_limit_on_hands():
+    totals = np.int32([[10, 30, 30, 34], [50, 50, 60, 100]])
+    long, short, over = (winning.win_chances(totals, left, Rules()) for left in (99, 1, 0))
+    assert long[0, 0] < short[0, 0] < over[0, 0] == 1
+    assert long[1].tolist() == [0.5, 0.5, 0, 0]
+
+
+@pytest.mark.slow
+def test_chances_of_winning_are_calibrated_on_fresh_matches():
+    from tools import fit_winning
+
+    loss, error = fit_winning.check("expert-v1", Rules(target=50), matches=600, seed=5)
+    assert loss < 1.1
+    assert error < 0.025
+
+
+def test_it_does_not_lead_the_card_that_must_take_points():
+    view = View.from_dict(play(Game(deal=ENDING, direction="hold"), PLAYS).view().to_dict())
+    assert make_policy("master:worlds=32").choose(view) == Card("TS")

@@ -127,6 +127,8 @@ def cases(threads=1):
         "neural belief": lambda: belief("neural"),
         "expert-v1": lambda: bots_play("expert-v1", 2, 130),
         "master": lambda: bots_play("master-v0", 1, 32),
+        "neural-v1": lambda: belief("neural-v1"),
+        "master-v1": lambda: bots_play("master-v1:worlds=16", 1, 48),
         "forfeit": forfeit,
         "arena": lambda: arena(threads),
     }

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from hearts_env.arena.review.judge import POINTS, UNITS
 from hearts_env.arena.review.review import KINDS, Decision, Review
 from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.engine.cards import SEATS
@@ -14,7 +15,9 @@ from hearts_env.game.cards import Card
 from hearts_env.policies.names import shipped_name
 from hearts_env.records.replaying import MOVES
 
-FORMAT, VERSION = "hearts-review", 1
+FORMAT, VERSION = "hearts-review", 2
+# The fields that each version lacks, with the values that they had.
+ADDED_SINCE: dict[Any, dict[str, Any]] = {1: {"warnings": [], "unit": POINTS}, VERSION: {}}
 
 
 def review_as_json(review: Review) -> str:
@@ -32,10 +35,10 @@ def read_review(path: Path) -> Review:
         raise BadValue(f"{refusal}: {error}.") from error
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise BadValue(f"{refusal}.")
-    if (version := data.get("version")) != VERSION:
-        raise BadValue(f"{path} has version {version!r:.20}, and this release reads {VERSION}.")
+    if (version := data.get("version")) not in tuple(ADDED_SINCE):
+        raise BadValue(f"{path} has version {version!r:.20}, and this release reads 1 and 2.")
     try:
-        return _review(**_fields_of(Review, {"warnings": []} | data))
+        return _review(**_fields_of(Review, ADDED_SINCE[version] | data))
     except KeyError as error:
         raise BadValue(f"{refusal}: it lacks {error}.") from error
     except (TypeError, ValueError, OverflowError) as error:
@@ -52,6 +55,7 @@ def _review(
     if not isinstance(judge, str) or not isinstance(player, str | None):
         raise BadValue("The judge and the player must be names.")
     _check_cost(rest["cost_per_hand"])
+    one_of("unit", rest["unit"], UNITS)
     low, high = ci95
     return Review(
         player=player,

@@ -18,16 +18,24 @@ from hearts_env.policies.protocol import BuiltIn, ask_one
 from hearts_env.policies.registry import POLICIES
 
 DEFAULT_JUDGE = "master"
+# Points of edge in this hand, or percentage points of the chance of winning the match.
+POINTS, WIN = UNITS = "points", "win"
 
 
 class Verdict(NamedTuple):
     played: Card
     best: Card
-    cost: float  # in points. Sampling error makes some negative, and the mean needs those too.
+    cost: float  # sampling error makes some negative, and the mean needs those too.
 
 
 def can_judge(policy: Policy) -> bool:
     return callable(getattr(policy, "values", None))
+
+
+def unit_of(policy: Policy, view: View) -> str:
+    """What the policy's `values` count in this position."""
+    in_match = Views.of(view).packed["is_match"][0]
+    return WIN if in_match and getattr(policy, "counts_wins", False) else POINTS
 
 
 def choice(policy: Policy, game: Game) -> list[Card]:
@@ -43,7 +51,8 @@ class Judge:
     """A policy picks a card, and a copy under another seed scores that pick.
 
     The largest of several noisy values is too large. The copy's worlds had no part in the pick, so
-    their error is as likely to lower a cost as to raise it.
+    their error is as likely to lower a cost as to raise it. `master-v1` is the same under any seed,
+    and corrects for that error itself, by a prior.
     """
 
     def __init__(self, judge: PolicySpec, seed: int | None = 0) -> None:
