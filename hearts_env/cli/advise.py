@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from hearts_env.arena.display import escaped_text, new_table
 from hearts_env.arena.review.judge import DEFAULT_JUDGE, POINTS, WIN, unit_of
+from hearts_env.arena.tabular import escaped_text, new_table
 from hearts_env.cli import options
 from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue

@@ -7,51 +7,23 @@ import shlex
 from pathlib import Path
 
 import click
-from rich import box
-from rich.table import Table
 
-from hearts_env.arena.display import escaped_text, new_table
 from hearts_env.arena.review.files import read_review, review_as_json
-from hearts_env.arena.review.judge import DEFAULT_JUDGE, WIN, Judge
-from hearts_env.arena.review.review import KINDS, Decision, Review, hands_of, review_hands, topics
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, Judge
+from hearts_env.arena.review.results import WORST_SHOWN
+from hearts_env.arena.review.review import hands_of, review_hands
+from hearts_env.arena.tabular import escaped_text
 from hearts_env.cli import options
 from hearts_env.cli.console import progress_bar, results
 from hearts_env.cli.reading import file_argument, judging_rules_option, valid_hands
 from hearts_env.common.files import write_atomically
 from hearts_env.common.notices import notice
 from hearts_env.engine.randomness import checked_seed
-from hearts_env.game.cards import SEAT_NAMES, spell
 from hearts_env.game.rules import Rules, describe_rules
 from hearts_env.policies.names import parse_policy
 from hearts_env.records.record import as_record
 
 MANY_HANDS = 100  # past which the default judge takes minutes
-LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
-
-
-def _costs_table(review: Review) -> Table:
-    heading = "Win % a hand" if review.unit == WIN else "Points a hand"
-    table = new_table("Decision", heading, "Judge differs")
-    for topic, cost in review.costs.items():
-        differs = [each.cost != 0 for each in review.decisions if topic in topics(each)]
-        count = f"{sum(differs):,} of {len(differs):,}"
-        label = LABELS.get(topic, topic.title())
-        table.add_row(label, f"{cost:.2f}", count, end_section=topic == KINDS[-1])
-    return table
-
-
-def _worst_table(decisions: list[Decision]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD)
-    for heading in ("Cost", "Hand"):
-        table.add_column(heading, justify="right")
-    for heading in ("Decision", "Played", "Best", "In the replay"):
-        table.add_column(heading, overflow="fold")
-    for each in decisions:
-        number, seat = each.hand + 1, SEAT_NAMES[each.seat]
-        cards = spell(each.passed or [each.played]), spell(each.best_pass or [each.best])
-        place = f"#{number}.{each.step}?seat={seat[0]}"
-        table.add_row(f"{each.cost:.1f}", str(number), ", ".join(topics(each)), *cards, place)
-    return table
 
 
 def _check_out(path: Path) -> None:
@@ -82,7 +54,11 @@ def _may_replace(path: Path) -> bool:
 )
 @click.option("--sample", type=int, metavar="N", help="Review only N hands, drawn at random.")
 @click.option(
-    "--worst", type=click.IntRange(0), default=10, show_default=True, help="Decisions to list."
+    "--worst",
+    type=click.IntRange(0),
+    default=WORST_SHOWN,
+    show_default=True,
+    help="Decisions to list.",
 )
 @click.option("--out", type=options.FILE_TO_WRITE, help="Also save it, for hearts replay --review.")
 @judging_rules_option
@@ -118,11 +94,9 @@ def review_command(
         write_atomically(out.resolve(), f"{review_as_json(review)}\n".encode())
     if as_json:
         return click.echo(review_as_json(review))
-    summary, *warnings = str(review).rsplit("\n", len(review.warnings))
-    results.print(*map(escaped_text, [f"{summary}.", *warnings]), sep="\n")
-    results.print(_costs_table(review))
-    if mistakes := [each for each in review.decisions[:worst] if each.cost > 0]:
-        results.print(_worst_table(mistakes))
+    for block in review.blocks(worst):
+        results.print(block)
+    if review.mistakes(worst):
         shown_with = ["--review", str(out)] if out else ["--policy", str(parse_policy(judge))]
         if rules:
             named = describe_rules(rules)

@@ -1,9 +1,21 @@
 """How results show themselves: as HTML, as text, and as rows for pandas."""
 
+import dataclasses
+
 import pandas
 import pytest
 
-from hearts_env import compare, evaluate, exploitability, make_policy, report, round_robin
+from hearts_env import (
+    Game,
+    Record,
+    compare,
+    evaluate,
+    exploitability,
+    make_policy,
+    report,
+    review,
+    round_robin,
+)
 
 NAME = "<img src=x>[b]$a$\x1b[31m\n&"
 IN_HTML = r"&lt;img src=x&gt;[b]$a$\x1b[31m\n&amp;"
@@ -72,3 +84,21 @@ def test_printed_ratings_are_aligned_with_the_best_first():
     assert heading == "Rating (95% interval)".rjust(len(worst))
     assert best.startswith(f"中文   {ratings['中文'].rating:+.2f} (")
     assert worst == "floor  +0.00 (+0.00 to +0.00)"
+
+
+def test_a_review_shows_its_costs_and_its_worst_decisions():
+    game = Game(seed=0, direction="left")
+    while not game.over:
+        game.play(game.legal_cards()[-1])
+    record = Record(**vars(game.hands[0]), players=(NAME, "b", "c", "d"))
+    found = review([record], NAME, judge="search:worlds=4")
+    html = found._repr_html_()
+    assert html.count("<table>") == 2
+    assert IN_HTML in html
+    assert "\x1b" not in html + str(found) + repr(found)
+    assert repr(found).endswith(f"{found.cost_per_hand:.2f} points a hand>")
+    assert "Win % a hand" in dataclasses.replace(found, unit="win")._repr_html_()
+    frame = pandas.DataFrame(found.rows())
+    assert frame["cost"].sum() == pytest.approx(found.cost_per_hand)
+    assert frame["played"].tolist() == [str(each.played) for each in found.decisions]
+    assert frame[frame["kind"] == "pass"]["passed"].item() == " ".join(map(str, record.passes[0]))

@@ -59,7 +59,11 @@ PAGES = {
             "arena.report.standings.Standing",
             "exploitability",
             "arena.exploitability.exploitability.Exploitability as The exploitability",
-            *("review", "arena.review.review.Review as The review", "arena.review.review.Decision"),
+            *(
+                "review",
+                "arena.review.results.Review as The review",
+                "arena.review.results.Decision",
+            ),
         ),
     ),
     "records.md": Page(
@@ -109,7 +113,7 @@ INTERNAL = {
     *("Config.all_rules", "Config.from_settings", "Config.game", "Config.games"),
     *("Config.longest_episode", "Config.round_length", "Config.stages"),
     *("act_from", "act_on_threads", "parts", "BuiltIn.forget", "Pool.forget"),
-    *("blocks", "ByName.get", "ByName.key"),
+    *("blocks", "ByName.get", "ByName.key", "Review.mistakes"),
     *("Endgame.packed", "EnvAdapter.render_mode", "PettingZooBase.close"),
     *("NetworkPolicy.fastest", "NetworkPolicy.opening_scores", "NetworkPolicy.save"),
     *("NetworkPolicy.snapshot", "NetworkPolicy.tensors"),

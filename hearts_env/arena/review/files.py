@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hearts_env.arena.review.judge import POINTS, UNITS
-from hearts_env.arena.review.review import KINDS, Decision, Review
+from hearts_env.arena.review.results import KINDS, Decision, Review
 from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.cards import Card

@@ -1,7 +1,6 @@
 """Where a player's points go: recorded hands, gone through by a judge."""
 
 import collections
-import dataclasses
 import heapq
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_env.arena.review.judge import DEFAULT_JUDGE, POINTS, WIN, Judge, choice, unit_of
-from hearts_env.arena.statistics import Interval, Tally
+from hearts_env.arena.review.results import KINDS, THEMES, Decision, Review, topics
+from hearts_env.arena.statistics import Tally
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, one_of, whole_number
 from hearts_env.common.names import find_version
 from hearts_env.engine.cards import PASS_SIZE, PENALTY_CARDS, SEATS
@@ -25,94 +25,10 @@ from hearts_env.policies.trained import rule_warnings
 from hearts_env.records.record import checked_hand, players_of
 from hearts_env.records.replaying import position, steps_of
 
-KINDS = ("pass", "lead", "follow", "discard")  # each decision is of one kind
-THEMES = ("queen", "moon")  # and may also have either of these, or both
 QUEEN = Card("QS")
 HIGHER_SPADES = {Card("KS"), Card("AS")}
 MOON_THREAT = 3  # penalty cards, all taken by one seat
-UNIT_NAMES = {POINTS: "points", WIN: "percentage points of the chance of winning"}
 PARTS_OF_A_POINT = 1000  # costs are rounded to these, so that their sums are exact
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True, slots=True)
-class Decision:
-    """A card that was played, or a whole pass, with the judge's opinion of it.
-
-    Attributes:
-        hand: The hand's place among the records, from 0. The command and the replay count from 1.
-        move: The number of moves before it, so `records[hand].game(move)` is its position.
-        step: Its step in the replay, where the whole pass is one step.
-        seat: The seat that chose.
-        kind: `"pass"`, `"lead"`, `"follow"` or `"discard"`.
-        queen: Whether Q♠ was in the trick or was either choice, or A♠ or K♠ was either choice
-            while she was unplayed.
-        moon: Whether one seat had taken all the penalty cards so far, and at least three, and
-            could still shoot the moon.
-        played: The player's card. For a pass, `played` and `best` are the two cards whose exchange
-            gains the most.
-        best: The judge's card.
-        cost: The value of the judge's choice less the player's, in the review's `unit`.
-        passed: The player's three cards, for a pass. Otherwise it is empty.
-        best_pass: The judge's three cards, likewise.
-    """
-
-    hand: int
-    move: int
-    step: int
-    seat: int
-    kind: str
-    queen: bool
-    moon: bool
-    played: Card
-    best: Card
-    cost: float
-    passed: tuple[Card, ...]
-    best_pass: tuple[Card, ...]
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Review:
-    """What a player's decisions cost.
-
-    `hearts review --out` saves these fields as JSON, with `"format": "hearts-review"` and
-    `"version": 2`. Version 1 has no `unit` or `warnings`, and its costs are points.
-
-    Attributes:
-        player: The player's full name, or None if every seat was reviewed.
-        judge: The judge's full name.
-        seed: The seed of the sample, and of a judge that has one.
-        hands: How many hands were reviewed.
-        cost_per_hand: The mean cost of one seat's decisions in one hand.
-        ci95: Its 95% interval, over deals. One deal has none, which is `null` in JSON.
-        costs: That mean for each `kind` of decision, which add up to it, and for `queen` and
-            `moon`, which overlap them.
-        decisions: Every decision with more than one legal card, the costliest first.
-        warnings: A sentence for each network of the judge's that was trained under other rules.
-        unit: `"points"` of edge, or `"win"` for percentage points of the chance of winning the
-            match. It is `"win"` if all the hands are from matches and the judge counts wins, as
-            `master` does.
-    """
-
-    player: str | None
-    judge: str
-    seed: int
-    hands: int
-    cost_per_hand: float
-    ci95: Interval
-    costs: dict[str, float]
-    decisions: tuple[Decision, ...] = dataclasses.field(repr=False)
-    warnings: tuple[str, ...] = ()
-    unit: str = POINTS
-
-    def __str__(self) -> str:
-        low, high = self.ci95
-        summary = (
-            f"{'Each seat' if self.player is None else self.player} gives away "
-            f"{self.cost_per_hand:.2f} {UNIT_NAMES[self.unit]} a hand "
-            f"(95% interval {low:.2f} to {high:.2f}), "
-            f"judged by {self.judge} over {self.hands:,} {'hand' if self.hands == 1 else 'hands'}"
-        )
-        return "\n".join([summary, *(f"Warning: {text}" for text in self.warnings)])
 
 
 class PlayedHand(NamedTuple):
@@ -242,10 +158,6 @@ def review_hands(
         ),
         unit=WIN if units == {WIN} else POINTS,
     )
-
-
-def topics(decision: Decision) -> list[str]:
-    return [decision.kind, *(theme for theme in THEMES if getattr(decision, theme))]
 
 
 def _decisions(played: PlayedHand, judge: Judge, in_points: bool) -> Iterator[Decision]:
