@@ -63,7 +63,7 @@ class Belief:
         """Each card's chance of lying with each of the other seats.
 
         During the pass they are the chances of having been dealt the card. A neural belief's are
-        estimates from 16 pools, which are always the same for the same view.
+        estimates from about 10,000 deals, which are always the same for the same view.
 
         Args:
             views: One view or a batch.

@@ -28,7 +28,7 @@ from hearts_env.engine.cards import CARDS, without_lowest
 from hearts_env.engine.randomness import fold_in, pick_fraction
 from hearts_env.engine.state import PASSING, SeatView
 
-POOLS = 16  # for an estimate of the chances, since a few candidates carry most of a pool's weight
+DRAWS = 10240  # for an estimate of the chances, as a few candidates carry most of the weight
 CLUES_SHARE = 1 / 32  # of those chances, so that no holder is ruled out for want of a candidate
 
 
@@ -67,6 +67,7 @@ def draw_candidates(view: SeatView, clues: Clues, ways: Ways, rng_key: int, hand
 def refine_chances(views: Rows, model: Model, chances: NDArray) -> None:
     """`chances` come in as `write_chances` left them."""
     clues, ways, scorer = scratch_clues(), deals.scratch_ways(), scratch_scorer()
+    pools = DRAWS // model.candidates
     for row in range(len(views)):
         view, its = views[row], chances[row]
         if view.phase == PASSING:
@@ -75,7 +76,7 @@ def refine_chances(views: Rows, model: Model, chances: NDArray) -> None:
         for other in range(OTHERS):
             for card in range(CARDS):
                 its[other, card] *= CLUES_SHARE
-        for pool in range(POOLS):
+        for pool in range(pools):
             draw_candidates(
                 view, clues, ways, fold_in(view.hand, pool), scorer.hands[: model.candidates]
             )
@@ -84,7 +85,7 @@ def refine_chances(views: Rows, model: Model, chances: NDArray) -> None:
                 for other in range(OTHERS):
                     cards = scorer.hands[at, other]
                     while cards:
-                        its[other, lowest(cards)] += scorer.chances[at] * (1 - CLUES_SHARE) / POOLS
+                        its[other, lowest(cards)] += scorer.chances[at] * (1 - CLUES_SHARE) / pools
                         cards = without_lowest(cards)
 
 

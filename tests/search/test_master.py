@@ -60,7 +60,7 @@ def test_seeds_batches_and_threads_change_nothing():
     assert len(master.act([])) == len(master.values([])) == 0
 
 
-@pytest.mark.parametrize("scores", [None, (60, 66, 96, 64)])
+@pytest.mark.parametrize("scores", [None, (60, 66, 58, 64)])
 def test_values_are_edges_in_a_hand_and_chances_of_winning_in_a_match(scores):
     episode = "match" if scores else "hand"
     view = play(Game(episode=episode, deal=ENDING, direction="hold", scores=scores), PLAYS).view()
