@@ -153,7 +153,9 @@ def takes_settings(kind: Kind) -> Callable[[errors.Function], errors.Function]:
         taken = {parameter.name for parameter in own}
         fields = inspect.signature(Settings).parameters
         added = [fields[name] for name in _keywords_of(kind) if name not in taken]
-        init.__signature__ = inspect.Signature([*own, *added])
+        # Spelt out, the types would fill the first screen of `help`.
+        bare = [each.replace(annotation=each.empty) for each in (*own, *added)]
+        init.__signature__ = inspect.Signature(bare)
         return errors.checks_keywords(init)
 
     return decorate
