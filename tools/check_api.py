@@ -3,6 +3,7 @@
 python tools/check_api.py RELEASE
 """
 
+import contextlib
 import re
 import sys
 from collections.abc import Iterator
@@ -37,8 +38,25 @@ def breaks_since(release: str) -> Iterator[griffe.Breakage]:
         old = griffe.load_git(package, ref=release, search_paths=[folder], extensions=extensions)
         new = griffe.load(package, search_paths=[folder], extensions=extensions)
         for found in griffe.find_breaking_changes(old, new):
-            if found.kind is not griffe.BreakageKind.CLASS_REMOVED_BASE:  # the bases are internal
+            if _can_break_a_program(found):
                 yield found
+
+
+def _can_break_a_program(found: griffe.Breakage) -> bool:
+    if found.kind is griffe.BreakageKind.PARAMETER_CHANGED_DEFAULT:
+        return _default_of(found.old_value) != _default_of(found.new_value)
+    return found.kind is not griffe.BreakageKind.CLASS_REMOVED_BASE  # the bases are internal
+
+
+def _default_of(parameter: griffe.Parameter) -> str:
+    """Griffe compares the text, so a default such as `Config.workers` is looked up first."""
+    default = parameter.default
+    if isinstance(default, griffe.ExprAttribute) and parameter.function:
+        with contextlib.suppress(KeyError):
+            default = parameter.function.modules_collection[default.canonical_path].value
+    if isinstance(default, griffe.ExprCall) and default.canonical_path == "typing.cast":
+        default = default.arguments[-1]
+    return str(default)
 
 
 def is_announced(found: griffe.Breakage, changelog: str) -> bool:

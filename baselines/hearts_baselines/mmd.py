@@ -167,5 +167,5 @@ def _loss(
 def _follow(magnet: nn.Module, actor: nn.Module, rate: float) -> None:
     for slow, fast in zip(magnet.parameters(), actor.parameters(), strict=True):
         slow.lerp_(fast, rate)
-    for slow, fast in zip(magnet.buffers(), actor.buffers(), strict=True):
-        slow.copy_(fast)
+    for old, new in zip(magnet.buffers(), actor.buffers(), strict=True):
+        old.copy_(new)

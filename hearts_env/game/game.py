@@ -199,7 +199,8 @@ class Game(OwnsArrays):
         twin._tables, twin._rules, twin._hands = clone(self._tables), self._rules, self._hands
         return twin
 
-    __copy__ = copy
+    def __copy__(self) -> Self:
+        return self.copy()
 
     def __repr__(self) -> str:
         state = "over" if self.turn is None else f"{SEAT_NAMES[self.turn]} to move"

@@ -118,7 +118,9 @@ class Master(BuiltIn):
 
     def _ranked(self, views: Views) -> Iterator[tuple[View, NDArray, NDArray]]:
         """Each view before its picks, its distinct moves from the likeliest, and their gaps."""
-        scores = best_alike(views, self._network.scores(views)) if len(views) else []
+        if not len(views):
+            return
+        scores = best_alike(views, self._network.scores(views))
         for view, its_scores in zip(views, scores, strict=True):
             if view.passing:
                 view = before_picks(view)

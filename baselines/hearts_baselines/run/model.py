@@ -247,7 +247,9 @@ def _play(actor: nn.Module, decisions: ModelInputs, action: Tensor | None = None
     moves, memory = unroll(actor, decisions, step, *inputs)
     scores, shared, _, losses = zip(*moves, strict=True)
     names = dict.fromkeys(name for each in losses for name in each)
-    means = {name: sum(each.get(name, 0) for each in losses) / len(moves) for name in names}
+    means: dict[str, Any] = {
+        name: sum(each.get(name, 0) for each in losses) / len(moves) for name in names
+    }
     return _Played(
         torch.cat(scores), None if shared[0] is None else torch.cat(shared), memory, means
     )

@@ -41,7 +41,7 @@ class ModelInputs(NamedTuple):
         return self[:-1]
 
     def map(self, change: Callable[[Tensor], Tensor], memory: Memory = ()) -> "ModelInputs":
-        return self._make([*map(change, self.columns), memory])
+        return ModelInputs._make([*map(change, self.columns), memory])
 
 
 class _HostTables:
@@ -196,4 +196,4 @@ def trial_decisions(config: Config, encoder: Any, device: torch.device = CPU) ->
         seen.append(table.decisions().map(torch.clone))
         table.play(seen[-1].action_mask.byte().argmax(1), ())
     columns = zip(*(each.columns for each in seen), strict=True)
-    return seen[0]._make([*(torch.cat(column).to(device) for column in columns), ()])
+    return ModelInputs._make([*(torch.cat(column).to(device) for column in columns), ()])
