@@ -5,6 +5,7 @@
 Seats are given to the policy, to `tools/habits.py` and to `random`, so that no shipped bot is
 fitted on. Two heads learn each seat's style. The other two learn to pick the true deal from among
 candidates, given what the first two make of the seats. The rest of the network stays as it is.
+The shipped heads were fitted with `styles.DOUBT` at 0, and it was then chosen on other hands.
 """
 
 import math
@@ -124,7 +125,7 @@ def add_gradient(
                 chance = chances[event.other, each]
                 add_to_head(event, style.READING + each, chance, missed[at].units, gradient)
         for other in range(OTHERS):
-            loss -= math.log(chances[other, truth[row, other]]) / OTHERS
+            loss -= math.log(styles.alone[other, truth[row, other]]) / OTHERS
     return loss, gained
 
 

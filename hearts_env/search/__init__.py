@@ -13,7 +13,7 @@ def _master_v0(seed: int, **options: int) -> MasterV0:
 
 
 def _master(_seed: int, **options: int) -> Master:
-    return Master(load_shipped("expert-v1", seed=0), **options)
+    return Master(**options)
 
 
 register(

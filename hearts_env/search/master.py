@@ -12,8 +12,8 @@ from hearts_env.engine.randomness import random_key
 from hearts_env.game.view import View, Views
 from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
-from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.search.outcomes import WIN, edges, hands_left_at, may_end_match
+from hearts_env.policies.registry import load_shipped
+from hearts_env.search.outcomes import WORTH_OF_A_WIN, edges, hands_left_at, may_end_match
 from hearts_env.search.passes import before_picks, ranked_passes
 from hearts_env.search.playouts import (
     Playouts,
@@ -49,7 +49,6 @@ class Master(BuiltIn):
     Its choice depends on the view alone, and not on a seed, so a hint and a review always agree.
 
     Args:
-        network: The policy that suggests moves and makes the playouts.
         worlds: The most deals that one decision may use, from 1 to 1,000,000. A pass is valued in
             half as many. A larger number also keeps moves with smaller hopes in the race.
 
@@ -64,11 +63,11 @@ class Master(BuiltIn):
     batch_size = 128
     counts_wins = True
 
-    def __init__(self, network: ScoringPolicy, worlds: int = DEFAULT_WORLDS) -> None:
+    def __init__(self, worlds: int = DEFAULT_WORLDS) -> None:
         self.name = "master-v1" if worlds == DEFAULT_WORLDS else f"master-v1:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
-        self._network = network
-        player = ShunsLosingMoons(network, CompiledBot("advanced", seed=0, version=1))
+        self._network = load_shipped("expert-v1", seed=0)
+        player = ShunsLosingMoons(self._network, CompiledBot("advanced", seed=0, version=1))
         self._playouts = Playouts(player, Belief("neural-v1"))
 
     def parts(self) -> list[Policy]:
@@ -143,23 +142,26 @@ class Master(BuiltIn):
             done += size
 
     def _values(self, view: View, choice: NDArray[np.int64]) -> NDArray[np.float64]:
-        [(start, moves, gaps)] = self._ranked(batch := Views.of(view))
-        holds = (moves[..., None] == np.arange(CARDS)).any(1)  # (moves, 52)
-        if view.passing:
-            holds &= holds[:, view.passed].all(1, keepdims=True)
-        else:  # cards that play alike share a move
-            alike = stand_ins(choices(batch))[0]
-            holds = alike[moves] == alike
-        is_choice = (moves == choice).all(1)
-        tried = np.union1d([0, is_choice.argmax()], holds.argmax(0))  # each card's likeliest move
+        [(start, moves, gaps)] = self._ranked(Views.of(view))
+        stands_for, is_choice = _cards_of(view, moves), (moves == choice).all(1)
+        # The favourite that gains are measured against, the choice, and each card's likeliest move.
+        tried = np.union1d([0, is_choice.argmax()], stands_for.argmax(0))
         worlds = max(self._worlds // 2, 1) if view.passing else self._worlds
         self._run([race := Race(start, moves[tried], gaps[tried], worlds)], drop=False)
         gains = race.gains()[0]
-        if holds[is_choice].any():
-            gains = np.minimum(gains, gains[is_choice[tried]])
-        values = np.where(holds[tried], gains[:, None], -np.inf).max(0)
-        values[batch.action_mask[0] == 0] = np.nan
+        gains = np.minimum(gains, gains[is_choice[tried]])
+        values = np.where(stands_for[tried], gains[:, None], -np.inf).max(0)
+        values[Views.of(view).action_mask[0] == 0] = np.nan
         return values - np.nanmax(values)
+
+
+def _cards_of(view: View, moves: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """(moves, 52): the cards that play as a move does, or those of a pass that has the picks."""
+    if not view.passing:
+        alike = stand_ins(choices(Views.of(view)))[0]
+        return alike[moves] == alike
+    holds = (moves[..., None] == np.arange(CARDS)).any(1)
+    return holds & holds[:, view.passed].all(1, keepdims=True)
 
 
 def _worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
@@ -168,4 +170,4 @@ def _worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
         return edges(view, totals)
     chances = win_chances(totals.reshape(-1, SEATS), hands_left, view.rules)
     # Rounded, so that equal chances are equal on every machine.
-    return (WIN * chances[:, view.seat]).round(6).reshape(totals.shape[:-1])
+    return (WORTH_OF_A_WIN * chances[:, view.seat]).round(6).reshape(totals.shape[:-1])

@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from hearts_env.belief.belief import Belief
 from hearts_env.common.errors import whole_number
-from hearts_env.engine.cards import CARDS
+from hearts_env.encoders.cards_v1 import USUAL_TARGET
+from hearts_env.encoders.position import LAST_HAND, LUCK, PACE
+from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.randomness import random_key
+from hearts_env.engine.scoring import win_shares
 from hearts_env.game.view import View, Views
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.search.heuristic_kernel import EXTRA_VARIANCE
-from hearts_env.search.outcomes import edges, may_end_match, worths
+from hearts_env.search.outcomes import WORTH_OF_A_WIN, edges, hands_left_at, may_end_match
 from hearts_env.search.playouts import Playouts, Trial, best_alike, choices, stand_ins
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
@@ -26,6 +29,7 @@ MARGIN = 1.4  # standard errors that are added to a card's mean before it is dro
 LEAST_GAIN = 0.16  # in points, for each card that a playout must play, over the root of `worlds`
 # The network's scores count as this many worlds, and a unit of score as this many points.
 PRIOR_WORLDS, POINTS_A_SCORE = 30, 0.12
+POINTS_IN_A_MATCH = 0.2  # the weight of the edge, which guides a seat whose match is decided
 
 
 class MasterV0(BuiltIn):
@@ -83,6 +87,19 @@ class MasterV0(BuiltIn):
             worlds = min(half, LONGEST_ROUND, self._worlds - done)
             yield worlds, abs(random_key(self._seed, f"master {done}"))
             done += worlds
+
+
+def worths(view: View, totals: NDArray[np.int32]) -> NDArray[np.float64]:
+    """The edge in a single hand. In a match it is mostly the chance of winning."""
+    if (hands_left := hands_left_at(view)) is None:
+        return edges(view, totals)
+    to_go = view.rules.target - totals.max(-1, keepdims=True)
+    hands_to_come = (to_go / (PACE * USUAL_TARGET)).clip(0, hands_left)
+    luck = LUCK * USUAL_TARGET * np.sqrt(hands_to_come + LAST_HAND)
+    odds = np.exp((totals.min(-1, keepdims=True) - totals) / luck)
+    shares = win_shares(totals.reshape(-1, SEATS)).reshape(totals.shape)
+    chances = np.where((to_go <= 0) | (hands_left == 0), shares, odds / odds.sum(-1, keepdims=True))
+    return WORTH_OF_A_WIN * chances[..., view.seat] + POINTS_IN_A_MATCH * edges(view, totals)
 
 
 class _Race:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hearts_env.engine.cards import CARDS
 from hearts_env.game.view import View
-from hearts_env.search.outcomes import WIN, hands_left_at, may_end_match
+from hearts_env.search.outcomes import WORTH_OF_A_WIN, hands_left_at, may_end_match
 
 # The prior. A move's gap is how far the log of the network's chance for it is behind the best.
 LOSS_A_GAP = 25.0  # over the square of the cards left to play
@@ -65,7 +65,8 @@ class Race:
 
     def _is_certain(self) -> NDArray[np.bool_]:
         """Whether the move always wins the match, or the favourite always loses it."""
-        always_wins, always_loses = (self._results == WIN).all(1), not self._results[0].any()
+        always_wins = (self._results == WORTH_OF_A_WIN).all(1)
+        always_loses = not self._results[0].any()
         return self._counts_wins & (always_wins | always_loses)
 
     def drop_hopeless(self) -> None:

@@ -132,16 +132,23 @@ def test_a_review_of_hands_and_matches_together_counts_points_throughout():
             game.play(game.legal_cards()[0])
         return game.hands[0]
 
-    master = "master:worlds=2"
     single, in_match = hand(), hand(episode="match", scores=(60, 66, 96, 64))
-    mixed = review([single, in_match], "South", master)
-    costs = [
-        {(e.move, e.best): e.cost for e in mixed.decisions if e.hand == place} for place in (0, 1)
-    ]
-    shared = costs[0].keys() & costs[1].keys()
-    assert mixed.unit == "points"
-    assert any(costs[0][key] for key in shared)
-    assert all(costs[0][key] == costs[1][key] for key in shared)
+    mixed = review([single, in_match], "South", "master:worlds=2")
+    alone, mistakes = (
+        {(e.move, e.best, e.cost) for e in mixed.decisions if e.hand == place and e.cost}
+        for place in (0, 1)
+    )
+    assert (mixed.unit, min(each.cost for each in mixed.decisions)) == ("points", 0)
+    assert "judged as single hands" in str(mixed)
+    assert set() < mistakes <= alone
+
+
+@pytest.mark.parametrize("seed", [8, 33])
+def test_no_pass_is_worth_more_than_its_own(seed):
+    game, judge = Game(seed=seed, direction="left"), Judge(QUICK)
+    played, best = choice(make_policy("advanced"), game), choice(judge.policy, game)
+    assert len({*played} - {*best}) > 1
+    assert judge.verdict(game, played, best).cost > -1e-9
 
 
 @pytest.mark.slow

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from hearts_env import Belief, Card, Game, Tables, View, Views, evaluate, make_policy
-from hearts_env.search.outcomes import may_end_match, worths
+from hearts_env.search.master_v0 import worths
+from hearts_env.search.outcomes import may_end_match
 from hearts_env.search.playouts import Playouts, Trial
 from tests.helpers import PRESETS, play
 

@@ -71,7 +71,8 @@ class Review(Tabular):
         costs: That mean for each `kind` of decision, which add up to it, and for `queen` and
             `moon`, which overlap them.
         decisions: Every decision with more than one legal card, the costliest first.
-        warnings: A sentence for each network of the judge's that was trained under other rules.
+        warnings: A sentence for each network of the judge's that was trained under other rules,
+            and one if hands from matches were judged as single hands.
         unit: `"points"` of edge, or `"win"` for percentage points of the chance of winning the
             match. It is `"win"` if all the hands are from matches and the judge counts wins, as
             `master` does.
@@ -137,7 +138,7 @@ def _costs_table(review: Review) -> Table:
     heading = "Win % a hand" if review.unit == WIN else "Points a hand"
     table = new_table("Decision", heading, "Judge differs")
     for topic, cost in review.costs.items():
-        differs = [each.cost != 0 for each in review.decisions if topic in topics(each)]
+        differs = [each.played != each.best for each in review.decisions if topic in topics(each)]
         count = f"{sum(differs):,} of {len(differs):,}"
         label = LABELS.get(topic, topic.title())
         table.add_row(label, f"{cost:.2f}", count, end_section=topic == KINDS[-1])

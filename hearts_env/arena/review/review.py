@@ -28,6 +28,10 @@ from hearts_env.records.replaying import position, steps_of
 QUEEN = Card("QS")
 HIGHER_SPADES = {Card("KS"), Card("AS")}
 MOON_THREAT = 3  # penalty cards, all taken by one seat
+MIXED_UNITS = (
+    "Single hands are mixed with hands from matches, so all were judged as single hands. "
+    "To judge the chance of winning, review the matches alone."
+)
 PARTS_OF_A_POINT = 1000  # costs are rounded to these, so that their sums are exact
 
 
@@ -71,7 +75,8 @@ def review(
         progress: Is called with 1 after each hand.
 
     Returns:
-        The review. If single hands are mixed with hands from matches, all costs are in points.
+        The review. If single hands are mixed with hands from matches, all are judged as single
+        hands, and a warning says so.
 
     Raises:
         ValueError: If there are no hands, the player is not in them, or the judge has no `values`.
@@ -129,7 +134,7 @@ def review_hands(
     deals = collections.defaultdict[str, np.ndarray](lambda: np.zeros(2, np.int64))
     units = {unit_of(judge.policy, position(played.hand, 0).view()) for played in hands}
     for played in hands:
-        judged = list(_decisions(played, judge, in_points=len(units) > 1))
+        judged = list(_decisions(played, judge, as_single=len(units) > 1))
         decisions += judged
         cost = round(PARTS_OF_A_POINT * sum(decision.cost for decision in judged))
         deals[played.hand.deal] += cost, PARTS_OF_A_POINT * len(played.seats)
@@ -139,6 +144,8 @@ def review_hands(
     tally.add(np.array([*deals.values()]))
     cost_per_hand, ci95 = tally.estimate((0, 1))
     seats = sum(len(played.seats) for played in hands)
+    all_rules = dict.fromkeys(played.hand.rules for played in hands)
+    warnings = [text for rules in all_rules for text in rule_warnings([judge.policy], rules)]
     return Review(
         player=player,
         judge=judge.policy.name,
@@ -151,16 +158,12 @@ def review_hands(
             for topic in KINDS + THEMES
         },
         decisions=tuple(sorted(decisions, key=lambda decision: -decision.cost)),
-        warnings=tuple(
-            text
-            for rules in dict.fromkeys(played.hand.rules for played in hands)
-            for text in rule_warnings([judge.policy], rules)
-        ),
+        warnings=tuple(warnings + [MIXED_UNITS] * (len(units) > 1)),
         unit=WIN if units == {WIN} else POINTS,
     )
 
 
-def _decisions(played: PlayedHand, judge: Judge, in_points: bool) -> Iterator[Decision]:
+def _decisions(played: PlayedHand, judge: Judge, as_single: bool) -> Iterator[Decision]:
     """Those with more than one legal card."""
     for step, (moves, choices) in enumerate(steps_of(played.hand).items()):
         for seat in sorted(choices.keys() & played.seats):
@@ -170,7 +173,10 @@ def _decisions(played: PlayedHand, judge: Judge, in_points: bool) -> Iterator[De
                 continue
             cards = choices[seat]
             best = choice(judge.policy, game)
-            verdict = judge.verdict(_as_single_hand(game) if in_points else game, cards, best)
+            if as_single and {*best} != {*cards}:  # its own choice in the match is no mistake
+                game = _as_single_hand(game)
+                best = choice(judge.policy, game)
+            verdict = judge.verdict(game, cards, best)
             yield Decision(
                 hand=played.place,
                 move=first + cards.index(verdict.played),
