@@ -3,7 +3,8 @@
 import dataclasses
 import itertools
 import secrets
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hearts_env.common.errors import BadValue, one_of, true_or_false
@@ -33,6 +34,10 @@ class TableSetup(NamedTuple):
     short: bool
     rules: Rules
 
+    @property
+    def has_friends(self) -> bool:
+        return any(opponent.friend for opponent in self.opponents)
+
 
 @dataclasses.dataclass
 class PlayConfig:
@@ -61,7 +66,8 @@ class PlayConfig:
         return {
             **self.offered.menu(),
             "judge": self.offered.judge,
-            "presets": list(self._presets),
+            "targets": {name: rules.target for name, rules in self._presets.items()},  # by preset
+            "short_target": SHORT_TARGET,
             "given_preset": given[0] if given else None,
             "longest_name": LONGEST_NAME,
             "server": self.server_id,
@@ -94,3 +100,13 @@ def read_name(text: object) -> str:
     if not 1 <= len(name) <= LONGEST_NAME:
         raise BadValue(f"A name has 1 to {LONGEST_NAME} characters.")
     return name
+
+
+def check_names(names: Sequence[str], alone: bool) -> None:
+    """The host's comes first. Each page calls its own player "You", so only a lone host may be."""
+    plain = [" ".join(unicodedata.normalize("NFKC", name).lower().split()) for name in names]
+    if "you" in (plain[1:] if alone else plain):
+        raise BadValue("Choose another name than “You”, which each player is called already.")
+    for place, name in enumerate(plain):
+        if name in plain[:place]:
+            raise BadValue(f"Two players cannot both be called {names[place]}.")

@@ -28,8 +28,9 @@ class HandStore:
         self._outcomes = array.array("b")  # for each hand, four scores and the shooter
         self._shared: dict[Any, Any] = {}  # one copy of equal rules, or of equal names
         self.players: list[tuple[str, ...]] = []
-        self.costs: dict[int, float] = {}  # of the hands that a review went through
-        self.worst: dict[int, Decision] = {}
+        # By hand and seat, for those that a review went through. The worst of all comes first.
+        self._costs: dict[tuple[int, int], float] = {}
+        self.worst: dict[tuple[int, int], Decision] = {}
         for hand in hands:
             self.add(hand.table, hand.written.rules, hand.written.players)
 
@@ -51,8 +52,26 @@ class HandStore:
                 raise BadValue(
                     f"The review is of other hands: it does not fit hand {each.hand + 1:,} here."
                 )
-            self.costs[each.hand] = self.costs.get(each.hand, 0) + each.cost
-            self.worst.setdefault(each.hand, each)
+            place = each.hand, each.seat
+            self._costs[place] = self._costs.get(place, 0) + each.cost
+            self.worst.setdefault(place, each)
+
+    def player(self, query: Mapping[str, str]) -> str | None:
+        """The full name of the query's `player`. None means anyone."""
+        name = query.get("player")
+        return None if name is None else find_version(name, set().union(*self.players))
+
+    def reviewed(self, index: int, player: str | None) -> tuple[float, Decision] | None:
+        """What a player's decisions cost in one hand, and the worst, if they were reviewed."""
+        places = [
+            (index, seat)
+            for seat, name in enumerate(self.players[index])
+            if player in (None, name) and (index, seat) in self.worst
+        ]
+        if not places:
+            return None
+        worst = max((self.worst[place] for place in places), key=lambda each: each.cost)
+        return sum(self._costs[place] for place in places), worst
 
     def find(self, query: Mapping[str, str]) -> NDArray[np.intp]:
         """The indices of the hands that fit `player`, `moon`, `points` and `cost`, as in `sort`.
@@ -62,16 +81,16 @@ class HandStore:
         outcomes = np.array(self._outcomes, np.int16).reshape(-1, SEATS + 1)
         scores, shooter = outcomes[:, :SEATS], outcomes[:, SEATS]
         seats = np.ones(scores.shape, bool)
-        if (player := query.get("player")) is not None:
-            player = find_version(player, set().union(*self.players))
+        if (player := self.player(query)) is not None:
             seats.flat[:] = [name == player for names in self.players for name in names]
         points = np.where(seats, scores, -np.inf).max(axis=1)
         moon = shooter != NOBODY
         own_moon = moon & seats[np.arange(len(self)), shooter]
         conceded = moon if player is None else moon & ~own_moon
         cost, worst = np.full((2, len(self)), -np.inf)
-        cost[[*self.costs]] = [*self.costs.values()]
-        worst[[*self.worst]] = [decision.cost for decision in self.worst.values()]
+        for index in {index for index, _ in self.worst}:
+            if found := self.reviewed(index, player):
+                cost[index], worst[index] = found[0], found[1].cost
 
         moons = {"any": moon | ~moon, "shot": own_moon, "conceded": conceded, "none": ~moon}
         kept = seats.any(axis=1) & moons[one_of("moon", query.get("moon", "any"), moons)]

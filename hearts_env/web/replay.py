@@ -4,6 +4,8 @@ import io
 import secrets
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from hearts_env.arena.review.review import Decision, Review
 from hearts_env.common.errors import whole_number
 from hearts_env.engine.cards import SEATS
@@ -41,7 +43,23 @@ class Replay:
     def listing(self, start: int, query: Mapping[str, str]) -> Json:
         found = self.store.find(query)
         page = found[start : start + PAGE_SIZE].tolist()
-        return {"count": len(found), "hands": [*map(self._summary, page)]}
+        return {"count": len(found), "hands": self._rows(page, query)}
+
+    def neighbours(self, index: int, query: Mapping[str, str]) -> Json:
+        """A hand's `place` in a list, and the rows around it. One that is not there comes first."""
+        found = self.store.find(query)
+        place = int(hits[0]) if len(hits := np.flatnonzero(found == index)) else -1
+        around = {"previous": place - 1, "next": place + 1}
+        there = {name: int(found[at]) for name, at in around.items() if 0 <= at < len(found)}
+        rows = self._rows([*there.values()], query)
+        return {"place": max(place, 0), **dict(zip(there, rows, strict=True))}
+
+    def _rows(self, indices: Sequence[int], query: Mapping[str, str]) -> list[Json]:
+        player, rows = self.store.player(query), []
+        for index in indices:
+            cost, worst = self.store.reviewed(index, player) or (None, None)
+            rows.append(self._summary(index) | {"cost": cost, "worst": _locate(worst)})
+        return rows
 
     def _summary(self, index: int) -> Json:
         hand = self.store[index]
@@ -53,8 +71,6 @@ class Replay:
             "preset": preset if isinstance(preset, str) else "custom",
             "in_match": in_match,
             "winners": scenes.winners(ending.view()) if in_match and ending.over else None,
-            "cost": self.store.costs.get(index),
-            "worst": _locate(self.store.worst.get(index)),
             **scenes.sheet_row(ending.view()),
         }
 
@@ -104,7 +120,7 @@ class History(Replay):
         self._true_names: dict[int, tuple[str, ...]] = {}  # by hand, until its match ends
 
     def menu(self) -> Json:
-        return super().menu() | {"given_policies": [self.offered.judge]}
+        return super().menu() | {"given_policies": [self.offered.judge], "growing": True}
 
     def add(self, hand: Hand, seats: Sequence[Seat]) -> None:
         self._true_names[len(self.store)] = tuple(seat.recorded_name for seat in seats)

@@ -1,6 +1,7 @@
 """One table in the browser: four seats, their match, and what each browser may ask for."""
 
 import asyncio
+import collections
 import dataclasses
 import logging
 import math
@@ -12,15 +13,17 @@ from hearts_env.engine.cards import SEATS, seat_after
 from hearts_env.game.cards import Card
 from hearts_env.game.game import Game, Hand
 from hearts_env.web.advice import PolicyFailed
-from hearts_env.web.config import PlayConfig, TableSetup, read_name
+from hearts_env.web.config import PlayConfig, TableSetup, check_names, read_name
 from hearts_env.web.match import Match
 from hearts_env.web.policies import STAND_IN, draw_level
 from hearts_env.web.replay import History
 from hearts_env.web.scenes import Json
-from hearts_env.web.seats import HOST, Connection, Seat
+from hearts_env.web.seats import HOST, REPLACED, Connection, Seat
 
 SLOW_MOVE = 6  # seconds. A bot that takes longer is usually compiling a kernel.
-REQUESTS = ("move", "hint", "rename", "setup", "start", "hand_over", "take_back", "ping")
+REQUESTS = ("move", "hint", "rename", "setup", "start", "hand_over", "take_back", "leave", "ping")
+FROM_HOST = [seat_after(HOST, steps) for steps in range(SEATS)]  # the order of a set-up
+MOST_WITHDRAWN = 64
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ class Room:
         self.seats[HOST].reserve()
         self.match: Match | None = None  # None while the host waits for friends
         self.history = History(config.offered)
+        self.withdrawn = collections.deque[str](maxlen=MOST_WITHDRAWN)  # tokens of former guests
         self._matches = 0
         self._policies = config.offered.threads()
         self._last_seen = time.monotonic()
@@ -43,15 +47,22 @@ class Room:
         present = any(seat.connection for seat in self.seats)
         return 0 if present else time.monotonic() - self._last_seen
 
-    def sit(self, number: int, connection: Connection) -> None:
-        """The newest window gets the seat, even back from a bot."""
+    def sit(self, number: int, connection: Connection, window: object = None) -> None:
+        """The newest window gets the seat, even back from a bot.
+
+        One that is only reconnecting says which `window` it is, and is no newer for that.
+        """
         seat = self.seats[number]
+        if window is None:
+            seat.window += 1
+        elif window != seat.window:
+            return connection.dismiss(*REPLACED)
         if seat.connection:
-            seat.connection.dismiss("replaced", "This seat is now open in another window.")
+            seat.connection.dismiss(*REPLACED)
         seat.connection = connection
         seat.take()
         where = {"server": self.config.server_id, "replay": f"replay/{self.history.token}/"}
-        connection.send({"type": "seated", "token": seat.token, **where})
+        connection.send({"type": "seated", "token": seat.token, "window": seat.window, **where})
         self._changed()
 
     def leave(self, number: int, connection: Connection) -> None:
@@ -76,7 +87,8 @@ class Room:
                     raise BadValue("A bot is playing for you. Take your seat back first.")
                 self._move(number, request.get("moment"), cards)
             case "rename":
-                seat.name, seat.chose_name = read_name(request.get("name")), True
+                self._rename(number, read_name(request.get("name")))
+                connection.send({"type": "renamed", "name": seat.name})
             case "setup":
                 if number != HOST:
                     raise BadValue("Only the host can do that.")
@@ -91,26 +103,36 @@ class Room:
                 self._hand_over(whole_number("seat", request.get("seat"), 0, SEATS - 1), number)
             case "take_back":
                 seat.take()
+            case "leave":
+                seat.handed_over |= self._in_play
+                self._announce(f"{seat.name} has left the table.", except_to=number)
         self._changed()
 
     @property
     def _in_play(self) -> bool:
         return self.match is not None and not self.match.game.over
 
+    def _rename(self, number: int, name: str) -> None:
+        names = [name if each == number else self.seats[each].name for each in FROM_HOST]
+        check_names(names, alone=not self.setup.has_friends)
+        self.seats[number].name, self.seats[number].chose_name = name, True
+
     def _arrange(self, setup: TableSetup) -> None:
+        others = [*zip((self.seats[each] for each in FROM_HOST[1:]), setup.opponents, strict=True)]
+        names = [seat.name if seat.chose_name and new.friend else new.name for seat, new in others]
+        check_names([setup.name, *names], alone=not setup.has_friends)
         if self._in_play:
             self._announce(f"{setup.name} has ended the match to set up a new one.", HOST)
         self.setup, self.match = setup, None
         self.seats[HOST].name, self.seats[HOST].handed_over = setup.name, False
-        for steps, opponent in enumerate(setup.opponents, 1):
-            seat = self.seats[seat_after(HOST, steps)]
+        for (seat, opponent), name in zip(others, names, strict=True):
             if opponent.friend:
                 seat.reserve()
-            else:
+            elif seat.token:
+                self.withdrawn.append(seat.token)
                 seat.vacate()
-            seat.name = seat.name if seat.chose_name else opponent.name
-            seat.choice, seat.handed_over = opponent.policy, False
-        if not any(opponent.friend for opponent in setup.opponents):
+            seat.name, seat.choice, seat.handed_over = name, opponent.policy, False
+        if not setup.has_friends:
             self._start()
 
     def _start(self) -> None:
@@ -161,9 +183,18 @@ class Room:
                 self._policies[policy].finish_hand(match.final_view(bot), match.game.over)
             if match.game.over:
                 self.history.tell_secrets(len(match.sheet))
+                self._keep_results()
             else:
                 self._show_everyone()
                 match.deal_on()
+
+    def _keep_results(self) -> None:
+        """Each person can look at a match's end again once the table has moved on."""
+        for number, seat in enumerate(self.seats):
+            if seat.token:
+                table = self._seen_by(number)
+                seat.result = {key: table[key] for key in ("you", "target", "seats", "finished")}
+                seat.result["match"] = {key: table["match"][key] for key in ("sheet", "winners")}
 
     def _record(self, hand: Hand) -> None:
         self.history.add(hand, self.seats)
@@ -256,4 +287,5 @@ class Room:
             "invitations": [s.token if inviting and not s.connection else None for s in self.seats],
             "finished": len(self.history.store),
             "match": self.match and self.match.seen_by(number),
+            "result": None if over else self.seats[number].result,
         }

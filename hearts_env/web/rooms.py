@@ -12,7 +12,7 @@ from hearts_env.web.config import PlayConfig
 from hearts_env.web.replay import History
 from hearts_env.web.room import Room
 from hearts_env.web.scenes import Json
-from hearts_env.web.seats import HOST, Connection
+from hearts_env.web.seats import HOST, WITHDRAWN, Connection
 
 LARGEST_MESSAGE = 4096  # bytes
 MOST_ROOMS = 64
@@ -47,9 +47,11 @@ class Rooms:
         except (WebSocketDisconnect, TimeoutError):
             return
         except ValueError as error:
+            if self._was_withdrawn(greeting.get("token")):
+                return connection.dismiss(*WITHDRAWN)
             reason = "refused" if greeting.get("type") == "setup" else "gone"
             return connection.dismiss(reason, str(error))
-        room.sit(number, connection)
+        room.sit(number, connection, greeting.get("window"))
         try:
             while True:
                 try:
@@ -63,15 +65,18 @@ class Rooms:
 
     def _admit(self, greeting: Json) -> tuple[Room, int]:
         if greeting.get("type") == "setup":
-            setup = self.config.read_setup(greeting)
+            room = Room(self.config, self.config.read_setup(greeting))
             self._free_a_place()
-            self.rooms.append(Room(self.config, setup))
-            return self.rooms[-1], HOST
+            self.rooms.append(room)
+            return room, HOST
         for room in self.rooms:
             for number, seat in enumerate(room.seats):
                 if _token_matches(greeting.get("token"), seat.token):
                     return room, number
-        raise BadValue("That seat is no longer there. The server may have been restarted.")
+        raise BadValue("That seat is no longer there: its table has closed, or the link is wrong.")
+
+    def _was_withdrawn(self, token: object) -> bool:
+        return any(_token_matches(token, old) for room in self.rooms for old in room.withdrawn)
 
     def history(self, token: str) -> History | None:
         return next((r.history for r in self.rooms if _token_matches(token, r.history.token)), None)

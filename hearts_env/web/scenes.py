@@ -42,8 +42,8 @@ def scene(view: View) -> Json:
         "taker": int(state.turn) if plays and not view.trick else None,
         "held": [HAND_SIZE - int(cards).bit_count() for cards in state.played],
         "hearts_broken": bool(state.hearts_broken),
-        "points": view.points,
-        "totals": view.scores,
+        "points": [0] * SEATS if phase == "over" else view.points,  # not yet in the totals
+        "totals": _totals(state),
         "taken": _point_cards(view),
     }
 
@@ -55,7 +55,7 @@ def sheet_row(view: View) -> Json:
         "number": int(state.hand_index) + 1,
         "direction": view.direction,
         "scores": state.result.tolist(),
-        "totals": (state.scores + state.result).tolist(),
+        "totals": _totals(state),
         "taken": _point_cards(view),
         "shooter": None if state.shooter == NOBODY else int(state.shooter),
     }
@@ -75,6 +75,11 @@ def voids(view: View) -> list[list[str]]:
 
 def _state(view: View) -> Any:
     return Views.of([view]).packed.view(np.recarray)[0]
+
+
+def _totals(state: Any) -> list[int]:
+    """With this hand's scores, once it is over."""
+    return [*map(int, state.scores + state.result)]
 
 
 def _point_cards(view: View) -> list[list[str]]:

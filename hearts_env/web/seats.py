@@ -10,6 +10,9 @@ from hearts_env.web.scenes import Json
 
 HOST = 2  # South
 LONGEST_BACKLOG = 256  # messages, after which a browser that reads nothing is dropped
+# Why a window is dismissed, for the page and for its reader.
+REPLACED = "replaced", "This seat has been opened in another window."
+WITHDRAWN = "withdrawn", "The host has given your seat to a bot."
 
 
 class Connection:
@@ -38,6 +41,8 @@ class Seat:
     connection: Connection | None = None
     handed_over: bool = False
     seated_at: float = 0  # when its person last sat down, on the monotonic clock
+    window: int = 0  # counts the windows that have opened it, so that the newest can be told
+    result: Json | None = None  # of the last match that its person finished here
     chose_name: bool = False  # its person did, so the host's set-up leaves the name alone
     bot_moved: bool = False  # in this hand
 
@@ -64,8 +69,8 @@ class Seat:
 
     def vacate(self) -> None:
         if self.connection:
-            self.connection.dismiss("gone", "The host has given your seat to a bot.")
-        self.token = self.connection = None
+            self.connection.dismiss(*WITHDRAWN)
+        self.token = self.connection = self.result = None
         self.chose_name = False
 
     def describe(self, match_over: bool) -> Json:

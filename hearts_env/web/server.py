@@ -103,6 +103,10 @@ def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
     async def listing(request: Request) -> Response:
         return _json(replay_at(request).listing(request.path_params["start"], request.query_params))
 
+    async def neighbours(request: Request) -> Response:
+        index = request.path_params["index"]
+        return _json(replay_at(request).neighbours(index, request.query_params))
+
     async def hand(request: Request) -> Response:
         return _json(await replay_at(request).hand(**_viewpoint(request)))
 
@@ -114,6 +118,7 @@ def _replay_routes(replay_at: Callable[[Request], Replay]) -> list[BaseRoute]:
         Route("/", front),
         Route("/api/menu", menu),
         Route("/api/list/{start:int}", listing),
+        Route("/api/neighbours/{index:int}", neighbours),
         Route("/api/hand/{index:int}/{seat:int}", hand),
         Route("/api/hand/{index:int}/{seat:int}/{step:int}", decisions),
     ]

@@ -35,26 +35,31 @@ LASTING_NOTICES = """{
 expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="session")
-def chromium():
+def chromium_path():
     if not (path := next(filter(None, map(shutil.which, NAMES)), None)):
         pytest.fail("The browser tests need Chromium on PATH.", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=OFFLINE)
         yield browser
         browser.close()
 
 
 @pytest.fixture(scope="module")
 def hearts():
-    """Starts `hearts ...` on a free port, and returns its URL."""
+    """Starts `hearts ...` on a free port, and returns its URL. `prefix` is a command to run it."""
     servers = []
 
-    def start(*words):
-        command = [sys.executable, "-c", HEARTS, *map(str, words), "--port=0", "--no-browser"]
+    def start(*words, prefix=(), host=None):
+        command = [*prefix, sys.executable, "-c", HEARTS, *map(str, words)]
+        command += ["--port=0", "--no-browser", *(["--host", host] if host else [])]
         servers.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         url = servers[-1].stdout.readline().strip()
-        assert url.startswith("http://127.0.0.1:")
+        assert url.startswith(f"http://{host or '127.0.0.1'}:")
         return url
 
     yield start
@@ -67,9 +72,9 @@ def hearts():
 def table(serve):  # noqa: F811
     """Serves the table from this process, where a test can set its waits, and returns its URL."""
 
-    def start(*policies, heartbeat=A_DAY, judge="search", **settings):
-        offered = OfferedPolicies(policies, seed=1, judge=judge)
-        config = PlayConfig(offered, seed=1, heartbeat=heartbeat, **settings)
+    def start(*policies, heartbeat=A_DAY, judge="search", seed=1, **settings):
+        offered = OfferedPolicies(policies, seed, judge)
+        config = PlayConfig(offered, seed=seed, heartbeat=heartbeat, **settings)
         return serve(play_app(config, None), heartbeat=heartbeat)
 
     return start
@@ -80,8 +85,16 @@ def visit(chromium):
     """Opens a URL in a fresh profile. An error in the page, or a request elsewhere, fails."""
     contexts, faults = [], []
 
-    def open_page(url, phone=False, animated=False, script="", clock=False, failing_socket=False):
-        context = chromium.new_context(
+    def open_page(
+        url,
+        phone=False,
+        animated=False,
+        script="",
+        clock=False,
+        failing_socket=False,
+        browser=chromium,
+    ):
+        context = browser.new_context(
             viewport={"width": 390, "height": 740} if phone else {"width": 1024, "height": 640},
             has_touch=phone,
             is_mobile=phone,

@@ -56,8 +56,21 @@ def play_hand(page):
     page.wait_for_selector("#summary")
 
 
+def play_hand_together(*pages):
+    """Of a hand without a pass."""
+    for _ in range(13 * len(pages)):
+        play_one(next_to_play(*pages))
+    for page in pages:
+        page.wait_for_selector("#summary")
+
+
 def plate(page, seat):
     return page.locator(f'.plate[data-seat="{seat}"]')
+
+
+def plates_totals(page):
+    """By seat, all that each plate's figures say."""
+    return [plate(page, seat).locator(".total").text_content() for seat in range(4)]
 
 
 def deal(page):

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from hearts_env import Rules
@@ -90,6 +91,17 @@ def test_a_held_key_plays_one_card_and_leaves_the_summary_up(table, visit):
     expect(button(page, "Next hand")).to_be_focused()
     page.keyboard.down("Enter")
     assert page.is_visible("#summary")
+
+
+@pytest.mark.parametrize("clicked", ["New match", "Settings", "Hint"])
+def test_enter_passes_after_a_button_has_been_clicked(clicked, table, visit):
+    page = deal(visit(table(judge="beginner")))
+    page.keyboard.type("abc")
+    button(page, clicked).click()
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog")).to_have_count(0)
+    page.keyboard.press("Enter")
+    expect(page.locator(".received")).to_have_count(3)
 
 
 def test_a_tap_while_the_cards_move_is_answered_and_plays_nothing(table, visit):

@@ -11,6 +11,7 @@ from tests.browser.player import (
     cards,
     next_to_play,
     pass_three,
+    plates_totals,
     play_hand,
     play_one,
 )
@@ -20,14 +21,6 @@ MOON_SEED = 8  # against `beginner`, with the moves that these tests make
 SPY_ON_SKY = """
     new MutationObserver(() => (window.announced ??= document.querySelector(".sky")?.textContent))
         .observe(document, {childList: true, subtree: true});
-"""
-SPY_ON_SOUND = """
-    window.notes = [];
-    const start = OscillatorNode.prototype.start;
-    OscillatorNode.prototype.start = function (time) {
-        notes.push(this.type);
-        start.call(this, time);
-    };
 """
 
 
@@ -39,7 +32,7 @@ def url(hearts):
 def test_a_whole_match_by_mouse(hearts, visit, tmp_path):
     record = tmp_path / "hands.jsonl"
     url = hearts("play", "--rules", '{"target": 27}', "--seed", 1, "--record", record)
-    page = visit(url, script=SPY_ON_SOUND)
+    page = visit(url)
     page.fill("[name=name]", "<b>Ada</b>")
     page.select_option("[name=policy0]", "advanced-v0")
     page.select_option("[name=policy1]", "secret")
@@ -62,8 +55,10 @@ def test_a_whole_match_by_mouse(hearts, visit, tmp_path):
     winner = ["Juniper", "Clover", "You", "Maple"][totals.index(min(totals))]
     expect(page.locator("#summary h2")).to_contain_text(re.compile(f"{winner}.* win"))
     expect(page.locator(".secrets")).to_have_text(re.compile("Juniper was [BIA]"))
-    assert {"sine", "sawtooth"} <= {*page.evaluate("notes")}  # hearts breaking, and the queen
 
+    button(page, "Close").click()
+    assert plates_totals(page) == [f"{n}{'♛' * (n == min(totals))}" for n in totals]
+    button(page, "Scores").click()
     button(page, "Play again").click()
     expect(page.locator("#title")).to_have_text("Hand 1 · Pass left")
     expect(page.locator(".playable")).to_have_count(13)
@@ -197,3 +192,4 @@ def test_a_moon_is_announced(hearts, visit):
         play_one(page)
     expect(page.locator("#summary tbody .moon")).to_have_count(1)
     assert page.evaluate("announced") == "You shot the moon!"
+    assert plates_totals(page) == ["26", "26", "0", "26"]

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from hearts_env import Game, make_policy, read_records, write_records
+from hearts_env import Game, evaluate, make_policy, read_records, write_records
 from hearts_env.arena.review.judge import choice
-from tests.browser.player import compared
+from tests.browser.player import button, compared, plates_totals
 
 FILE = Path(__file__).parents[1] / "records" / "version1.jsonl"
 
@@ -38,6 +38,7 @@ def test_stepping_through_a_replay(url, visit):
     expect(page.locator("#open-hands")).to_have_text("Hand 2 of 7")
     page.click("#last")
     expect(prompt).to_contain_text("South shot the moon")
+    assert plates_totals(page) == ["39", "26", "13♛", "26"]  # the moon has ended a match
     page.reload()
     expect(prompt).to_contain_text("South shot the moon")
 
@@ -95,7 +96,47 @@ def test_a_matchs_last_hand_shows_the_totals_and_the_winner(hearts, visit, tmp_p
     winner = names[game.scores.index(min(game.scores))]
     expect(page.locator("#standings b")).to_contain_text(f"({winner}) wins the match")
     expect(page.locator("#standings > span")).to_contain_text([*map(str, game.scores)])
+    assert plates_totals(page) == [f"{n}{'♛' * (n == min(game.scores))}" for n in game.scores]
     page.keyboard.press("PageUp")
     expect(page.locator("#title")).not_to_contain_text("last hand")
     page.keyboard.press("End")
     expect(page.locator("#standings")).to_be_hidden()
+    assert plates_totals(page) == [*map(str, game.hands[-1].totals_before)]
+
+
+def test_capital_letters_work_as_keys(url, visit):
+    page = compared(visit(f"{url}#7.0?policy=beginner"))
+    page.keyboard.press("Shift+D")
+    expect(page.locator("#timeline")).not_to_have_value("0")
+    page.keyboard.press("Shift+L")
+    expect(page.locator("#hands")).to_be_visible()
+
+
+def test_go_to_hand_waits_for_its_number_and_the_page_keys_follow_the_list(hearts, visit, tmp_path):
+    file = tmp_path / "hands.jsonl"
+    evaluate("beginner", "intermediate", deals=15, record=file)
+    page = visit(hearts("replay", file))
+    number = page.locator("#open-hands")
+    number.click()
+    page.get_by_label("Go to hand").fill("56")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("ArrowUp")
+    button(page, "Go").click()
+    expect(number).to_have_text("Hand 58 of 60")
+
+    points = [r.scores[r.players.index("beginner-v0")] for r in read_records(file)]
+    order = [f"Hand {n + 1} of 60" for n in sorted(range(60), key=lambda n: -points[n])]
+    number.click()
+    expect(page.locator("#hands .aside")).to_have_text("51 to 60 of 60")
+    page.select_option("[name=player]", label="beginner-v0")
+    page.select_option("[name=sort]", label="Most points")
+    expect(page.locator("#hands .theirs b")).to_have_text([*map(str, sorted(points)[:-51:-1])])
+    page.locator("#hands tbody tr").first.click()
+    expect(number).to_have_text(order[0])
+    page.keyboard.press("PageUp")
+    expect(page.locator("#toast")).to_have_text("The list has no previous hand.")
+    for _ in range(3):
+        page.keyboard.press("PageDown")
+    expect(number).to_have_text(order[3])
+    page.click("#previous-hand")
+    expect(number).to_have_text(order[2])

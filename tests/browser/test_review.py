@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
-from hearts_env import evaluate, read_records, review, write_records
+from hearts_env import Rules, evaluate, read_records, review, write_records
 from hearts_env.arena.review.files import read_review
 from hearts_env.cli import main
 from hearts_env.records.record import recording
@@ -62,6 +62,7 @@ def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit
 
     page.keyboard.press("l")
     page.select_option("[name=player]", label="beginner-v0")
+    expect(page.locator("#hands td:last-child b")).to_have_text(["–"] * 50)  # not reviewed
     page.select_option("[name=sort]", label="Most points")
     expect(page.locator("#hands .aside")).to_have_text("1 to 50 of 120")
     button(page, "Next").click()
@@ -70,6 +71,47 @@ def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit
     points = [r.scores[r.players.index("beginner-v0")] for r in [*read_records(file)][:120]]
     highest = sorted((each for each in points if each >= 13), reverse=True)
     expect(page.locator("#hands .theirs b")).to_have_text([*map(str, highest[:50])])
+
+
+def test_the_list_shows_and_opens_only_the_chosen_players_mistakes(hearts, visit, tmp_path):
+    file, saved = tmp_path / "hands.jsonl", tmp_path / "review.json"
+    evaluate("random", "advanced-v0", deals=1, record=file)
+    CliRunner().invoke(main, ["review", str(file), "--judge", JUDGE, "--out", str(saved)])
+    seats = [record.players.index("random-v0") for record in read_records(file)]
+    own = [each for each in read_review(saved).decisions if each.seat == seats[each.hand]]
+    hands = [[each for each in own if each.hand == hand] for hand in range(4)]
+
+    page = visit(hearts("replay", file, "--review", saved))
+    page.click("#open-hands")
+    page.select_option("[name=player]", label="random-v0")
+    page.select_option("[name=sort]", label="As played")
+    cells = page.locator("#hands td:last-child")
+    expect(cells.locator("small")).to_have_text([f"worst {h[0].cost:.1f}" for h in hands])
+    shown = [float(text.replace("−", "-")) for text in cells.locator("b").all_inner_texts()]
+    assert shown == pytest.approx([sum(each.cost for each in h) for h in hands], abs=0.051)
+    cells.nth(2).click()
+    expect(page).to_have_url(re.compile(rf"#3\.{hands[2][0].step}\?seat={'NESW'[seats[2]]}"))
+
+
+def test_an_open_replay_gains_the_hands_that_the_table_finishes(table, visit):
+    page = visit(table(rules=Rules(pass_cycle=["hold"]), judge="beginner"))
+    button(page, "Deal").click()
+    play_hand(page)
+    button(page, "Review").click()
+    link = page.get_by_role("link", name="Replay with all hands").evaluate("link => link.href")
+    tabs = [visit(link) for _ in range(3)]
+    for tab in tabs:
+        expect(tab.locator("#open-hands")).to_have_text("Hand 1 of 1")
+    button(page, "Back").click()
+    button(page, "Next hand").click()
+    play_hand(page)
+
+    tabs[0].goto(link.replace("#1.", "#2."))
+    tabs[1].keyboard.press("PageDown")
+    tabs[2].click("#open-hands")
+    button(tabs[2], "Hand 2").click()
+    for tab in tabs:
+        expect(tab.locator("#open-hands")).to_have_text("Hand 2 of 2")
 
 
 def test_review_after_a_hand_opens_the_replay_at_that_move(table, visit, tmp_path):

@@ -1,5 +1,6 @@
 """Every card can be read, at the sizes that phones really leave a page."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -185,7 +186,22 @@ def test_names_are_whole_where_there_is_room(table, visit):
         assert page.evaluate(CUT_SHORT, ".who b") == [], size
     play_hand(page)
     for size in at_each_size(page):
-        assert page.evaluate(CUT_SHORT, ".hauls b, .scores th, .content") == [], size
+        assert page.evaluate(CUT_SHORT, ".name, .scores th, .content") == [], size
+
+
+def test_the_longest_names_leave_every_player_in_sight(table, visit):
+    page = visit(table(rules=Rules(pass_cycle=["hold"], max_hands=1)), phone=True)
+    for field, letter in zip(["name", "name0", "name1", "name2"], "WMQO", strict=True):
+        page.fill(f"[name={field}]", letter * 24)
+    button(page, "Deal").click()
+    play_hand(page)
+    for size in at_each_size(page):
+        for name in page.locator("#summary .hauls .name").all():
+            expect(name).to_be_in_viewport(ratio=1)
+            assert name.bounding_box()["width"] > 70, size
+        assert page.evaluate(CUT_SHORT, ".content") == [], size
+    button(page, "Close").click()
+    assert covered(page) == {}
 
 
 def test_an_open_score_sheet_and_a_refusal_follow_the_play(table, visit):
@@ -223,10 +239,23 @@ def test_an_open_score_sheet_and_a_refusal_follow_the_play(table, visit):
 def test_help_states_the_rules_of_this_table(preset, said, table, visit):
     rules = Rules(pass_cycle=["hold"], target=30, moon="subtract", qs_breaks_hearts=True)
     page = visit(table(rules=rules))
+    page.select_option("[name=preset]", "standard")
+    page.get_by_label("A short match, to 50 points").check()
     page.select_option("[name=preset]", preset)
-    page.check("[name=short]")
+    length = "Played to 30 points" if preset == "custom" else "A short match, to 50 points"
+    expect(page.locator("#choices > .check")).to_have_text(length)
     button(page, "Deal").click()
     page.wait_for_selector(".playable")
     button(page, "Help").click()
     for words in said:
         expect(page.locator("#help")).to_contain_text(words)
+
+
+def test_help_gives_no_advice_on_what_the_rules_leave_out(table, visit):
+    page = visit(table(rules=Rules(pass_cycle=["hold"], moon="off", avoid_all_tricks_bonus=True)))
+    button(page, "Deal").click()
+    page.wait_for_selector(".playable")
+    button(page, "Help").click()
+    said = page.inner_text("#help")
+    assert "There is no shooting the moon" in said
+    assert not re.search("26|unless someone shoots|Pass ", said)

@@ -25,6 +25,7 @@ from tests.browser.player import (
     pass_three,
     plate,
     play_hand,
+    play_hand_together,
     play_one,
     rename,
     start_with_friend,
@@ -63,7 +64,7 @@ def test_a_browser_keeps_every_seat_that_it_has_held(table, visit):
     button(later, "Go back as Ada").click()
     expect(later.locator(".playable")).to_have_count(13)
     assert cards(later) == hand
-    expect(friend.locator("#replaced")).to_have_count(0)
+    expect(friend.locator("#unseated")).to_have_count(0)
 
 
 def test_a_dead_link_does_not_cost_a_seat(table, visit):
@@ -200,6 +201,122 @@ def test_a_move_made_on_a_dead_network_gets_through_when_it_is_back(table, visit
     assert cards(friend, ".picked") == picks
     pass_three(host)
     expect(host.locator(".received")).to_have_count(3)
+
+
+def test_a_forgotten_window_that_comes_back_online_leaves_the_seat_alone(table, visit, cable):
+    url = table()
+    relayed, up = cable(url)
+    host = visit(url)
+    (link,) = invite(host)
+    forgotten = visit(link.replace(url, relayed), failing_socket=True)
+    expect(forgotten.locator("#lobby")).to_be_visible()
+    up.clear()
+    in_use = visit(link)
+    expect(in_use.locator("#lobby")).to_be_visible()
+    up.set()
+    expect(forgotten.locator("#unseated")).to_contain_text("opened in another window")
+    rename(in_use, "Grace")
+    button(forgotten, "Play here").click()
+    expect(forgotten.locator("#lobby")).to_contain_text("Grace")
+    expect(in_use.locator("#unseated")).to_be_visible()
+
+
+def test_a_friend_keeps_the_result_and_its_review_when_the_host_plays_again(table, visit):
+    host = visit(table(rules=ONE_HAND, judge="search:worlds=8"))
+    friend = visit(invite(host)[0])
+    expect(friend.locator("#lobby")).to_be_visible()
+    button(host, "Start the match").click()
+    play_hand_together(host, friend)
+    result = friend.locator("#summary .content").text_content()
+    button(friend, "Review").click()
+    review = friend.locator("#review .content")
+    expect(review).to_contain_text("judged only on what you could see")
+    judged = review.text_content()
+
+    button(host, "Play again").click()
+    expect(host.locator("#summary")).to_have_count(0)
+    expect(friend.locator("#summary")).to_contain_text("Another match has begun.")
+    expect(friend.locator(".hand")).to_have_count(13)
+    expect(review).to_have_text(judged)
+    friend.reload()
+    expect(friend.locator("#summary .content")).to_have_text(result)
+    button(friend, "To the table").click()
+    play_one(next_to_play(host, friend))
+
+    button(friend, "Scores").click()
+    button(friend, "Last match").click()
+    expect(friend.locator("#summary .content")).to_have_text(result)
+    button(friend, "Review").click()
+    expect(review).to_have_text(judged)
+    button(friend, "Back").click()
+
+    button(host, "New match").click()
+    button(host, "End it and deal").click()
+    expect(friend.locator("#summary")).to_contain_text("Another match is being set up.")
+    button(friend, "To the table").click()
+    expect(friend.locator("#lobby").get_by_role("button", name="Last match")).to_be_visible()
+
+
+def test_a_reload_during_the_pass_keeps_the_picks(table, visit):
+    page = deal(visit(table()))
+    page.keyboard.type("abcb")
+    picks = cards(page, ".picked")
+    page.reload()
+    expect(page.locator(".playable")).to_have_count(13)
+    assert cards(page, ".picked") == picks == [cards(page)[0], cards(page)[2]]
+    page.keyboard.press("n")
+    button(page, "End it and deal").click()
+    expect(page.locator(".playable:not(.picked)")).to_have_count(13)
+
+
+def test_a_friend_whose_seat_went_to_a_bot_is_told_so(table, visit):
+    host = visit(table())
+    links = invite(host, friends=2)
+    present = visit(links[0])
+    expect(present.locator("#lobby")).to_be_visible()
+    button(host, "Change the table").click()
+    for place in (0, 1):
+        host.uncheck(f"[name=friend{place}]")
+    deal(host)
+    for page in (present, visit(links[1])):
+        expect(page.locator("#unseated p")).to_have_text("The host has given your seat to a bot.")
+    button(present.locator("#unseated"), "New match").click()
+    deal(present)
+
+
+def test_names_must_differ_and_nobody_else_is_called_you(table, visit):
+    host = visit(table())
+    for name, refusal in [("you", "another name than “You”"), ("clover", "both be called Clover")]:
+        host.fill("[name=name0]", name)
+        button(host, "Deal").click()
+        expect(host.locator("#setup #toast")).to_contain_text(refusal)
+    host.fill("[name=name0]", "Maple")
+    friend = visit(invite(host)[0])
+    for name, refusal in [("ada", "both be called ada"), ("You", "another name than “You”")]:
+        friend.get_by_label("Your name").fill(name)
+        friend.keyboard.press("Enter")
+        expect(friend.locator("#toast")).to_contain_text(refusal)
+        expect(friend.get_by_label("Your name")).to_have_value("Maple")
+    expect(host.locator("#lobby b")).to_have_text(["Ada", "Maple", "Juniper", "Clover"])
+
+
+def test_a_guest_can_simply_leave_and_go_back(table, visit):
+    host = visit(table())
+    friend = visit(invite(host)[0])
+    button(friend, "Leave").click()
+    expect(friend.locator("#unseated h2")).to_have_text("You have left")
+    expect(host.locator("#toast")).to_have_text("Maple has left the table.")
+    expect(host.locator("#seat-list")).to_contain_text("MapleInvited")
+    friend.reload()  # which does not sit them down again
+    button(friend, "Go back as Maple").click()
+    expect(friend.locator("#lobby")).to_be_visible()
+
+    button(host, "Start the match").click()
+    button(friend, "Friends").click()
+    button(friend, "Leave").click()
+    expect(plate(host, WEST)).to_contain_text("Bot: Intermediate")
+    button(friend, "Go back").click()
+    expect(plate(host, WEST)).to_contain_text("Friend")
 
 
 def test_a_host_is_asked_before_ending_a_match_and_friends_keep_their_names(table, visit):

@@ -271,7 +271,59 @@ def test_a_seat_given_to_a_bot_forgets_its_link(site):
     host.await_turn()
     late = site.connect()
     late.send("join", token=token)
-    assert late.hear("dismissed")["reason"] == "gone"
+    assert late.hear("dismissed")["reason"] == "withdrawn"
+
+
+def test_a_window_that_reconnects_keeps_only_a_seat_that_no_newer_one_has_opened(site):
+    def reconnect(player):
+        again = site.connect()
+        again.send("join", **{key: player.heard[0][key] for key in ("token", "window")})
+        return again
+
+    first = site.host()
+    assert reconnect(first).hear("table")
+    second = site.join(first.heard[0]["token"])
+    second.socket.close()  # the window in use may be offline just then
+    assert reconnect(first).hear("dismissed")["reason"] == "replaced"
+    assert reconnect(second).hear("table")
+
+
+def test_no_two_seats_share_a_name_and_only_a_lone_host_is_you(site):
+    def choices(*names, friends=()):
+        setup = site.choices(name=names[0], friends=friends)
+        for opponent, name in zip(setup["opponents"], names[1:], strict=True):
+            opponent["name"] = name
+        return setup
+
+    host = site.host(name="You")
+    assert "“You”" in host.refusal("setup", **choices("Ada", "you", "B", "C"))
+    assert "“You”" in host.refusal("setup", **choices("You", "A", "B", "C", friends=[0]))
+    assert "both be called" in host.refusal("setup", **choices("A b", "a  B", "B", "C"))
+    assert "both be called" in host.refusal("rename", name="p1")
+    host.send("move", **host.lowest())  # the match has not been ended
+    assert host.await_turn()
+
+    host.send("setup", **choices("Ada", "A", "B", "C", friends=[0]))
+    friend = site.join(host.hear("table", lambda table: not table["match"])["invitations"][WEST])
+    for name in ("ADA", "B", "You"):
+        friend.refusal("rename", name=name)
+    friend.send("rename", name="Grace")
+    friend.hear("renamed")
+    assert "Grace" in host.refusal("setup", **choices("Ada", "A", "Grace", "C", friends=[0]))
+
+
+def test_a_matchs_result_is_kept_for_those_who_played_it(open_site):
+    site = open_site(rules=Rules(max_hands=1))
+    host = site.host(preset="custom", friends=[0])
+    host.send("start")
+    while host.await_turn():
+        host.send("move", **host.lowest())
+    ended = host.match
+    assert (ended["scene"]["totals"], host.table["result"]) == (ended["sheet"][0]["totals"], None)
+    host.send("setup", **site.choices(preset="custom", friends=[0, 1]))
+    table = host.hear("table", lambda table: not table["match"])
+    assert table["result"]["match"] == {"sheet": ended["sheet"], "winners": ended["winners"]}
+    assert site.join(table["invitations"][0]).table["result"] is None
 
 
 def test_a_checkpoint_plays_under_a_name_that_is_no_path(open_site):

@@ -133,6 +133,29 @@ def test_the_list_is_sorted_and_filtered(open_replay, tmp_path):
     assert "must be a number" in get("list/0?points=many")["error"]
 
 
+def test_the_list_gives_a_player_only_their_own_costs(open_replay, tmp_path):
+    file, names = tmp_path / "hands.jsonl", ["a", "b", "a", "c"]
+    write_records(file, [*read_records(FILE)][-3:], names)
+    judged = review(read_records(file), judge=JUDGE)
+    get = open_replay(file, judged)
+    for player in "abc":
+        own = [each for each in judged.decisions if names[each.seat] == player]
+        rows = get(f"list/0?player={player}&sort=worst")["hands"]
+        assert [row["index"] for row in rows] == [*dict.fromkeys(each.hand for each in own)]
+        for row in rows:
+            there = [each for each in own if each.hand == row["index"]]
+            assert row["cost"] == pytest.approx(sum(each.cost for each in there))
+            assert (row["worst"]["cost"], names[row["worst"]["seat"]]) == (there[0].cost, player)
+        around = get(f"neighbours/{rows[1]['index']}?player={player}&sort=worst")
+        assert around == {"place": 1, "previous": rows[0], "next": rows[2]}
+
+    get = open_replay(file, review(read_records(file), "b", JUDGE))
+    assert [(row["cost"], row["worst"]) for row in get("list/0?player=c")["hands"]] == [
+        (None, None)
+    ] * 3
+    assert get("list/0?player=c&cost=-99")["count"] == 0
+
+
 def test_the_list_finds_a_player_by_a_bare_name(open_replay, tmp_path):
     file, records = tmp_path / "hands.jsonl", [*read_records(FILE)]
     write_records(file, records[:2], ["advanced-v0"] * 4)

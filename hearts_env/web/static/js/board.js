@@ -30,7 +30,7 @@ export class Board {
   }
 
   /**
-   * `people` has each seat's {name, note, active}. `swept` leaves out a finished trick, and
+   * `people` has each seat's {name, note, active, won}. `swept` leaves out a finished trick, and
    * `tagged` is a seat whose cards need room for tags.
    */
   draw(picture) {

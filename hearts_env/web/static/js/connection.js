@@ -20,7 +20,7 @@ export class Connection {
 
   /** Start afresh with a request that joins a seat or sets up a table. */
   connect(greeting) {
-    this.#disconnect();
+    this.close();
     [this.#greeting, this.#missedBeats] = [greeting, 0];
     const address = new URL("api/socket", location.href).href.replace(/^http/, "ws");
     this.#socket = new WebSocket(address);
@@ -39,9 +39,10 @@ export class Connection {
   #receive(message) {
     this.#missedBeats = 0;
     if (message.type === "seated") {
-      [this.#greeting, this.#failures] = [{ type: "join", token: message.token }, 0];
+      const { token, window } = message;
+      [this.#greeting, this.#failures] = [{ type: "join", token, window }, 0];
     } else if (message.type === "dismissed") {
-      this.#disconnect();
+      this.close();
     }
     this.handlers[message.type]?.(message);
   }
@@ -54,13 +55,14 @@ export class Connection {
   }
 
   #drop() {
-    this.#disconnect();
+    this.close();
     this.handlers.dropped();
     const wait = Math.min(250 * 2 ** this.#failures++, LONGEST_RETRY);
     this.#retry = setTimeout(() => this.connect(this.#greeting), wait);
   }
 
-  #disconnect() {
+  /** Hang up, and do not reconnect. */
+  close() {
     clearTimeout(this.#retry);
     if (!this.#socket) return;
     this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;

@@ -16,11 +16,10 @@ export function listen(turn) {
     return taken;
   };
   ignoreStrayPresses(turn);
-  byId("cards").addEventListener("click", ({ target, detail }) => {
+  addEventListener("click", dropFocus, { capture: true });
+  byId("cards").addEventListener("click", ({ target }) => {
     const element = target.closest(".hand");
-    if (!element) return;
-    if (detail) element.blur(); // or a later Enter would play it, with no ring to show why
-    if (!choose(element.dataset.card)) lastClick = null;
+    if (element && !choose(element.dataset.card)) lastClick = null;
   });
   byId("pass").addEventListener("click", () => turn.pass());
   byId("hint").addEventListener("click", () => turn.askForHint());
@@ -38,6 +37,11 @@ export function listen(turn) {
     else return;
     event.preventDefault();
   });
+}
+
+/** A clicked card or button would take the next Enter, with no ring to show why. */
+function dropFocus({ target, detail }) {
+  if (detail && !target.closest("dialog")) target.closest("button")?.blur();
 }
 
 /** One gesture does one thing, whichever card or button its first half has put in the way. */
@@ -59,7 +63,6 @@ function ignoreStrayPresses(turn) {
     if (button && ((near && soon) || (card && press.inDialog))) {
       event.preventDefault();
       event.stopPropagation();
-      card?.blur();
       if (card && near && soon && turn.open && card !== lastClick.button)
         notify("A double click counts once.");
     }

@@ -68,7 +68,8 @@ export function drawFrame(board, hand, step, policy) {
   const people = hand.players.map((player, seat) => {
     const [, name, level] = /^(.+) \((.+)\)$/.exec(player) ?? [null, player]; // as the table records
     const note = [name !== who(seat) && who(seat), level].filter(Boolean).join(" · ");
-    return { name, note, active: seat === frame.turn };
+    const won = frame.phase === "over" && hand.winners?.includes(seat);
+    return { name, note, active: seat === frame.turn, won };
   });
   const raised = decisions.flatMap(({ cards }) => cards);
   const preferred = decisions.flatMap(({ advice }) => advice?.cards ?? []);

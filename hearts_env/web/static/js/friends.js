@@ -6,6 +6,7 @@ import { menu } from "./menu.js";
 import { notify } from "./notices.js";
 import { botPlaysForYou, mayStart } from "./people.js";
 import { nameField } from "./settings-dialog.js";
+import { lastMatchButton } from "./sheet.js";
 import { secondsLeft } from "./waiting.js";
 import { policyLabel } from "./words.js";
 
@@ -60,12 +61,12 @@ function seatRows(table, { send }) {
 
 function lobbyButtons(table, page) {
   const hosting = table.you === table.host;
-  const start = () => page.send({ type: "start" });
   return [
     !byId("open-seats").hidden && button("Your seats", page.seats),
-    button(hosting ? "Change the table" : "Leave", page.change),
+    lastMatchButton(table, page),
+    hosting ? button("Change the table", page.change) : button("Leave", page.leave),
     mayStart(table)
-      ? mainButton(hosting ? "Start the match" : "Start without the host", start)
+      ? mainButton(hosting ? "Start the match" : "Start without the host", page.start)
       : aside("The host will start the match."),
   ];
 }
@@ -85,6 +86,7 @@ export function openFriends(table, page) {
       aside(LOCAL, html("code", {}, "hearts play --host"), "."),
   ];
   const lobby = !table.match;
-  const buttons = lobby && lobbyButtons(table, page);
+  const guest = table.you !== table.host;
+  const buttons = lobby ? lobbyButtons(table, page) : guest && button("Leave", page.leave);
   openDialog(lobby ? "lobby" : "friends", "At the table", content, { fixed: lobby, buttons });
 }

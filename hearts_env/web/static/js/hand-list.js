@@ -3,7 +3,7 @@
 import { ask } from "./address.js";
 import { aside, button, closeDialog, openDialog } from "./dialogs.js";
 import { byId, html, options, show } from "./dom.js";
-import { menu } from "./menu.js";
+import { menu, refreshMenu } from "./menu.js";
 import { notify } from "./notices.js";
 import { SEAT_NAMES, figure, tenths } from "./words.js";
 
@@ -27,16 +27,18 @@ const MOONS = [
 ];
 
 // These last while the page is open, so that one can go down a list hand by hand.
-const player = String(menu.players.indexOf(menu.review?.player));
-const choices = { player, sort: ORDERS[0][0], moon: "any", points: "", cost: "" };
+let player = menu.players.find((name) => name === menu.review?.player); // undefined is anyone
+const choices = { sort: ORDERS[0][0], moon: "any", points: "", cost: "" };
 let start = 0;
 let requests = 0;
 
 function query() {
-  const { player, ...rest } = choices;
-  const given = Object.entries(rest).filter(([, value]) => value !== "");
-  return new URLSearchParams(player < 0 ? given : [...given, ["player", menu.players[player]]]);
+  const given = Object.entries(choices).filter(([, value]) => value !== "");
+  return new URLSearchParams(player === undefined ? given : [...given, ["player", player]]);
 }
+
+/** A hand's `place` in the list as it is sorted and filtered, and the `previous` and `next`. */
+export const fetchNeighbours = (index) => ask(`api/neighbours/${index}?${query()}`);
 
 function row(hand, current, pick) {
   const { index, players, scores, shooter, cost, worst } = hand;
@@ -49,7 +51,7 @@ function row(hand, current, pick) {
     );
   const seatCell = (name, seat) => {
     const moon = seat === shooter && html("span", { class: "moon", title: "Shot the moon" });
-    return cell([figure(scores[seat]), moon], name, name === menu.players[choices.player]);
+    return cell([figure(scores[seat]), moon], name, name === player);
   };
   const open = html("button", { "aria-label": `Hand ${index + 1}` }, String(index + 1));
   return html(
@@ -62,23 +64,25 @@ function row(hand, current, pick) {
 }
 
 function filters(refill) {
+  const names = menu.players;
   const onchange = ({ target }) => {
-    choices[target.name] = target.value;
+    if (target.name === "player") player = names[target.value];
+    else choices[target.name] = target.value;
     refill(0);
   };
   const labelled = (label, control) => html("label", {}, html("span", {}, label), control);
-  const select = (label, name, pairs) =>
-    labelled(label, html("select", { name, onchange }, options(pairs, choices[name])));
+  const select = (label, name, pairs, chosen = choices[name]) =>
+    labelled(label, html("select", { name, onchange }, options(pairs, chosen)));
   const number = (label, name) =>
     labelled(
       label,
       html("input", { type: "number", step: "any", name, value: choices[name], oninput: onchange }),
     );
-  const players = menu.players.map((name, place) => [String(place), name]);
+  const players = names.map((name, place) => [place, name]);
   return html(
     "div",
     { class: "filters" },
-    select("Player", "player", [["-1", "Anyone"], ...players]),
+    select("Player", "player", [[-1, "Anyone"], ...players], names.indexOf(player)),
     select("Order", "sort", ORDERS),
     select("Moons", "moon", MOONS),
     number("Points from", "points"),
@@ -86,7 +90,25 @@ function filters(refill) {
   );
 }
 
+/** It waits for Enter or its button, since the field's arrows also change the number. */
+function jumpForm(pick) {
+  const input = html("input", {
+    type: "number",
+    min: 1,
+    max: menu.hands,
+    required: true,
+    placeholder: "Go to hand",
+    "aria-label": "Go to hand",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    pick({ index: input.value - 1 });
+  };
+  return html("form", { class: "jump", onsubmit }, input, button("Go", null, { type: "submit" }));
+}
+
 export async function openHands(current, choose) {
+  await refreshMenu();
   const pick = (hand) => {
     closeDialog("hands");
     choose(hand);
@@ -113,15 +135,6 @@ export async function openHands(current, choose) {
     byId("hands")?.querySelector(".content").scrollTo(0, 0);
   }
 
-  const jump = html("input", {
-    type: "number",
-    min: 1,
-    max: menu.hands,
-    placeholder: "Go to hand",
-    "aria-label": "Go to hand",
-    onchange: ({ target }) =>
-      target.value && target.reportValidity() && pick({ index: target.value - 1 }),
-  });
   const headings = ["Hand", ...SEAT_NAMES, ...(menu.review ? ["Cost"] : [])];
   const head = html(
     "tr",
@@ -129,9 +142,11 @@ export async function openHands(current, choose) {
     headings.map((name) => html("th", {}, name)),
   );
   const list = html("table", { class: "scores" }, html("thead", {}, head), rows);
-  const buttons = menu.hands > menu.page_size && [earlier, tally, later, jump];
+  const buttons = menu.hands > menu.page_size && [earlier, tally, later, jumpForm(pick)];
   openDialog("hands", menu.title, [filters(refill), list, !buttons && tally], { buttons });
-  const wholeFile = query().toString() === "sort=file&moon=any";
-  await refill(wholeFile ? current - (current % menu.page_size) : start);
+  const asked = requests;
+  const { place = 0 } = await fetchNeighbours(current);
+  if (asked !== requests) return; // a filter has been changed already
+  await refill(place - (place % menu.page_size));
   rows.querySelector(".yours button")?.focus();
 }

@@ -1,6 +1,6 @@
 // Every seat that this browser has held on this server, and the dialog that leads back to them.
 
-import { aside, button, closeDialog, openDialog } from "./dialogs.js";
+import { aside, button, closeDialog, mainButton, openDialog } from "./dialogs.js";
 import { html } from "./dom.js";
 import { menu } from "./menu.js";
 import { recall, store, storedKeys } from "./settings.js";
@@ -26,6 +26,7 @@ export const describeSeat = ({ seats, you, host, match }) => ({
   server: menu.server,
   name: seats[you].name,
   hosting: you === host,
+  left: false,
   others: seats.filter((_, seat) => seat !== you).map(({ name }) => name),
   stage: match ? (match.winners ? "match over" : `hand ${match.scene.number}`) : "not started",
 });
@@ -65,4 +66,18 @@ export function openSeats(current, { join, change }) {
     fixed: !current,
     buttons: !current && button("New match", leaveFor(change)),
   });
+}
+
+/** Says why this window has no seat. `back` is the label and token of a way back to it. */
+export function openUnseated(title, message, page, back) {
+  const close = (action) => () => {
+    closeDialog("unseated");
+    action();
+  };
+  const buttons = [
+    heldSeats().length > (back ? 1 : 0) && button("Your seats", close(page.seats)),
+    (back ? button : mainButton)("New match", close(page.change)),
+    back && mainButton(back.label, () => page.join(back.token)),
+  ];
+  openDialog("unseated", title, html("p", {}, message), { fixed: true, buttons });
 }

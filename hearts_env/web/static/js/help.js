@@ -6,19 +6,23 @@ import { menu } from "./menu.js";
 import { policyLabel } from "./words.js";
 
 const words = (...parts) => parts.filter(Boolean).join(" ");
+const hasMoons = (rules) => rules.moon !== "off";
+const hasPasses = (rules) => rules.pass_cycle.some((direction) => direction !== "hold");
 
 function scoring(rules) {
   return words(
     "Take as few points as you can. Each heart costs 1 point and Q♠ costs 13.",
     rules.jd_bonus ? "J♦ scores −10." : "J♦ scores nothing.",
-    rules.avoid_all_tricks_bonus && "Taking no trick scores −5, unless someone shoots the moon.",
+    rules.avoid_all_tricks_bonus &&
+      `Taking no trick scores −5${hasMoons(rules) ? ", unless someone shoots the moon" : ""}.`,
     `When someone reaches ${rules.target}, or after ${rules.max_hands}`,
     `${rules.max_hands === 1 ? "hand" : "hands"}, the lowest total wins.`,
   );
 }
 
-function passing({ pass_cycle: cycle }) {
-  if (cycle.every((direction) => direction === "hold")) return "No cards are passed.";
+function passing(rules) {
+  const cycle = rules.pass_cycle;
+  if (!hasPasses(rules)) return "No cards are passed.";
   if (cycle.length === 1) return `Pass three cards ${cycle[0]} before each hand.`;
   const order = cycle.map((direction) => (direction === "hold" ? "no pass" : direction));
   return `Pass three cards. Hand by hand, the passes go round in this order: ${order.join(", ")}.`;
@@ -33,7 +37,7 @@ function breaking(rules) {
 }
 
 function moon(rules) {
-  if (rules.moon === "off") return "There is no shooting the moon: every point counts against you.";
+  if (!hasMoons(rules)) return "There is no shooting the moon: every point counts against you.";
   return words(
     `Take all 13 hearts${rules.moon_needs_jd ? ", Q♠ and J♦" : " and Q♠"} to shoot the moon:`,
     rules.moon === "add"
@@ -57,17 +61,23 @@ const steps = (rules) => [
   moon(rules),
 ];
 
+const tips = (rules) => [
+  `${hasPasses(rules) ? "Pass" : "Play"} your way out of clubs or diamonds. ` +
+    "An empty suit lets you throw away trouble.",
+  "Keep your low spades. They shield you from the queen, whoever has her.",
+  "Spend high cards early, while everyone can still follow suit.",
+  hasMoons(rules) && "If one player has every point so far, take a heart. It is cheaper than 26.",
+];
+
 export function openHelp({ rules }) {
-  const item = (...content) => html("li", {}, content);
-  const level = ({ name, summary }) => item(html("b", {}, policyLabel(name)), ": ", summary);
+  const item = (content) => content && html("li", {}, content);
+  const level = ({ name, summary }) => item([html("b", {}, policyLabel(name)), ": ", summary]);
   openDialog("help", "How to play", [
     html("p", {}, scoring(rules)),
     html("h3", {}, "A hand at this table"),
-    html(
-      "ol",
-      {},
-      steps(rules).map((step) => item(step)),
-    ),
+    html("ol", {}, steps(rules).map(item)),
+    html("h3", {}, "Tips"),
+    html("ul", {}, tips(rules).map(item)),
     byId("help-text").content.cloneNode(true),
     html("h3", {}, "Levels, from the weakest"),
     html("ul", {}, menu.levels.filter(({ newest }) => newest).map(level)),

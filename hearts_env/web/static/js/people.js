@@ -22,3 +22,13 @@ export function noteAt(table, seat) {
   if (seat === table.you) return player.name === "You" ? "" : "You";
   return seat === table.host ? "Host" : "Friend";
 }
+
+/** Why the server would refuse these names, if it would. The host's comes first. */
+export function whyNotNames(names, alone) {
+  const plain = names.map((name) => name.normalize("NFKC").toLowerCase().replace(/\s+/g, " "));
+  if (plain.includes("you", alone ? 1 : 0)) {
+    return "Choose another name than “You”, which each player is called already.";
+  }
+  const twice = names.find((_, place) => plain.indexOf(plain[place]) < place);
+  return twice && `Two players cannot both be called ${twice}.`;
+}

@@ -4,12 +4,13 @@ import { html, show } from "./dom.js";
 import { miniCard, suitIcon } from "./faces.js";
 import { SUIT_NAMES, figure, signed, sorted } from "./words.js";
 
-export function drawPlate(element, scene, seat, { name, note, active }) {
+export function drawPlate(element, scene, seat, { name, note, active, won }) {
   const taken = sorted(scene.taken[seat]);
   const hearts = taken.filter((card) => card[1] === "H").length;
   const voids = scene.voids?.[seat] ?? [];
   const points = scene.points[seat];
   element.classList.toggle("active", active);
+  element.classList.toggle("won", Boolean(won));
   element.dataset.seat = seat;
   show(
     element,
@@ -17,8 +18,9 @@ export function drawPlate(element, scene, seat, { name, note, active }) {
     html("span", { class: "who" }, html("b", { title: name }, name), html("small", {}, note)),
     html(
       "span",
-      { class: "total", title: "Total before this hand, and points taken in it" },
+      { class: "total", title: "Total of the scored hands, and points taken since" },
       figure(scene.totals[seat]),
+      Boolean(won) && html("small", { role: "img", "aria-label": "Winner" }, "♛"),
       points !== 0 && html("small", {}, signed(points)),
     ),
     html(

@@ -3,8 +3,8 @@
 import { Board } from "./board.js";
 import { Connection } from "./connection.js";
 import { listen } from "./controls.js";
-import { button, closeDialog, mainButton, openDialog } from "./dialogs.js";
-import { byId, html, show } from "./dom.js";
+import { closeDialog } from "./dialogs.js";
+import { byId, show } from "./dom.js";
 import { openFriends, refreshFriends } from "./friends.js";
 import {
   describeSeat,
@@ -13,16 +13,17 @@ import {
   heldSeats,
   keepSeat,
   openSeats,
+  openUnseated,
 } from "./held-seats.js";
 import { openHelp } from "./help.js";
 import { fullName } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify, setStandingNotice } from "./notices.js";
-import { botPlaysForYou, inPlay, isAway } from "./people.js";
+import { botPlaysForYou, isAway } from "./people.js";
 import { Playback } from "./playback.js";
 import { openReview } from "./review.js";
-import { openSettings } from "./settings-dialog.js";
-import { recall, settings, store } from "./settings.js";
+import { openSettings, resetNameFields } from "./settings-dialog.js";
+import { recall, remember, settings, store } from "./settings.js";
 import { openSetup } from "./setup.js";
 import { openSheet, openSummary, refreshSummary } from "./sheet.js";
 import { Turn } from "./turn.js";
@@ -31,6 +32,8 @@ import { handTitle } from "./words.js";
 
 settings.adviser = fullName(settings.adviser);
 if (!menu.policies.includes(settings.adviser)) settings.adviser = menu.judge;
+
+const SEATS_DIALOGS = ["lobby", "friends", "sheet", "review", "summary", "unseated"];
 
 let token = null; // of this tab's seat
 let replay = null; // the address of its table's finished hands
@@ -50,7 +53,7 @@ function setToken(next) {
     latest = null;
     turn.forget();
     playback.reset();
-    for (const id of ["lobby", "friends", "sheet", "replaced"]) closeDialog(id);
+    for (const id of SEATS_DIALOGS) closeDialog(id);
   }
   token = next;
   store("sessionStorage", "seat", token);
@@ -61,19 +64,48 @@ function join(seat) {
   connection.connect({ type: "join", token });
 }
 
+const markRead = (table) => keepSeat(token, { read: table.finished });
+
+/** Ask for another match. Whoever asks has done with the last one's result. */
+function moveOn(request) {
+  if (!send(request)) return false;
+  markRead(latest);
+  closeDialog("summary");
+  return true;
+}
+
 function submitSetup(setup) {
   guessing = false;
-  if (latest && latest.you === latest.host) return send(setup);
+  if (latest && latest.you === latest.host) return moveOn(setup);
   // A guest who starts a match becomes the host of another table.
-  if (latest && inPlay(latest)) connection.send({ type: "hand_over", seat: latest.you });
+  if (latest) connection.send({ type: "leave" });
   connection.connect(setup);
   return true;
+}
+
+/** Returns the token of the seat that this tab had. */
+function standUp() {
+  const seat = token;
+  connection.close();
+  showLost(false);
+  setToken(null);
+  return seat;
+}
+
+function leave() {
+  connection.send({ type: "leave" });
+  keepSeat(token, { left: true });
+  const back = { label: "Go back", token: standUp() };
+  openUnseated("You have left", "Your seat is kept, in case you come back.", page, back);
 }
 
 // What the dialogs can do.
 const page = {
   send,
   join,
+  leave,
+  start: () => moveOn({ type: "start" }),
+  summarise: (table) => openSummary(table, latest, page),
   change: () => openSetup(latest, submitSetup, page),
   review: (table) => openReview(table, replay),
   seats: () => openSeats(latest && token, page),
@@ -95,18 +127,21 @@ function refresh() {
   refreshSummary(latest, page);
 }
 
-const lastHand = ({ match }) => `${match.number}.${match.sheet.length}`;
-
-const turn = new Turn(new Board(), send);
+const turn = new Turn(new Board(), send, {
+  recall: () => heldSeat(token)?.picks,
+  keep: (picks) => keepSeat(token, { picks }),
+});
 const playback = new Playback({
   draw,
-  summarise: (table) => openSummary(table, page),
-  hasRead: (table) => heldSeat(token)?.read === lastHand(table),
-  markRead: (table) => keepSeat(token, { read: lastHand(table) }),
+  summarise: page.summarise,
+  hasRead: (table) => !byId("summary") && heldSeat(token)?.read >= table.finished,
+  markRead,
   clear() {
     shown = null;
     turn.clear();
     show(byId("title"));
+    // A match's result stays until its reader closes it, whatever the table does next.
+    if (byId("summary")?.matches(".final")) return;
     for (const id of ["review", "summary"]) closeDialog(id);
   },
   rest(table) {
@@ -142,24 +177,23 @@ const connection = new Connection({
     playback.add(table);
     refresh();
   },
+  renamed: ({ name }) => remember({ name }),
   hint: (hint) => turn.takeHint(hint),
   notice: ({ message }) => notify(message),
   refused({ message }) {
     notify(message);
+    resetNameFields(latest);
     turn.reopen();
   },
   dropped: () => showLost(true),
   dismissed({ reason, message }) {
-    const seat = token;
-    showLost(false);
-    setToken(null);
+    const seat = standUp();
     if (reason === "replaced") {
       store("sessionStorage", "seat", seat);
-      const buttons = [
-        heldSeats().length > 1 && button("Your seats", page.seats),
-        mainButton("Play here", () => join(seat)),
-      ];
-      openDialog("replaced", "Moved", html("p", {}, message), { fixed: true, buttons });
+      openUnseated("Moved", message, page, { label: "Play here", token: seat });
+    } else if (reason === "withdrawn") {
+      forgetSeat(seat);
+      openUnseated("Your seat has gone", message, page);
     } else {
       if (reason === "gone") forgetSeat(seat);
       (page.hasOtherSeats() ? page.seats : page.change)();
@@ -171,7 +205,7 @@ const connection = new Connection({
 const commands = {
   "open-setup": page.change,
   "open-seats": page.seats,
-  "open-sheet": () => shown && (shown.match.winners ? openSummary : openSheet)(shown, page),
+  "open-sheet": () => shown && (shown.match.winners ? page.summarise : openSheet)(shown, page),
   "open-friends": () => latest && openFriends(latest, page),
   "open-settings": () => openSettings(latest, send),
   "open-help": () => latest && openHelp(latest),
@@ -187,10 +221,10 @@ addEventListener("storage", () => (byId("open-seats").hidden = !page.hasOtherSea
 const invitation = location.hash.slice(1);
 const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
 const held = heldSeats();
-const guess =
-  (reloaded && recall("sessionStorage", "seat")) || (held.length === 1 && held[0].token);
+const onlySeat = held.length === 1 && !held[0].left && held[0].token;
+const guess = (reloaded && recall("sessionStorage", "seat")) || onlySeat;
 history.replaceState(null, "", location.pathname); // so that nobody shares the link by mistake
 guessing = !invitation;
 if (invitation || guess) join(invitation || guess);
-else if (held.length > 1) page.seats();
+else if (held.length > 0) page.seats();
 else page.change();

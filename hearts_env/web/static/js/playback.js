@@ -49,24 +49,35 @@ export class Playback {
 
   /** Yields whatever must be waited for on the way from one state to the next. */
   *#steps(before, table) {
-    if (!table.match) return;
-    const [old, scene] = [before?.match.scene, table.match.scene];
-    if (old?.number !== scene.number) {
+    const [old, scene] = [before?.match?.scene, table.match?.scene];
+    if (old?.number !== scene?.number) {
       this.page.draw(table, { swept: scene.taker !== null });
       yield pause(scene.plays.length ? 350 : 900); // until the cards have landed
-    } else if (old.phase === "passing" && scene.phase !== "passing") {
+    }
+    if (!before) {
+      // The last hand to be scored, which may be the end of the match before this one.
+      const scored = table.match?.sheet.length ? table : table.result;
+      const wanted = table.match?.winners || (scored && !this.page.hasRead(scored));
+      if (wanted) yield* this.#summarise(scored);
+    }
+    if (!old || old.number !== scene.number) return;
+    if (old.phase === "passing" && scene.phase !== "passing") {
       this.page.draw(table);
       yield pause(1500);
     } else if (scene.plays.length > old.plays.length) {
       yield* this.#play(old, table);
     }
-    const missed = !old && table.match.sheet.length > 0 && !this.page.hasRead(table);
-    if (missed || (scene.phase === "over" && old?.phase !== "over")) {
+    if (scene.phase === "over" && old.phase !== "over") {
       const { shooter } = table.match.sheet.at(-1);
-      if (old && shooter !== null) yield announceMoon(nameAt(table, shooter));
-      yield this.page.summarise(table);
-      this.page.markRead(table);
+      if (shooter !== null) yield announceMoon(nameAt(table, shooter));
+      if (table.match.winners?.includes(table.you)) sound("fanfare");
+      yield* this.#summarise(table);
     }
+  }
+
+  *#summarise(table) {
+    yield this.page.summarise(table);
+    this.page.markRead(table);
   }
 
   *#play(old, table) {
@@ -75,7 +86,7 @@ export class Playback {
     const breaks = scene.hearts_broken && !old.hearts_broken;
     if (seat !== table.you) yield pause(300);
     // The points move only when the trick does.
-    const landing = { ...scene, points: old.points, taken: old.taken };
+    const landing = { ...scene, points: old.points, totals: old.totals, taken: old.taken };
     this.page.draw(table, { scene: landing, still: scene.taker !== null });
     sound(card === "QS" ? "queen" : breaks ? "hearts" : "card");
     if (breaks) notify("Hearts are broken");

@@ -5,9 +5,9 @@ import { Board } from "./board.js";
 import { closeDialog } from "./dialogs.js";
 import { byId, keyIsTaken, options, show } from "./dom.js";
 import { differs, drawDifferences, drawFrame, lacksValues } from "./frames.js";
-import { openHands } from "./hand-list.js";
+import { fetchNeighbours, openHands } from "./hand-list.js";
 import { fullName, policyOptions } from "./levels.js";
-import { menu } from "./menu.js";
+import { menu, refreshMenu } from "./menu.js";
 import { notify } from "./notices.js";
 import { PASSES, SEAT_NAMES } from "./words.js";
 
@@ -21,6 +21,7 @@ let hand = null;
 let place = { index: 0, step: 0, seat: null, policy: FIRST_POLICY }; // of `hand`
 let wanted = place; // the last one asked for, which may be on its way
 let comparing = null; // the one whose policy is being asked
+let turning = Promise.resolve(); // the last change of hand, which the next must wait for
 
 function go(to) {
   if (!hand) return;
@@ -32,13 +33,16 @@ function go(to) {
   if (place === wanted) compare(place);
 }
 
+function drawNumber() {
+  if (hand) show(byId("open-hands"), `Hand ${place.index + 1} of ${menu.hands}`);
+}
+
 /** Show another hand, or this one in another way. */
 async function load(changes) {
   const next = { ...wanted, ...changes };
-  if (next.index < 0 || next.index >= menu.hands) return;
   wanted = next;
   document.body.ariaBusy = "true";
-  const answer = await fetchHand(next);
+  const [answer] = await Promise.all([fetchHand(next), refreshMenu()]);
   if (next !== wanted) return;
   document.body.ariaBusy = null;
   if (answer.error) {
@@ -52,7 +56,7 @@ async function load(changes) {
   timeline.max = hand.frames.length - 1;
   const number = hand.winners ? "The last hand" : `No. ${hand.number}`;
   const match = hand.in_match ? ` · ${number} of its match` : "";
-  show(byId("open-hands"), `Hand ${place.index + 1} of ${menu.hands}`);
+  drawNumber();
   show(byId("title"), `${PASSES[hand.direction]} · ${hand.preset} rules${match}`);
   go(place.step);
 }
@@ -88,9 +92,19 @@ const stepsWhere = (test) => [...hand.frames.keys()].filter((step) => test(hand.
 const atWorst = ({ hand: index, step, seat }) => ({ index, step, seat });
 const pick = ({ index, worst }) => load(worst ? atWorst(worst) : { index, step: 0 });
 
-function followAddress() {
+/** Go to the "previous" or "next" hand in the list's order. */
+function turnTo(side) {
+  turning = turning.then(async () => {
+    const { error, [side]: row } = await fetchNeighbours(wanted.index);
+    if (row) pick(row);
+    else notify(error ?? `The list has no ${side} hand.`);
+  });
+}
+
+async function followAddress() {
   const typed = readAddress(location.hash);
   typed.policy = fullName(typed.policy ?? FIRST_POLICY);
+  if (typed.index >= menu.hands) await refreshMenu();
   if (typed.index < 0 || typed.index >= menu.hands) {
     notify(`There is no hand ${typed.index + 1}. They go from 1 to ${menu.hands}.`);
     Object.assign(typed, { index: place.index, step: place.step });
@@ -108,9 +122,9 @@ const commands = {
   back: () => go(place.step - 1),
   forward: () => go(place.step + 1),
   last: () => go(Infinity),
-  "previous-hand": () => load({ index: wanted.index - 1, step: 0 }),
-  "next-hand": () => load({ index: wanted.index + 1, step: 0 }),
-  "open-hands": () => openHands(place.index, pick),
+  "previous-hand": () => turnTo("previous"),
+  "next-hand": () => turnTo("next"),
+  "open-hands": () => openHands(place.index, pick).then(drawNumber),
   "next-difference"() {
     const steps = hand ? stepsWhere(differs) : [];
     go(steps.find((other) => other > place.step) ?? steps[0] ?? place.step);
@@ -123,8 +137,8 @@ const KEYS = {
   End: "last",
   PageUp: "previous-hand",
   PageDown: "next-hand",
-  d: "next-difference",
-  l: "open-hands",
+  D: "next-difference",
+  L: "open-hands",
 };
 
 const knowledge = SEAT_NAMES.map((name, seat) => [String(seat), `As ${name} sees it`]);
@@ -140,10 +154,12 @@ for (const select of [eyes, adviser]) {
   });
 }
 addEventListener("hashchange", followAddress);
+addEventListener("focus", () => refreshMenu().then(drawNumber));
 addEventListener("keydown", (event) => {
-  if (keyIsTaken(event) || !(event.key in KEYS)) return;
+  const command = KEYS[event.key] ?? KEYS[event.key.toUpperCase()];
+  if (keyIsTaken(event) || !command) return;
   event.preventDefault();
-  commands[KEYS[event.key]]();
+  commands[command]();
 });
 
 if (!location.hash && menu.review?.worst) load(atWorst(menu.review.worst));

@@ -12,12 +12,18 @@ const SPEEDS = [
   ["fast", "Fast"],
 ];
 
+/** A name that the table has refused does not stay in its field. */
+export function resetNameFields({ seats, you }) {
+  for (const input of document.querySelectorAll("[name=own-name]")) input.value = seats[you].name;
+}
+
 export function nameField(table, send) {
   const onchange = ({ target }) => {
     const name = target.value.trim();
-    if (name && send({ type: "rename", name })) remember({ name });
+    if (name) send({ type: "rename", name });
   };
-  return field("Your name", nameInput({ value: table.seats[table.you].name, onchange }));
+  const value = table.seats[table.you].name;
+  return field("Your name", nameInput({ name: "own-name", value, onchange }));
 }
 
 function picker(key, choices) {

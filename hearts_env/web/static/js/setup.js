@@ -5,7 +5,8 @@ import { html, options, show } from "./dom.js";
 import { face } from "./faces.js";
 import { fullName, policyOptions, policySummary } from "./levels.js";
 import { menu } from "./menu.js";
-import { inPlay } from "./people.js";
+import { notify } from "./notices.js";
+import { inPlay, whyNotNames } from "./people.js";
 import { remember, settings } from "./settings.js";
 import { listed, presetLabel } from "./words.js";
 
@@ -74,6 +75,24 @@ function opponentRow({ name, policy, friend, ownName }, place) {
   );
 }
 
+/** The choice of rules, and of a short match where these rules would make a longer one. */
+function rulesFields(preset, short) {
+  const presets = Object.keys(menu.targets).map((value) => [value, presetLabel(value)]);
+  const select = html("select", { name: "preset" }, options(presets, preset));
+  const label = html("span");
+  const check = checkbox(label, { name: "short", checked: Boolean(short) });
+  const showLength = () => {
+    const target = menu.targets[select.value];
+    const shortens = target > menu.short_target;
+    check.control.hidden = !shortens;
+    const length = shortens ? `A short match, to ${menu.short_target}` : `Played to ${target}`;
+    show(label, length, target === 1 ? " point" : " points");
+  };
+  select.addEventListener("change", showLength);
+  showLength();
+  return [field("Rules", select), check];
+}
+
 function read(form) {
   const data = new FormData(form);
   const nameIn = ({ readOnly, defaultValue, value }) => (readOnly ? defaultValue : value.trim());
@@ -104,14 +123,17 @@ function consequence(table) {
 /** `submit` says whether the choices went out. */
 export function openSetup(table, submit, page) {
   const { name, opponents, preset, short } = defaults(table);
-  const presets = menu.presets.map((value) => [value, presetLabel(value)]);
   const close = () => closeDialog("setup");
   const onsubmit = (event) => {
     event.preventDefault();
     const choices = read(event.target);
+    const alone = !choices.opponents.some(({ friend }) => friend);
+    const own = choices.name || (alone ? "You" : "Host");
+    const others = PLACES.map((title, n) => form.elements[`name${n}`].value.trim() || title);
+    const refusal = whyNotNames([own, ...others], alone);
+    if (refusal) return notify(refusal);
     remember(choices);
-    const unnamed = choices.opponents.some(({ friend }) => friend) ? "Host" : "You";
-    if (submit({ type: "setup", ...choices, name: choices.name || unnamed })) close();
+    if (submit({ type: "setup", ...choices, name: own })) close();
   };
   const form = html(
     "form",
@@ -119,8 +141,7 @@ export function openSetup(table, submit, page) {
     field("Your name", nameInput({ name: "name", value: name, placeholder: "You" })),
     opponents.map(opponentRow),
     aside("Friends join by link. A bot plays until they come."),
-    field("Rules", html("select", { name: "preset" }, options(presets, preset))),
-    checkbox("A short match, to 50 points", { name: "short", checked: Boolean(short) }),
+    rulesFields(preset, short),
   );
   const [question, warning, no, yes = "Deal"] = consequence(table) ?? [];
   const cards = BANNER_CARDS.map((card) => html("span", {}, face(card)));

@@ -1,15 +1,19 @@
 // The score sheet, and the summary after each hand.
 
 import { aside, button, closeDialog, mainButton, openDialog } from "./dialogs.js";
-import { html, update } from "./dom.js";
+import { byId, html, update } from "./dom.js";
 import { miniCard } from "./faces.js";
 import { mayStart, nameAt } from "./people.js";
-import { sound } from "./sound.js";
 import { figure, listed, policyLabel, signed, sorted } from "./words.js";
 
 const ARROWS = { left: "←", right: "→", across: "↑", hold: "·" };
 
+let summarised = null; // the table whose summary is open
+
 const clockwise = (table) => [0, 1, 2, 3].map((steps) => (table.you + steps) % 4);
+
+const nameOf = ({ seats }, seat) =>
+  html("b", { class: "name", title: seats[seat].name }, seats[seat].name);
 
 function scoreSheet(table) {
   const { sheet } = table.match;
@@ -42,7 +46,7 @@ function scoreSheet(table) {
     html(
       "thead",
       {},
-      row("Hand", "th", (seat) => table.seats[seat].name),
+      row("Hand", "th", (seat) => nameOf(table, seat)),
     ),
     html("tbody", {}, hands),
     html("tfoot", {}, row("Total", "td", total)),
@@ -55,7 +59,7 @@ function pointsTaken(table) {
     html(
       "li",
       { class: seat === table.you && "yours" },
-      html("b", {}, table.seats[seat].name),
+      nameOf(table, seat),
       html("span", { class: "minis" }, sorted(taken[seat]).map(miniCard)),
       html("strong", {}, signed(scores[seat])),
     );
@@ -75,9 +79,16 @@ function lastTrick(table) {
   );
 }
 
-export function openSheet(table, { review }) {
+/** Leads back to the result of the match before this one. */
+export const lastMatchButton = ({ result }, { summarise }) =>
+  Boolean(result) && button("Last match", () => summarise(result));
+
+export function openSheet(table, page) {
   const hands = table.match.sheet.length;
-  const buttons = hands > 0 && button(`Review hand ${hands}`, () => review(table));
+  const buttons = [
+    lastMatchButton(table, page),
+    hands > 0 && button(`Review hand ${hands}`, () => page.review(table)),
+  ];
   openDialog("sheet", "Score sheet", [scoreSheet(table), lastTrick(table)], { buttons });
 }
 
@@ -91,16 +102,22 @@ function verdict(table) {
   return winners[0] === table.you ? "You win!" : `${names} wins`;
 }
 
-function summaryButtons(table, { send, change, review }) {
-  const look = button("Review", () => review(table));
-  if (!table.match.winners) return [look, mainButton("Next hand", () => closeDialog("summary"))];
-  if (!mayStart(table)) return [look, aside("The host can start another match.")];
-  const again = mainButton("Play again", () => send({ type: "start" }));
-  return [look, table.you === table.host && button("Change the table", change), again];
+function summaryButtons(latest, { start, change, review }) {
+  const look = button("Review", () => review(summarised));
+  const close = (label) => mainButton(label, () => closeDialog("summary"));
+  if (!summarised.match.winners) return [look, close("Next hand")];
+  if (!latest.match?.winners) {
+    const stage = latest.match ? "has begun" : "is being set up";
+    return [look, aside(`Another match ${stage}.`), close("To the table")];
+  }
+  if (!mayStart(latest)) return [look, aside("The host can start another match.")];
+  const again = mainButton("Play again", start);
+  return [look, latest.you === latest.host && button("Change the table", change), again];
 }
 
-/** Resolves when it is closed. */
-export function openSummary(table, page) {
+/** Of `table`'s last hand. `latest` may have moved on since. Resolves when it is closed. */
+export function openSummary(table, latest, page) {
+  summarised = table;
   const { winners } = table.match;
   const secrets = table.seats
     .filter((seat) => seat.was_secret)
@@ -110,16 +127,15 @@ export function openSummary(table, page) {
     pointsTaken(table),
     scoreSheet(table),
   ];
-  const buttons = summaryButtons(table, page);
-  for (const id of ["review", "sheet"]) closeDialog(id);
+  const buttons = summaryButtons(latest, page);
+  if (!byId("summary")) for (const id of ["review", "sheet"]) closeDialog(id);
   const dialog = openDialog("summary", verdict(table), content, { buttons });
   dialog.classList.toggle("final", Boolean(winners));
-  if (winners?.includes(table.you)) sound("fanfare");
   return new Promise((done) => dialog.addEventListener("close", done));
 }
 
-/** Who may start the next match changes as the host comes and goes. */
-export function refreshSummary(table, page) {
+/** The next match may begin, and who may start it changes as the host comes and goes. */
+export function refreshSummary(latest, page) {
   const buttons = document.querySelector("#summary.final .actions");
-  if (buttons) update(buttons, summaryButtons(table, page));
+  if (buttons) update(buttons, summaryButtons(latest, page));
 }

@@ -24,9 +24,11 @@ export class Turn {
   #costsExplained = false;
   resting = false; // nothing is being played out
 
-  constructor(board, send) {
+  /** `saved` can keep and recall the picks, so that they outlast the page. */
+  constructor(board, send, saved) {
     this.board = board;
     this.send = send;
+    this.saved = saved;
   }
 
   get scene() {
@@ -58,7 +60,9 @@ export class Turn {
     const { moment } = table.match;
     if (moment !== this.#moment) {
       if (this.#refusal?.text !== NOT_YET) this.#withdrawRefusal();
-      [this.#moment, this.#picks, this.#hint, this.#sent] = [moment, [], null, null];
+      const saved = this.saved.recall();
+      this.#picks = saved?.moment === moment ? saved.cards : [];
+      [this.#moment, this.#hint, this.#sent] = [moment, null, null];
     }
     [this.#table, this.#options, this.resting] = [table, options, resting];
     if (this.open && this.#refusal?.text === NOT_YET) {
@@ -147,6 +151,7 @@ export class Turn {
     if (this.#picks.includes(card)) this.#picks = this.#picks.filter((other) => other !== card);
     else if (this.#picks.length < PASS_SIZE) this.#picks.push(card);
     else return this.#refuse("You have three already. Put one back first.");
+    this.saved.keep({ moment: this.#moment, cards: this.#picks });
     this.#draw();
     return true;
   }
@@ -171,6 +176,7 @@ export class Turn {
       name,
       note: noteAt(table, seat),
       active: !still && table.match.awaited.includes(seat),
+      won: !still && table.match.winners?.includes(seat),
     }));
     const marks = (card) =>
       letters.has(card) && {
