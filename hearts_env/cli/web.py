@@ -33,7 +33,8 @@ serving_options = options.stacked(
         "--host",
         default="127.0.0.1",
         show_default=True,
-        help="The address to listen on. This computer's network address lets others in.",
+        help="The address to listen on. This computer's network address lets others in. 0.0.0.0 "
+        "is every address, and links then use the first --allow-host or the computer's name.",
     ),
     click.option("--port", type=click.IntRange(0, 65535), help="[default: 8426 if it is free]"),
     click.option(
@@ -52,14 +53,20 @@ serving_options = options.stacked(
     "--against",
     metavar="POLICY",
     multiple=True,
-    help="Offer this policy, such as a checkpoint, and seat it by default. May be repeated.",
+    help="Offer this policy, such as a checkpoint, and seat it by default. One fills all three "
+    "seats, and several go left, across and right. Tables take turns with it, so it need not be "
+    "thread-safe. If it raises or chooses an illegal card, intermediate takes its seat.",
 )
 @click.option(
     "--rules",
     callback=options.parse_rules,
     help=f"The first choice of rules: a preset ({', '.join(PRESETS)}) or JSON.",
 )
-@click.option("--seed", type=click.IntRange(0), help="Deal the same cards on every run.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    help="Deal the same cards on every run. Whoever knows the seed can work out every hand.",
+)
 @options.record_option
 @serving_options
 def play_command(
@@ -70,7 +77,14 @@ def play_command(
     browser: bool,
     **address: Any,
 ) -> None:
-    """Play Hearts in the browser, against any policy or with friends."""
+    """Play Hearts in the browser, against any policy or with friends.
+
+    A record names a bot as in "Maple (advanced-v1)", and tells a secret level from the first hand.
+    It gives a person's plain name only to a hand in which they made every move.
+
+    Tables end with the server. It holds 64, and when it is full it clears one that has been empty
+    for 30 minutes, or else refuses another.
+    """
     server = _server("hearts play")
     offered = OfferedPolicies(against, seed)
     listener = server.Listener.open(**address)
@@ -93,7 +107,8 @@ def play_command(
     "--review",
     "review_file",
     type=options.FILE_TO_READ,
-    help="Sort the hands by their cost in this file from hearts review --out.",
+    help="Sort the hands by their cost in this file from hearts review --out. Its judge is used if "
+    "it is a shipped one. Name your own again with --policy, since nothing in a file is imported.",
 )
 @judging_rules_option
 @serving_options
@@ -105,7 +120,10 @@ def replay_command(
     browser: bool,
     **address: Any,
 ) -> None:
-    """Step through a file of records or OpenSpiel histories in the browser."""
+    """Step through a file of records or OpenSpiel histories in the browser.
+
+    Bad lines are reported in the terminal and left out.
+    """
     server = _server("hearts replay")
     review = read_review(review_file) if review_file else None
     if review and shipped_name(review.judge):  # any other name would be code to run

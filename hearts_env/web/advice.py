@@ -2,12 +2,11 @@
 
 import asyncio
 import functools
+import json
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-
-import numpy as np
 
 from hearts_env.arena.review.judge import Judge, can_judge, choice
 from hearts_env.common.errors import BadValue
@@ -18,6 +17,7 @@ from hearts_env.policies import Policy
 from hearts_env.policies.catching_up import caught_up
 from hearts_env.policies.protocol import EPISODE_HOOK, HAND_HOOK, forget, tell
 from hearts_env.web.scenes import Json, names
+from hearts_env.web.tags import card_probabilities, card_values, rounded, unit_of
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,8 @@ class PolicyThread:
         self._policy = policy = functools.cache(make)
         self._judge = functools.cache(lambda: Judge(policy(), seed))
         self._thread = ThreadPoolExecutor(1, "hearts-policy")
+        # It stands by its hints, so that following one is no mistake even if it chooses by chance.
+        self._hints: dict[str, Json] = {}
 
     async def play(self, game: Game, seat: int) -> list[str]:
         """Its cards for a seat that it plays, which it learns from that seat's view."""
@@ -43,15 +45,15 @@ class PolicyThread:
         """Show it the end of a hand that it played, before it is asked anything more."""
         self._thread.submit(self._finish_hand, Views.of([view]), is_last)
 
-    async def advise(self, game: Game, seat: int, *explanations: str) -> Json:
-        """The `cards` that it would choose for somebody else's seat.
+    async def hint(self, game: Game, seat: int) -> Json:
+        """The `cards` that it would choose for somebody else's seat, and its `probabilities`.
 
-        An explanation is a method of the policy that rates each card, such as "probabilities".
+        A judge adds `values` against its own choice, and their `unit`.
         """
-        return await self._think(self._advise, at_turn(game, seat), explanations)
+        return await self._think(self._hint, at_turn(game, seat))
 
     async def compare(self, game: Game, seat: int, played: Sequence[Card], brief: bool) -> Json:
-        """Advice. A judge adds the `cost` of what was played, and `values` against its own pick.
+        """As a hint, to which a judge adds the `cost` of what was played.
 
         `brief` leaves out the values, so that a move that the judge agrees with takes little time.
         """
@@ -76,30 +78,39 @@ class PolicyThread:
         except Exception as error:
             log.error("The policy %s failed at the end of a hand: %r", self.name, error)
 
-    def _advise(self, game: Game, explanations: Sequence[str]) -> Json:
+    def _advice(self, game: Game) -> Json:
+        if hint := self._hints.get(_position(game)):
+            return hint
         policy = self._policy()
         with caught_up(policy, game) as position:
-            ratings = {each: _ratings(policy, each, position.view()) for each in explanations}
-            return {"cards": self._play(position), **ratings}
+            cards = self._play(position)
+        return {"cards": cards, "probabilities": card_probabilities(policy, game)}
+
+    def _hint(self, game: Game) -> Json:
+        advice = self._hints[_position(game)] = self._advice(game)
+        if not can_judge(self._policy()):
+            return advice
+        values = card_values(self._judge(), game, [*map(Card, advice["cards"])])
+        return advice | {"unit": unit_of(self._policy(), game.view()), "values": rounded(values)}
 
     def _compare(self, game: Game, played: Sequence[Card], brief: bool) -> Json:
-        advice, view = self._advise(game, ["probabilities"]), game.view()
+        advice, view = self._advice(game), game.view()
         if not can_judge(self._policy()) or len(view.legal) == 1:
             return advice
         judge, best = self._judge(), [*map(Card, advice["cards"])]
-        advice["cost"] = round(judge.verdict(game, played, best).cost, 4)
+        cost = judge.verdict(game, played, best).cost
+        verdict = {"unit": unit_of(self._policy(), view), "cost": round(cost, 4)}
         if not brief:
-            values = judge.values(view)
-            level = max(values[card] for card in best)
-            advice["values"] = {str(card): round(values[card] - level, 4) for card in values}
-        return advice
+            values = card_values(judge, game, best)
+            # The best pass that holds a card is no worse than the one that was made with it.
+            values |= {card: max(values[card], -cost) for card in {*played} - {*best}}
+            verdict["values"] = rounded(values)
+        return advice | verdict
 
 
-def _ratings(policy: Policy, method: str, view: View) -> dict[str, float] | None:
-    if not (rate := getattr(policy, method, None)):
-        return None
-    row = np.asarray(rate(Views.of([view]))[0], float)
-    return {str(card): round(float(row[card]), 4) for card in view.legal if np.isfinite(row[card])}
+def _position(game: Game) -> str:
+    """The mover's view, which is the same in play and in a replay."""
+    return json.dumps(game.view().to_dict())
 
 
 def at_turn(game: Game, seat: int) -> Game:

@@ -14,6 +14,7 @@ from hearts_env.policies.names import parse_policy
 from hearts_env.policies.registry import POLICIES, newest_versions, without_version
 from hearts_env.web.advice import PolicyThread
 from hearts_env.web.scenes import Json
+from hearts_env.web.tags import tags_of
 
 SECRET = "secret"  # a level drawn for each match, and told only when it ends
 MIXED = "mixed"  # the table offers SECRET in its place
@@ -43,10 +44,11 @@ class OfferedPolicies:
     ) -> None:
         self._levels, self._seed = _levels(), seed
         self.names = [level["name"] for level in self._levels]
+        self._tags = {name: tags_of(make_policy(name, seed)) for name in self.names}
         self._shared: dict[str, PolicyThread] = {}
         names = {spec: self._add(spec) for spec in dict.fromkeys(extras)}
         self.given = [names[spec] for spec in extras]
-        self.judge = self._add(judge)  # reviews hands at a table, and gives its hints at first
+        self.judge = self._add(judge)  # gives a table's hints and reviews, unless another is chosen
 
     def _add(self, spec: str) -> str:
         parsed = parse_policy(spec)
@@ -65,6 +67,7 @@ class OfferedPolicies:
             name = next(each for each in numbered if each not in (*self.names, SECRET))
             self._shared[name] = PolicyThread(name, lambda: policy, self._seed)
         self.names.append(name)
+        self._tags[name] = tags_of(policy)
         return name
 
     def find(self, name: object, *others: str) -> str:
@@ -72,12 +75,24 @@ class OfferedPolicies:
         return one_of("policy", find_version(str(name), self.names), [*self.names, *others])
 
     def menu(self) -> Json:
-        return {"policies": self.names, "levels": self._levels, "given_policies": self.given}
+        return {
+            "policies": self.names,
+            "levels": self._levels,
+            "given_policies": self.given,
+            "tags": self._tags,
+        }
 
     def threads(self) -> dict[str, PolicyThread]:
         """The policies for one table. Only a user's own are shared, since they cannot be copied."""
+        return self._threads(self._seed)
+
+    def advisers(self) -> dict[str, PolicyThread]:
+        """The same for hints and replays. Without a seed they take 0, as `hearts review` does."""
+        return self._threads(self._seed or 0)
+
+    def _threads(self, seed: int | None) -> dict[str, PolicyThread]:
         return {
             name: self._shared.get(name)
-            or PolicyThread(name, partial(make_policy, name, self._seed), self._seed)
+            or PolicyThread(name, partial(make_policy, name, seed), seed)
             for name in self.names
         }

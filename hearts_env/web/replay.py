@@ -26,18 +26,19 @@ class Replay:
         self, title: str, store: HandStore, offered: OfferedPolicies, review: Review | None = None
     ) -> None:
         self.title, self.store, self.offered, self.review = title, store, offered, review
-        self._policies = offered.threads()
+        self.advisers = offered.advisers()
         if review:
             store.take_review(review)
 
     def menu(self) -> Json:
-        worst = next(iter(self.store.worst.values()), None)
+        worst = _locate(next(iter(self.store.worst.values()), None))
+        review = self.review and {"player": self.review.player, "unit": "points", "worst": worst}
         return self.offered.menu() | {
             "title": self.title,
             "hands": len(self.store),
             "page_size": PAGE_SIZE,
             "players": sorted(set().union(*self.store.players)),
-            "review": self.review and {"player": self.review.player, "worst": _locate(worst)},
+            "review": review,
         }
 
     def listing(self, start: int, query: Mapping[str, str]) -> Json:
@@ -91,7 +92,7 @@ class Replay:
         whole_number("seat", seat, 0, SEATS - 1)
         steps = [*steps_of(hand).items()]
         moves, choices = steps[whole_number("step", step, 0, len(steps) - 1)]
-        thread = self._policies[self.offered.find(policy)] if policy else None
+        thread = self.advisers[self.offered.find(policy)] if policy else None
         game, decisions = position(hand, moves), []
         for mover, cards in choices.items():
             if all_hands or mover == seat:

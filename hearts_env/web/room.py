@@ -211,11 +211,11 @@ class Room:
         """The hint follows when it is ready. Moves and pings are answered in the meantime."""
         match, moment = self._running_match(), request.get("moment")
         match.check_turn(number, moment)
-        policy = self._policies[self.config.offered.find(request.get("policy"))]
+        policy = self.history.advisers[self.config.offered.find(request.get("policy"))]
 
         async def give_hint(game: Game) -> None:
             try:
-                advice = await policy.advise(game, number, "probabilities", "values")
+                advice = await policy.hint(game, number)
                 connection.send({"type": "hint", "moment": moment, "policy": policy.name, **advice})
             except PolicyFailed as error:
                 connection.send({"type": "refused", "message": str(error)})

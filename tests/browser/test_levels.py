@@ -1,13 +1,10 @@
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
-from hearts_env import Game, Policy, Views, make_policy
+from hearts_env import Policy
 from hearts_env.policies.registry import POLICIES
-from hearts_env.web.advice import at_turn
-from tests.browser.player import NORTH, SOUTH, WEST, button, card, deal, pass_three, plate, play_one
-from tests.browser.test_screens import covered
+from tests.browser.player import NORTH, WEST, button, deal, pass_three, plate, play_one
 
 
 def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
@@ -48,21 +45,6 @@ def test_master_tops_the_list_and_plays_and_gives_the_first_hints(hearts, visit)
     button(page, "Hint").click()
     expect(page.locator("#prompt")).to_contain_text("Master would play")
     expect(page.locator(".playable small")).to_have_count(page.locator(".playable").count())
-
-
-def test_a_hint_from_search_shows_what_each_card_would_cost(table, visit):
-    page = deal(visit(table(judge="beginner")))
-    button(page, "Settings").click()
-    page.select_option("[name=adviser]", "search-v0")
-    page.keyboard.press("Escape")
-    button(page, "Hint").click()
-    expect(page.locator("#toast")).to_contain_text("cost, in points")
-    view = at_turn(Game(episode="match", seed=1), SOUTH).view()
-    values = make_policy("search", seed=1).values(Views.of([view]))[0]
-    tags = [card(page, str(each)).locator("small").inner_text() for each in view.legal]
-    assert [*map(float, tags)] == pytest.approx(-values[[*view.legal]], abs=0.051)
-    assert "0" in tags
-    assert covered(page) == {}
 
 
 def test_a_slow_thinker_holds_up_only_its_own_table(table, visit, monkeypatch):

@@ -127,7 +127,7 @@ def test_go_to_hand_waits_for_its_number_and_the_page_keys_follow_the_list(heart
     points = [r.scores[r.players.index("beginner-v0")] for r in read_records(file)]
     order = [f"Hand {n + 1} of 60" for n in sorted(range(60), key=lambda n: -points[n])]
     number.click()
-    expect(page.locator("#hands .aside")).to_have_text("51 to 60 of 60")
+    expect(page.locator("#hands .tally")).to_have_text("51 to 60 of 60")
     page.select_option("[name=player]", label="beginner-v0")
     page.select_option("[name=sort]", label="Most points")
     expect(page.locator("#hands .theirs b")).to_have_text([*map(str, sorted(points)[:-51:-1])])

@@ -64,9 +64,9 @@ def test_from_a_review_to_the_worst_decision_and_into_a_second_tab(hearts, visit
     page.select_option("[name=player]", label="beginner-v0")
     expect(page.locator("#hands td:last-child b")).to_have_text(["–"] * 50)  # not reviewed
     page.select_option("[name=sort]", label="Most points")
-    expect(page.locator("#hands .aside")).to_have_text("1 to 50 of 120")
+    expect(page.locator("#hands .tally")).to_have_text("1 to 50 of 120")
     button(page, "Next").click()
-    expect(page.locator("#hands .aside")).to_have_text("51 to 100 of 120")
+    expect(page.locator("#hands .tally")).to_have_text("51 to 100 of 120")
     page.fill("[name=points]", "13")
     points = [r.scores[r.players.index("beginner-v0")] for r in [*read_records(file)][:120]]
     highest = sorted((each for each in points if each >= 13), reverse=True)
@@ -124,7 +124,9 @@ def test_review_after_a_hand_opens_the_replay_at_that_move(table, visit, tmp_pat
     worst = [each for each in decisions[:3] if each.cost >= 0.3]
     gains = page.locator(".mistakes strong")
     expect(gains).to_have_count(len(worst))
-    shown = [float(text.split()[-2]) for text in gains.all_inner_texts()]
+    shown = [
+        float(re.search(r"gains ([\d.]+) points", text)[1]) for text in gains.all_inner_texts()
+    ]
     assert shown == pytest.approx([each.cost for each in worst], abs=0.06)
     for size in at_each_size(page):
         assert page.evaluate(CUT_SHORT, "#review .content") == [], size

@@ -121,7 +121,7 @@ def test_a_hint_has_probabilities_where_the_policy_does(open_site):
     player.send("hint", moment=moment, policy=name)
     hint = player.hear("hint")
     assert hint["cards"] == hand[-3:]
-    assert hint["probabilities"] == pytest.approx(dict.fromkeys(hand, 1 / 13), abs=1e-4)
+    assert hint["probabilities"] == pytest.approx(dict.fromkeys(hand, 3 / 13), abs=1e-4)
     player.send("hint", moment=moment, policy="beginner")
     assert player.hear("hint")["probabilities"] is None
 
@@ -349,7 +349,7 @@ def test_the_expert_plays_a_hand_and_gives_hints(site):
         hint = player.hear("hint")
         odds = hint["probabilities"]
         assert odds.keys() == {*scene["hand"]} - {*scene["barred"]}
-        assert sum(odds.values()) == pytest.approx(1, abs=0.01)
+        assert sum(odds.values()) == pytest.approx(len(hint["cards"]), abs=0.01)
         assert max(odds[card] for card in hint["cards"]) == max(odds.values())
         player.send("move", moment=moment, cards=hint["cards"])
         player.await_turn()

@@ -5,7 +5,6 @@ import { measure } from "./geometry.js";
 import { layOut, placeOf } from "./layout.js";
 import { drawPlate } from "./plates.js";
 import { CardElements } from "./cards.js";
-import { figure } from "./words.js";
 
 const SHORT_SCREEN = matchMedia("(max-height: 500px)"); // as in the style sheets
 
@@ -63,12 +62,27 @@ export class Board {
   }
 }
 
-/** A card's cost in points, or else its probability unless that rounds to nothing. */
+const LEGENDS = {
+  points: "Tags: points lost in this hand",
+  win: "Tags: % lost from the chance of winning the match",
+  probabilities: "Tags: its chance of choosing each",
+};
+
+/** Says what an adviser's tags mean, if it gives any. */
+export function adviceLegend(advice) {
+  const kind = advice?.values ? advice.unit : advice?.probabilities && "probabilities";
+  return kind && html("small", {}, " ", LEGENDS[kind]);
+}
+
+/**
+ * A card's cost, or else its probability unless that rounds to nothing. A card that a noisy second
+ * look puts above the judge's choice costs nothing.
+ */
 export function adviceTag(advice, card, { narrow = false } = {}) {
   if (advice?.values && card in advice.values) {
-    const cost = Math.max(-advice.values[card], narrow ? 0 : -Infinity);
-    const text = cost.toFixed(narrow || cost >= 9.95 || cost <= -0.95 ? 0 : 1); // 3 characters
-    return Number(text) ? figure(text.replace("-0.", "-.")) : "0";
+    const cost = Math.max(-advice.values[card], 0);
+    const text = cost.toFixed(narrow || cost >= 9.95 ? 0 : 1); // 3 characters
+    return Number(text) ? text : "0";
   }
   const percent = Math.round(100 * (advice?.probabilities?.[card] ?? 0));
   return percent ? `${percent}%` : null;

@@ -1,12 +1,12 @@
 // One moment of a recorded hand: the cards, what was chosen next, and what a policy would choose.
 
-import { adviceTag } from "./board.js";
+import { adviceLegend, adviceTag } from "./board.js";
 import { byId, html, show, update } from "./dom.js";
-import { SEAT_NAMES, figure, inPoints, listed, policyLabel, spell, tenths } from "./words.js";
+import { SEAT_NAMES, UNITS, figure, listed, policyLabel, spell, tenths } from "./words.js";
 
-const NOTICEABLE = 0.05; // points: what does not round to nothing
-const TALLEST_MARK = 10; // points
-const NARROW_CARD = 56; // pixels, below which a tag has no room for tenths or a sign
+const NOTICEABLE = 0.05; // what does not round to nothing
+const TALLEST_MARK = 10; // in either unit
+const NARROW_CARD = 56; // pixels, below which a tag has no room for tenths
 
 const who = (seat) => SEAT_NAMES[seat];
 
@@ -18,10 +18,9 @@ export function lacksValues(frame) {
   return advice?.cost !== undefined && !advice.values;
 }
 
-function difference({ cost }) {
+function difference({ cost, unit }) {
   if (cost === undefined) return "";
-  if (Math.abs(cost) < NOTICEABLE) return ", which is worth the same";
-  return `, ${inPoints(Math.abs(cost))} ${cost > 0 ? "better" : "worse"}`;
+  return `, ${cost < NOTICEABLE ? UNITS[unit].noBetter : UNITS[unit].better(cost)}`;
 }
 
 function commentary(hand, frame, policy) {
@@ -37,10 +36,13 @@ function commentary(hand, frame, policy) {
   if (policy && decision.secret) return `${choice}. A secret level is judged after its match`;
   if (frame.waiting) return [choice, html("span", { class: "late" }, `. ${judge} is thinking…`)];
   if (!advice) return choice;
-  if (!decision.differs) return `${choice}. ${judge} agrees`;
+  if (!decision.differs) return [`${choice}. ${judge} agrees`, adviceLegend(advice)];
   const instead = `${judge} would ${wouldDo} ${spell(advice.cards)}${difference(advice)}`;
   return [`${choice}. `, html("em", {}, instead)];
 }
+
+const gain = ({ cost, unit }) =>
+  html("span", { title: `Better by, in ${UNITS[unit].name}` }, tenths(Math.max(cost, 0)));
 
 /** With all hands shown, one line cannot hold the four passes. */
 function passes({ decisions }, policy) {
@@ -50,16 +52,17 @@ function passes({ decisions }, policy) {
     differs
       ? html("em", {}, spell(advice.cards))
       : html("span", {}, advice ? "the same" : "secret"),
-    html("span", { title: "Points better" }, differs && "cost" in advice && tenths(advice.cost)),
+    html("span", {}, differs && "cost" in advice && gain(advice)),
   ];
   return [html("b", {}, html("span", {}, policyLabel(policy)), " would pass"), decisions.map(row)];
 }
 
 function standings({ winners, totals }, names) {
-  const verdict = `${listed(winners.map((seat) => names[seat]))} ${winners.length > 1 ? "share" : "wins"}`;
+  const subject = html("span", {}, listed(winners.map((seat) => names[seat])));
+  const verdict = winners.length > 1 ? " share the match" : " wins the match";
   const total = (points, seat) =>
     html("span", { class: winners.includes(seat) && "won" }, `${who(seat)} ${figure(points)}`);
-  return [html("b", {}, html("span", {}, verdict), " the match"), totals.map(total)];
+  return [html("b", {}, subject, verdict), totals.map(total)];
 }
 
 export function drawFrame(board, hand, step, policy) {
@@ -101,9 +104,10 @@ export const differs = ({ decisions }) =>
 export function drawDifferences(hand, go) {
   const mark = (frame, step) => {
     if (!differs(frame)) return html("span");
-    const costs = frame.decisions.flatMap(({ advice }) => advice?.cost ?? []);
-    const cost = costs.length ? Math.max(...costs) : null;
-    const label = `Difference at step ${step}${cost === null ? "" : `, costing ${inPoints(cost)}`}`;
+    const judged = frame.decisions.flatMap(({ advice }) => (advice?.unit ? advice : []));
+    const cost = judged.length ? Math.max(...judged.map(({ cost }) => cost)) : null;
+    const size = cost === null ? "" : `, costing ${tenths(cost)} ${UNITS[judged[0].unit].name}`;
+    const label = `Difference at step ${step}${size}`;
     const element = html("button", {
       class: cost !== null && (cost < 1 ? "cost" : "cost large"),
       "aria-label": label,

@@ -5,7 +5,7 @@ import { aside, button, closeDialog, openDialog } from "./dialogs.js";
 import { byId, html, options, show } from "./dom.js";
 import { menu, refreshMenu } from "./menu.js";
 import { notify } from "./notices.js";
-import { SEAT_NAMES, figure, tenths } from "./words.js";
+import { SEAT_NAMES, UNITS, figure, tenths } from "./words.js";
 
 const ORDERS = [
   ...(menu.review
@@ -113,7 +113,7 @@ export async function openHands(current, choose) {
     closeDialog("hands");
     choose(hand);
   };
-  const [rows, tally] = [html("tbody"), aside()];
+  const [rows, tally] = [html("tbody"), html("p", { class: "aside tally" })];
   const earlier = button("Previous", () => refill(start - menu.page_size));
   const later = button("Next", () => refill(start + menu.page_size));
 
@@ -143,7 +143,8 @@ export async function openHands(current, choose) {
   );
   const list = html("table", { class: "scores" }, html("thead", {}, head), rows);
   const buttons = menu.hands > menu.page_size && [earlier, tally, later, jumpForm(pick)];
-  openDialog("hands", menu.title, [filters(refill), list, !buttons && tally], { buttons });
+  const unit = menu.review && aside(`Costs are in ${UNITS[menu.review.unit].name}.`);
+  openDialog("hands", menu.title, [filters(refill), unit, list, !buttons && tally], { buttons });
   const asked = requests;
   const { place = 0 } = await fetchNeighbours(current);
   if (asked !== requests) return; // a filter has been changed already

@@ -2,8 +2,9 @@
 
 import { openDialog } from "./dialogs.js";
 import { byId, html } from "./dom.js";
+import { adviser, reviewer } from "./levels.js";
 import { menu } from "./menu.js";
-import { policyLabel } from "./words.js";
+import { UNITS, policyLabel } from "./words.js";
 
 const words = (...parts) => parts.filter(Boolean).join(" ");
 const hasMoons = (rules) => rules.moon !== "off";
@@ -69,6 +70,16 @@ const tips = (rules) => [
   hasMoons(rules) && "If one player has every point so far, take a heart. It is cheaper than 26.",
 ];
 
+function hints() {
+  const tags = menu.tags[adviser()];
+  return words(
+    `Hint marks what ${policyLabel(adviser())} would choose.`,
+    tags in UNITS && `Each card's tag is what it would cost, in ${UNITS[tags].name}.`,
+    tags === "probabilities" && "Each card's tag is its chance of choosing that card.",
+    `After a hand, Review shows where ${policyLabel(reviewer())} would have done better.`,
+  );
+}
+
 export function openHelp({ rules }) {
   const item = (content) => content && html("li", {}, content);
   const level = ({ name, summary }) => item([html("b", {}, policyLabel(name)), ": ", summary]);
@@ -78,6 +89,8 @@ export function openHelp({ rules }) {
     html("ol", {}, steps(rules).map(item)),
     html("h3", {}, "Tips"),
     html("ul", {}, tips(rules).map(item)),
+    html("h3", {}, "Hints"),
+    html("p", {}, hints()),
     byId("help-text").content.cloneNode(true),
     html("h3", {}, "Levels, from the weakest"),
     html("ul", {}, menu.levels.filter(({ newest }) => newest).map(level)),

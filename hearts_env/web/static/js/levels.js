@@ -2,7 +2,8 @@
 
 import { html } from "./dom.js";
 import { menu } from "./menu.js";
-import { policyLabel } from "./words.js";
+import { settings } from "./settings.js";
+import { UNITS, policyLabel } from "./words.js";
 
 const SECRET = "Beginner, Intermediate or Advanced, told at the end.";
 
@@ -12,6 +13,15 @@ const levelNames = (newest) =>
 /** A level's bare name means its newest version. Any other name stays as it is. */
 export const fullName = (typed) =>
   levelNames(true).find((name) => name.replace(/-v\d+$/, "") === typed) ?? typed;
+
+/** Who gives this browser's hints. */
+export function adviser() {
+  const chosen = fullName(settings.adviser);
+  return menu.policies.includes(chosen) ? chosen : menu.judge;
+}
+
+/** The adviser also reviews if it can, so that a review never goes against its hints. */
+export const reviewer = () => (menu.tags[adviser()] in UNITS ? adviser() : menu.judge);
 
 export const policySummary = (name) =>
   menu.levels.find((level) => level.name === name)?.summary ??

@@ -16,22 +16,18 @@ import {
   openUnseated,
 } from "./held-seats.js";
 import { openHelp } from "./help.js";
-import { fullName } from "./levels.js";
 import { menu } from "./menu.js";
 import { notify, setStandingNotice } from "./notices.js";
 import { botPlaysForYou, isAway } from "./people.js";
 import { Playback } from "./playback.js";
 import { openReview } from "./review.js";
 import { openSettings, resetNameFields } from "./settings-dialog.js";
-import { recall, remember, settings, store } from "./settings.js";
+import { recall, remember, store } from "./settings.js";
 import { openSetup } from "./setup.js";
 import { openSheet, openSummary, refreshSummary } from "./sheet.js";
 import { Turn } from "./turn.js";
 import { drawWaiting, setDeadlines } from "./waiting.js";
 import { handTitle } from "./words.js";
-
-settings.adviser = fullName(settings.adviser);
-if (!menu.policies.includes(settings.adviser)) settings.adviser = menu.judge;
 
 const SEATS_DIALOGS = ["lobby", "friends", "sheet", "review", "summary", "unseated"];
 
@@ -51,6 +47,7 @@ function send(request) {
 function setToken(next) {
   if (next !== token) {
     latest = null;
+    byId("open-friends").hidden = true;
     turn.forget();
     playback.reset();
     for (const id of SEATS_DIALOGS) closeDialog(id);

@@ -4,12 +4,12 @@ import { fetchDecisions, fetchHand, writeAddress } from "./address.js";
 import { aside, closeDialog, mainButton, openDialog } from "./dialogs.js";
 import { html, show } from "./dom.js";
 import { miniCard } from "./faces.js";
-import { menu } from "./menu.js";
+import { reviewer } from "./levels.js";
 import { nameAt } from "./people.js";
-import { inPoints, policyLabel, sorted, spell } from "./words.js";
+import { UNITS, policyLabel, sorted, spell } from "./words.js";
 
 const MOST_SHOWN = 3;
-const LEAST_COST = 0.3; // points. A judge's noise is about as large.
+const LEAST_COST = 0.3; // in either unit. A judge's noise is about as large.
 
 // A tab of its own, so that this one keeps the seat.
 const link = (label, href) => html("a", { class: "button", href, target: "_blank" }, label);
@@ -41,7 +41,7 @@ function mistake(table, frame, { cards, advice }, href) {
       "p",
       {},
       `You ${passing ? "passed" : "played"} ${spell(cards)}. `,
-      html("strong", {}, `${spell(advice.cards)} gains ${inPoints(advice.cost)}.`),
+      html("strong", {}, `${spell(advice.cards)} ${UNITS[advice.unit].gain(advice.cost)}.`),
     ),
     link("Replay", href),
   );
@@ -49,8 +49,8 @@ function mistake(table, frame, { cards, advice }, href) {
 
 /** Of the table's last finished hand. `replay` is the address of the table's replay. */
 export async function openReview(table, replay) {
-  const place = { index: table.finished - 1, step: 0, seat: table.you, policy: menu.judge };
-  const judge = policyLabel(menu.judge);
+  const place = { index: table.finished - 1, step: 0, seat: table.you, policy: reviewer() };
+  const judge = policyLabel(place.policy);
   const progress = html("progress");
   const body = html(
     "div",
@@ -82,6 +82,7 @@ export async function openReview(table, replay) {
     progress.value = judged.length / steps.length;
   }
   const worst = judged.filter(({ cost }) => cost >= LEAST_COST).sort((a, b) => b.cost - a.cost);
+  const unit = UNITS[worst[0]?.decision.advice.unit];
   const item = ({ step, decision }) =>
     mistake(table, frames[step], decision, replay + writeAddress({ ...place, step }));
   show(
@@ -89,6 +90,9 @@ export async function openReview(table, replay) {
     worst.length
       ? html("ol", { class: "mistakes" }, worst.slice(0, MOST_SHOWN).map(item))
       : html("p", { class: "faultless" }, "Well played: no choice of yours cost much."),
-    aside(`${judge} judged only on what you could see. A gain is its estimate of the average.`),
+    aside(
+      `${judge} judged only on what you could see.`,
+      unit ? ` A gain is its estimate of the average, in ${unit.name}.` : null,
+    ),
   );
 }

@@ -2,7 +2,7 @@
 
 import { checkbox, field, openDialog } from "./dialogs.js";
 import { html, options } from "./dom.js";
-import { policyOptions } from "./levels.js";
+import { adviser, policyOptions } from "./levels.js";
 import { remember, settings } from "./settings.js";
 import { nameInput } from "./setup.js";
 
@@ -36,7 +36,7 @@ export function openSettings(table, send) {
   openDialog("preferences", "Settings", [
     table && nameField(table, send),
     field("Speed", picker("speed", options(SPEEDS, settings.speed))),
-    field("Hints from", picker("adviser", policyOptions(settings.adviser))),
+    field("Hints from", picker("adviser", policyOptions(adviser()))),
     checkbox("Sound", { name: "sound", checked: Boolean(settings.sound), onchange }),
   ]);
 }

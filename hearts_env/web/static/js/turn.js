@@ -1,10 +1,10 @@
 // The player's side of the table: what they have picked, their hint, and what they are told.
 
 import { notify, withdraw } from "./notices.js";
-import { adviceTag } from "./board.js";
+import { adviceLegend, adviceTag } from "./board.js";
 import { byId, show } from "./dom.js";
+import { adviser } from "./levels.js";
 import { botPlaysForYou, isAway, nameAt, noteAt } from "./people.js";
-import { settings } from "./settings.js";
 import { PASSES, SUIT_NAMES, listed, policyLabel, sorted, spell } from "./words.js";
 
 const LETTERS = "abcdefghijklm";
@@ -21,7 +21,6 @@ export class Turn {
   #moment = null; // that the picks and the hint belong to
   #sent = null; // a move that has yet to be answered
   #refusal = null; // the last one, and when it was made
-  #costsExplained = false;
   resting = false; // nothing is being played out
 
   /** `saved` can keep and recall the picks, so that they outlast the page. */
@@ -128,7 +127,7 @@ export class Turn {
   }
 
   askForHint() {
-    const policy = settings.adviser;
+    const policy = adviser();
     if (!this.open || !this.send({ type: "hint", moment: this.#table.match.moment, policy }))
       return;
     show(byId("prompt"), `${policyLabel(policy)} is thinking…`);
@@ -137,8 +136,6 @@ export class Turn {
   takeHint(hint) {
     if (hint.moment !== this.#table?.match.moment) return;
     this.#hint = hint;
-    if (hint.values && !this.#costsExplained) notify("Each tag is that card's cost, in points.");
-    this.#costsExplained ||= Boolean(hint.values);
     this.#draw();
   }
 
@@ -203,7 +200,8 @@ export class Turn {
     const [table, scene] = [this.#table, this.scene];
     const passing = scene.phase === "passing";
     if (hint) {
-      return `${policyLabel(hint.policy)} would ${passing ? "pass" : "play"} ${spell(hint.cards)}`;
+      const choice = `${passing ? "pass" : "play"} ${spell(hint.cards)}`;
+      return [`${policyLabel(hint.policy)} would ${choice}`, adviceLegend(hint)];
     }
     if (this.open && passing) return `Pick three cards for ${nameAt(table, scene.passes_to)}`;
     if (this.open) {

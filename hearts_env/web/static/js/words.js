@@ -30,6 +30,22 @@ const PRESETS = {
   custom: "Custom: from the command line",
 };
 
+// How a judge's figures read in each unit: in a short line, in a review, and as a definition.
+export const UNITS = {
+  points: {
+    better: (cost) => `${tenths(cost)} points better`,
+    noBetter: "which saves no points",
+    gain: (cost) => `gains ${tenths(cost)} points`,
+    name: "points",
+  },
+  win: {
+    better: (cost) => `+${tenths(cost)}% to win the match`,
+    noBetter: "no likelier to win",
+    gain: (cost) => `adds ${tenths(cost)}% to your chance of winning the match`,
+    name: "percentage points of the chance of winning the match",
+  },
+};
+
 const order = (card) => SUITS.indexOf(card[1]) * RANKS.length + RANKS.indexOf(card[0]);
 
 export const sorted = (cards) => [...cards].sort((a, b) => order(a) - order(b));
@@ -43,7 +59,6 @@ export const spoken = (card) => `${RANK_NAMES[card[0]] ?? card[0]} of ${SUIT_NAM
 export const figure = (number) => String(number).replace("-", "−");
 export const signed = (number) => (number > 0 ? `+${number}` : figure(number));
 export const tenths = (number) => figure(number.toFixed(1).replace("-0.0", "0.0"));
-export const inPoints = (number) => `${tenths(number)} points`;
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 export const policyLabel = (name) => LEVELS.get(name) ?? name;
 export const presetLabel = (name) => PRESETS[name] ?? name;
