@@ -34,7 +34,7 @@ const PRESETS = {
 export const UNITS = {
   points: {
     better: (cost) => `${tenths(cost)} points better`,
-    noBetter: "which saves no points",
+    noBetter: "no better in points",
     gain: (cost) => `gains ${tenths(cost)} points`,
     name: "points",
   },
