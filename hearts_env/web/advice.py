@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from hearts_env.arena.review.judge import Judge, can_judge, choice
+from hearts_env.arena.review.judge import Judge, can_judge, choice, unit_of
 from hearts_env.common.errors import BadValue
 from hearts_env.game.cards import Card
 from hearts_env.game.game import Game
@@ -17,7 +17,7 @@ from hearts_env.policies import Policy
 from hearts_env.policies.catching_up import caught_up
 from hearts_env.policies.protocol import EPISODE_HOOK, HAND_HOOK, forget, tell
 from hearts_env.web.scenes import Json, names
-from hearts_env.web.tags import card_probabilities, card_values, rounded, unit_of
+from hearts_env.web.tags import card_probabilities, card_values, rounded
 
 log = logging.getLogger(__name__)
 

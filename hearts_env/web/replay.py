@@ -32,13 +32,13 @@ class Replay:
 
     def menu(self) -> Json:
         worst = _locate(next(iter(self.store.worst.values()), None))
-        review = self.review and {"player": self.review.player, "unit": "points", "worst": worst}
+        review = self.review
         return self.offered.menu() | {
             "title": self.title,
             "hands": len(self.store),
             "page_size": PAGE_SIZE,
             "players": sorted(set().union(*self.store.players)),
-            "review": review,
+            "review": review and {"player": review.player, "unit": review.unit, "worst": worst},
         }
 
     def listing(self, start: int, query: Mapping[str, str]) -> Json:

@@ -5,19 +5,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hearts_env.arena.review.judge import Judge, can_judge
+from hearts_env.arena.review.judge import Judge, can_judge, unit_of
 from hearts_env.engine.cards import PASS_SIZE
 from hearts_env.game.cards import Card
 from hearts_env.game.game import Game
-from hearts_env.game.view import View, Views
+from hearts_env.game.view import Views
 from hearts_env.policies import Policy
 from hearts_env.policies.catching_up import caught_up
 
 NEGLIGIBLE = 1e-4  # a pass that begins with less chance than this cannot change a tag
-
-
-def unit_of(policy: Policy, view: View) -> str:
-    return "points"
 
 
 def tags_of(policy: Policy) -> str | None:

@@ -37,13 +37,13 @@ def test_levels_come_from_the_registry_newest_first(table, visit, monkeypatch):
 def test_master_tops_the_list_and_plays_and_gives_the_first_hints(hearts, visit):
     page = visit(hearts("play", "--seed", 1))
     newest = page.locator("[name=policy0] optgroup").first.locator("option")
-    expect(newest).to_contain_text(["Advanced v1", "Expert v1", "Master", "Secret level"])
-    page.select_option("[name=policy0]", "master-v0")
+    expect(newest).to_contain_text(["Advanced v1", "Expert v1", "Master v1", "Secret level"])
+    page.select_option("[name=policy0]", "master-v1")
     pass_three(deal(page))
     play_one(page)
-    expect(plate(page, WEST)).to_contain_text("Master")
+    expect(plate(page, WEST)).to_contain_text("Master v1")
     button(page, "Hint").click()
-    expect(page.locator("#prompt")).to_contain_text("Master would play")
+    expect(page.locator("#prompt")).to_contain_text("Master v1 would play")
     expect(page.locator(".playable small")).to_have_count(page.locator(".playable").count())
 
 
