@@ -72,8 +72,8 @@ def hearts():
 def table(serve):  # noqa: F811
     """Serves the table from this process, where a test can set its waits, and returns its URL."""
 
-    def start(*policies, heartbeat=A_DAY, judge="search", seed=1, **settings):
-        offered = OfferedPolicies(policies, seed, judge)
+    def start(*policies, heartbeat=A_DAY, judge="search", seed=1, policy_seed=1, **settings):
+        offered = OfferedPolicies(policies, policy_seed, judge)
         config = PlayConfig(offered, seed=seed, heartbeat=heartbeat, **settings)
         return serve(play_app(config, None), heartbeat=heartbeat)
 

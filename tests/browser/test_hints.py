@@ -40,7 +40,7 @@ def choose_adviser(page, name):
 def tags(page):
     return {
         name: float(card(page, name).locator("small").inner_text())
-        for name in cards(page, ".hand:has(small)")
+        for name in cards(page, ".hand:not(.barred):has(small)")
     }
 
 
@@ -73,7 +73,7 @@ def follow_a_hint(page, legend):
 )
 def test_following_a_judges_hints_is_never_a_mistake(adviser, legend, table, visit, tmp_path):
     with recording(tmp_path / "hands.jsonl") as record_hand:
-        page = visit(table(adviser, judge=MASTER, seed=None, record_hand=record_hand))
+        page = visit(table(adviser, judge=MASTER, policy_seed=None, record_hand=record_hand))
         for place in range(3):
             page.select_option(f"[name=policy{place}]", "beginner-v0")
         choose_adviser(deal(page), adviser)
