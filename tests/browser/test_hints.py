@@ -134,4 +134,4 @@ def test_help_and_the_legend_say_what_this_advisers_tags_are(table, visit):
         assert covered(page) == {}
         if adviser == "expert-v1":  # each tag is the chance of being among the three
             chances = page.locator(".hand small").all_inner_texts()
-            assert sum(int(text[:-1]) for text in chances) == pytest.approx(300, abs=6)
+            assert sum(int(text.rstrip("%")) for text in chances) == pytest.approx(300, abs=6)

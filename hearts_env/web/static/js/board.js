@@ -85,5 +85,5 @@ export function adviceTag(advice, card, { narrow = false } = {}) {
     return Number(text) ? text : "0";
   }
   const percent = Math.round(100 * (advice?.probabilities?.[card] ?? 0));
-  return percent ? `${percent}%` : null;
+  return percent ? `${percent}%`.slice(0, 3) : null; // 100 has no room for its sign
 }
