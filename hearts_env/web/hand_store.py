@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.arena.review.review import Decision, Review
+from hearts_env.arena.review.results import Decision, Review
 from hearts_env.common.errors import BadValue, one_of, whole_number
 from hearts_env.common.names import find_version
 from hearts_env.engine.cards import SEATS

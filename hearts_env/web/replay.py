@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hearts_env.arena.review.review import Decision, Review
+from hearts_env.arena.review.results import Decision, Review
 from hearts_env.common.errors import whole_number
 from hearts_env.engine.cards import SEATS
 from hearts_env.game.game import Game, Hand, tables_of
