@@ -102,8 +102,8 @@ class PolicyThread:
         verdict = {"unit": unit_of(self._policy(), view), "cost": round(cost, 4)}
         if not brief:
             values = card_values(judge, game, best)
-            # The best pass that holds a card is no worse than the one that was made with it.
-            values |= {card: max(values[card], -cost) for card in {*played} - {*best}}
+            # A card that was passed shows the cost of that pass, and not of a better one with it.
+            values |= dict.fromkeys({*played} - {*best}, -cost)
             verdict["values"] = rounded(values)
         return advice | verdict
 

@@ -111,7 +111,9 @@ def test_in_a_match_the_review_and_the_replay_speak_of_winning_it(table, hearts,
     (passing,) = (each for each in found.decisions if each.kind == "pass")
     costs = tags(tab)
     assert [costs[str(each)] for each in passing.best_pass] == [0, 0, 0]
-    assert 0 < max(costs[str(each)] for each in passing.passed) <= passing.cost + 0.5
+    (cost,) = {costs[str(each)] for each in {*passing.passed} - {*passing.best_pass}}
+    assert cost == pytest.approx(passing.cost, abs=0.051)
+    expect(tab.locator("#prompt em")).to_contain_text(f"+{cost:.1f}% to win the match")
     tab.keyboard.press("l")
     expect(tab.locator("#hands")).to_contain_text("percentage points of the chance of winning")
 
