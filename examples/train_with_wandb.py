@@ -15,6 +15,6 @@ with wandb.init(project="hearts", config=config.as_json(), mode="offline") as tr
         config,
         "runs/wandb",
         overwrite=True,
-        on_update=lambda row: tracked.log(row, step=int(row["steps"])),
+        on_update=lambda row: tracked.log(row, step=int(row["steps"]), commit=True),
     )
     print(f"Edge over advanced-v1: {tracked.summary['edge_advanced-v1']:+.2f}")

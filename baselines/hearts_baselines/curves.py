@@ -92,15 +92,15 @@ def _draw(picture: Path, lines: list[Line]) -> None:
     figure = Figure(figsize=(3 * max(count, 2), 4), dpi=100, layout="constrained")
     panels = figure.subplots(1, count, sharex=True, squeeze=False)[0]
     if has_nash_conv:
-        _, highest = _plot(panels[0], lines, NASH_CONV)
-        panels[0].set(title="NashConv", ylabel="points", ylim=(0, 1.2 * highest or 1))
+        _plot(panels[0], lines, NASH_CONV)
+        panels[0].set(title="NashConv", ylabel="points", ylim=(0, None))
     first, *others = edge_panels = panels[has_nash_conv:]
     for panel in others:
         panel.sharey(first)
         panel.tick_params(labelleft=False)
     lowest = 0.0
     for panel, opponent in zip(edge_panels, opponents, strict=True):
-        lowest = min(lowest, _plot(panel, lines, f"edge_{opponent}")[0])
+        lowest = min(lowest, _plot(panel, lines, f"edge_{opponent}"))
         panel.axhline(0, color="black", linewidth=0.8)
         panel.set(title=f"against {opponent}")
     first.set(ylabel="edge, points a hand (seats=2)", xlim=(0, None), ylim=(lowest - 0.5, None))
@@ -115,15 +115,15 @@ def _draw(picture: Path, lines: list[Line]) -> None:
     figure.savefig(picture)
 
 
-def _plot(panel: Axes, lines: list[Line], column: str) -> tuple[float, float]:
-    """Returns the range that is worth showing. A dotted line marks where a curriculum moved on."""
+def _plot(panel: Axes, lines: list[Line], column: str) -> float:
+    """Returns the lowest value worth showing. A dotted line marks where a curriculum moved on."""
     shown, colours = [0.0], []
     for _, logs in lines:
         steps, value, low, high = _line(logs, column)
         colours.append(panel.plot(steps, value, marker=".")[0].get_color())
         panel.fill_between(steps, low, high, color=colours[-1], alpha=0.15, linewidth=0)
         # The first point is close to random play, and would flatten all the others.
-        shown += [*low[len(low) > 2 :], *high[len(high) > 2 :]]
+        shown += [*low[len(low) > 2 :]]
     for (_, logs), colour in zip(lines, colours, strict=True):
         for row, after in pairwise(logs[0]):
             if row.get("stage", 1) < after.get("stage", 1):
@@ -132,7 +132,7 @@ def _plot(panel: Axes, lines: list[Line], column: str) -> tuple[float, float]:
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     panel.grid(alpha=0.25)
     panel.spines[["top", "right"]].set_visible(False)
-    return min(shown), max(shown)
+    return min(shown)
 
 
 @click.command()
