@@ -3,11 +3,18 @@
 
 RESULTS ?= runs/results
 three_seeds = $(foreach name,$(1),$(addprefix $(RESULTS)/$(name)-,0 1 2))
+METHODS = ppo mmd dqn
+ON_AN_ENDGAME = $(addprefix endgame-,$(METHODS))
+PLANES = --encoder planes --set evaluations=0
+DRAW = $(BIN)/python -m hearts_baselines.curves
 
 $(RESULTS)/ppo-%/trained: BASELINE = --steps 4000000
-$(RESULTS)/dqn-%/trained: BASELINE = --steps 4000000 --method dqn
-$(RESULTS)/mlp-%/trained: BASELINE = --steps 4000000 --network mlp --set evaluations=0
-$(RESULTS)/sequence-%/trained: BASELINE = --steps 1000000 --network sequence --set evaluations=0
+$(RESULTS)/mmd-%/trained: BASELINE = --steps 4000000 --method mmd
+$(RESULTS)/dqn-%/trained: BASELINE = --steps 1000000 --method dqn
+$(RESULTS)/mlp-%/trained: BASELINE = --steps 4000000 --network mlp $(PLANES)
+$(RESULTS)/gru-%/trained: BASELINE = --steps 4000000 --network gru $(PLANES)
+$(RESULTS)/endgame-%/trained: BASELINE = --steps 500000 --method $(word 2,$(subst -, ,$*)) \
+	--start three-tricks --set width=64 --set evaluations=3
 
 $(RESULTS)/%/trained: | install
 	$(BIN)/hearts train --out $(@D) --seed $(lastword $(subst -, ,$*)) --deals 0 $(BASELINE) \
@@ -15,8 +22,9 @@ $(RESULTS)/%/trained: | install
 	@touch $@
 
 .PHONY: results exploiter
-results: $(addsuffix /trained,$(call three_seeds,ppo dqn mlp sequence))
-	$(BIN)/python -m hearts_baselines.curves docs/images/curves-seeds.png $(call three_seeds,ppo dqn)
+results: $(addsuffix /trained,$(call three_seeds,$(METHODS) mlp gru $(ON_AN_ENDGAME)))
+	$(DRAW) docs/images/curves-seeds.png $(call three_seeds,$(METHODS))
+	$(DRAW) docs/images/curves-endgame.png $(call three_seeds,$(ON_AN_ENDGAME))
 	$(BIN)/python tools/results_page.py $(RESULTS)
 
 exploiter: install

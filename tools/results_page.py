@@ -12,11 +12,12 @@ from statistics import fmean
 
 import click
 
+from hearts_baselines import Config
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.logfile import NASH_CONV, read_log
 from hearts_env import report, round_robin
 from hearts_env.arena.display import describe_misfit
-from hearts_env.arena.report.documents import Report, signed, tables, versions, with_margin
+from hearts_env.arena.report.documents import signed, versions, with_margin
 from hearts_env.arena.report.figure import edge_chart
 from hearts_env.arena.report.markup import code, markdown_table
 from hearts_env.arena.report.protocol import DEALS
@@ -24,7 +25,9 @@ from hearts_env.policies.registry import POLICIES
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE, FIGURE = ROOT / "docs/results.md", ROOT / "docs/images/baselines.svg"
-BASELINES, SEEDS = ("ppo", "dqn", "mlp", "sequence"), (0, 1, 2)
+METHODS, SEEDS = ("ppo", "mmd", "dqn"), (0, 1, 2)
+BASELINES = (*METHODS, "mlp", "gru")
+FLAGS = {"start": None, "method": "ppo", "network": "cards", "encoder": "cards", "steps": None}
 NAMES = tuple(POLICIES)
 ZERO = "advanced-v0"
 HEADLINE = ("beginner-v0", "advanced-v1", "expert-v0", "expert-v1", "master-v0")
@@ -49,6 +52,7 @@ def main(
     if part != "ratings":
         with contextlib.chdir(runs):
             write_baselines(report_deals)
+            write_endgames()
     if part != "baselines":
         only = {
             "random-v0": {"beginner-v0": deals},
@@ -86,29 +90,47 @@ def write_ratings(deals: int, only: dict[str, dict[str, int]]) -> None:
 
 
 def write_baselines(deals: int) -> None:
-    runs = {name: [Folder(Path(f"{name}-{seed}")) for seed in SEEDS] for name in BASELINES}
+    runs = {name: seeds_of(name) for name in BASELINES}
     reports = {name: report([run.policy for run in runs[name]], deals=deals) for name in runs}
     first = reports[BASELINES[0]]
     notes = [f"Protocol {first.protocol}.", f"Versions: {versions(first)}."]
     series = {name: list(each.edges.values()) for name, each in reports.items()}
     title = f"The baselines, over {len(SEEDS)} seeds each"
     FIGURE.write_text(edge_chart(title, first.protocol.rungs, series, notes), "utf-8")
-    sections = (section(name, reports[name], runs[name]) for name in runs)
-    fill(PAGE, "baselines", " ".join(notes), *sections)
+    rows = [["Edge over", *map(code, first.protocol.rungs), "Steps", "CPU seconds"]]
+    for name, standings in series.items():
+        edges = (with_margin(each.edge, each.ci95[1]) for each in standings)
+        ends = [read_log(run.log)[-1] for run in runs[name]]
+        steps, seconds = (fmean(end[column] for end in ends) for column in ("steps", "cpu_seconds"))
+        rows.append([name, *edges, f"{steps / 1e6:.0f}M", f"{seconds:.0f}"])
+    commands = shell([*map(train_command, BASELINES), first.command])
+    warnings = (f"**Warning:** {line}" for each in reports.values() for line in each.warnings)
+    fill(PAGE, "baselines", markdown_table(rows), *warnings, commands, " ".join(notes))
 
 
-def section(name: str, its_report: Report, runs: list[Folder]) -> str:
-    config = json.loads(runs[0].config.read_bytes())
-    flags = " ".join(f"--{flag} {config[flag]}" for flag in ("method", "network", "steps"))
-    seconds = fmean(read_log(run.log)[-1]["cpu_seconds"] for run in runs)
-    parts = [
-        f"### {code(name)}",
-        f"```sh\nhearts train {flags} --seed SEED --out {name}-SEED\n{its_report.command}\n```",
-        f"A seed took {seconds:.0f} seconds of CPU time to train.",
-        *(f"**Warning:** {warning}" for warning in its_report.warnings),
-        markdown_table([[*a, *b[1:]] for a, b in zip(*tables(its_report), strict=True)]),
-    ]
-    return "\n\n".join(parts)
+def write_endgames() -> None:
+    rows = [["NashConv", *(f"Seed {seed}" for seed in SEEDS), "Mean"]]
+    for method in METHODS:
+        found = [read_log(run.log)[-1][NASH_CONV] for run in seeds_of(f"endgame-{method}")]
+        rows.append([method, *(f"{value:.3f}" for value in (*found, fmean(found)))])
+    commands = shell([train_command(f"endgame-{method}") for method in METHODS])
+    fill(PAGE, "endgames", markdown_table(rows), commands)
+
+
+def seeds_of(name: str) -> list[Folder]:
+    return [Folder(Path(f"{name}-{seed}")) for seed in SEEDS]
+
+
+def train_command(name: str) -> str:
+    """From what the run recorded, less the flags that have their defaults."""
+    config = json.loads(seeds_of(name)[0].config.read_bytes())
+    flags = [f"--{flag} {config[flag]}" for flag in FLAGS if config.get(flag) != FLAGS[flag]]
+    flags += [f"--set width={config['width']}"] * (config["width"] != Config.DEFAULTS["width"])
+    return f"hearts train {' '.join(flags)} --seed SEED --out {name}-SEED"
+
+
+def shell(lines: list[str]) -> str:
+    return "\n".join(["```sh", *lines, "```"])
 
 
 def fill(page: Path, name: str, *paragraphs: str) -> None:
