@@ -30,22 +30,22 @@ BASELINES = (*METHODS, "mlp", "gru")
 FLAGS = {"start": None, "method": "ppo", "network": "cards", "encoder": "cards", "steps": None}
 NAMES = tuple(POLICIES)
 ZERO = "advanced-v0"
-HEADLINE = ("beginner-v0", "advanced-v1", "expert-v0", "expert-v1", "master-v0")
+HEADLINE = ("beginner-v0", "advanced-v1", "expert-v0", "expert-v1", "master-v1")
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("runs", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--part", type=click.Choice(["ratings", "baselines"]), help="[default: both]")
 @click.option("--deals", default=10_000, help="For each pairing of the quick policies.")
-@click.option("--search-deals", default=200, help="For each of search's two pairings.")
-@click.option("--master-deals", default=2000, help="For master's one pairing.")
+@click.option("--search-deals", default=400, help="For each of search's pairings.")
+@click.option("--master-deals", default=(2000, 800), nargs=2, help="For master-v0 and master-v1.")
 @click.option("--report-deals", default=DEALS)
 def main(
     runs: Path,
     part: str | None,
     deals: int,
     search_deals: int,
-    master_deals: int,
+    master_deals: tuple[int, int],
     report_deals: int,
 ) -> None:
     """RUNS holds the folders ppo-0, ppo-1 and so on."""
@@ -56,9 +56,10 @@ def main(
     if part != "baselines":
         only = {
             "random-v0": {"beginner-v0": deals},
-            # search does best against the bot in its playouts, so it also meets a network.
-            "search-v0": dict.fromkeys(("advanced-v0", "expert-v1"), search_deals),
-            "master-v0": {"expert-v0": master_deals},
+            # search does best against the bot in its playouts, so it also meets two others.
+            "search-v0": dict.fromkeys(("advanced-v0", "advanced-v1", "expert-v1"), search_deals),
+            "master-v0": {"expert-v0": master_deals[0]},
+            "master-v1": {"expert-v1": master_deals[1]},
         }
         write_ratings(deals, only)
 

@@ -17,7 +17,7 @@ from hearts_baselines import ppo
 from hearts_baselines.policy import load_checkpoint
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import read_log
-from hearts_baselines.run.run import Diverged
+from hearts_baselines.run.opening import Diverged
 from hearts_baselines.run.settings import with_defaults
 from hearts_baselines.run.state import read_spent
 from hearts_env import Game, Tables, evaluate, make_policy
