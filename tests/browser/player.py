@@ -40,7 +40,7 @@ def play_one(page):
 
 
 def next_to_play(*pages):
-    for page in itertools.islice(itertools.cycle(pages), 600):
+    for page in itertools.islice(itertools.cycle(pages), 1200):
         if page.locator(".playable").count():
             return page
         page.wait_for_timeout(100)

@@ -137,3 +137,12 @@ def test_help_and_the_legend_say_what_this_advisers_tags_are(table, visit):
         if adviser == "expert-v1":  # each tag is the chance of being among the three
             chances = page.locator(".hand small").all_inner_texts()
             assert sum(int(text.rstrip("%")) for text in chances) == pytest.approx(300, abs=6)
+
+
+def test_a_small_cost_on_a_narrow_card_is_not_shown_as_none(table, visit):
+    shown = visit(table()).evaluate("""async () => {
+        const { adviceTag } = await import("./static/js/board.js");
+        const values = { "2C": 0, "3C": -0.04, "4C": -0.4, "5C": -1.6, "6C": -12.2 };
+        return Object.keys(values).map((card) => adviceTag({ values }, card, { narrow: true }));
+    }""")
+    assert shown == ["0", "0", ".4", "2", "12"]

@@ -193,7 +193,9 @@ def test_a_move_made_on_a_dead_network_gets_through_when_it_is_back(table, visit
     picks = cards(friend)[-3:]
     up.clear()
     pass_three(friend)
-    while not friend.is_visible(".lost"):
+    for _ in range(10_000):
+        if friend.is_visible(".lost"):
+            break
         friend.clock.fast_forward(1000 * A_DAY)  # one heartbeat
     expect(friend.locator("#toast")).to_have_text(LOST)
     up.set()

@@ -81,8 +81,10 @@ export function adviceLegend(advice) {
 export function adviceTag(advice, card, { narrow = false } = {}) {
   if (advice?.values && card in advice.values) {
     const cost = Math.max(-advice.values[card], 0);
-    const text = cost.toFixed(narrow || cost >= 9.95 ? 0 : 1); // 3 characters
-    return Number(text) ? text : "0";
+    if (cost < 0.05) return "0";
+    // A tag has room for three characters, or two on a narrow card.
+    if (narrow && cost < 0.95) return cost.toFixed(1).slice(1);
+    return cost.toFixed(narrow || cost >= 9.95 ? 0 : 1);
   }
   const percent = Math.round(100 * (advice?.probabilities?.[card] ?? 0));
   return percent ? `${percent}%`.slice(0, 3) : null; // 100 has no room for its sign
