@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from hearts_baselines.stored import code_not_given, read_config
+from hearts_baselines.stored import BUDGETS, code_not_given, overridden, read_config
 from hearts_env import Endgame, Pool, Rules, Tables
 from hearts_env.common.errors import BadType, BadValue, one_of, whole_number
 from hearts_env.common.files import FilePath
@@ -27,8 +27,6 @@ if TYPE_CHECKING:  # it loads PyTorch, which `hearts --help` must not
 SELF, LEAGUE = "self", "league"  # opponents that only a run can have
 OPTIMIZERS = ("soap", "muon", "adam")
 PRECISIONS = ("auto", "fp32", "bf16")
-
-BUDGETS = ("minutes", "steps")
 
 OnUpdate = Callable[[dict[str, float]], object]
 """The type of `on_update`, which is called after each update with that row of the log.
@@ -149,6 +147,7 @@ class Config:
         curve_temperature: How the learner plays for the curve. At 0 it plays its best card, as its
             checkpoint does, and at 1 it draws by the chances that PPO and MMD train.
         checkpoints: How many playable checkpoints to keep, evenly spaced and at most one an update.
+            If the budget is raised, the earlier ones stay too, so there may then be more.
         device: `cpu`, `cuda` or `cuda:N`.
         precision: `fp32`, `bf16` or `auto`, which takes bf16 where the hardware is faster in it and
             the network can run in it.
@@ -273,7 +272,7 @@ class Config:
 
         Args:
             path: A run's `config.json`, or a TOML file of the same keys.
-            **settings: Settings that win over the file's.
+            **settings: Settings that win over the file's. Either budget replaces both of its own.
 
         Returns:
             The config.
@@ -299,7 +298,7 @@ class Config:
                 f"{path} names your own code ({stored[name]!r}), and a name in a file is never "
                 f"imported. Give {name}= as a keyword too."
             )
-        return cls.from_settings(stored | settings)
+        return cls.from_settings(overridden(stored, settings))
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:

@@ -11,6 +11,7 @@ from hearts_env.common.files import FilePath
 from hearts_env.policies.names import parse_policy, shipped_name
 
 METHODS = ("ppo", "dqn", "mmd")
+BUDGETS = ("minutes", "steps")
 POLICY_SETTINGS = ("against", "then", "start_from")
 MAY_NAME_CODE = (*POLICY_SETTINGS, "encoder", "network", "method")
 
@@ -37,6 +38,12 @@ def read_config(path: FilePath) -> dict[str, Any]:
     # Only a run writes every setting. In a file that was typed, a bare name means the newest.
     is_record = is_json and settings.keys() >= {"method", "minutes", "steps", "curve_deals"}
     return as_newest(settings) if is_record else settings
+
+
+def overridden(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A budget that is given replaces both stored ones, or the other could end the run first."""
+    replaced = BUDGETS if given.keys() & BUDGETS else ()
+    return {name: value for name, value in stored.items() if name not in replaced} | dict(given)
 
 
 def as_newest(settings: dict[str, Any]) -> dict[str, Any]:

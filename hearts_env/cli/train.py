@@ -11,9 +11,9 @@ from click.core import ParameterSource
 from rich import box
 from rich.table import Column, Table
 
-from hearts_baselines.config import BUDGETS, LEAGUE, SELF, Config
+from hearts_baselines.config import LEAGUE, SELF, Config
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.stored import MAY_NAME_CODE, METHODS, code_not_given, read_config
+from hearts_baselines.stored import MAY_NAME_CODE, METHODS, code_not_given, overridden, read_config
 from hearts_env.cli import options
 from hearts_env.cli.console import results
 from hearts_env.common.errors import BadValue, missing_extra
@@ -121,7 +121,7 @@ def train(
 
     with folder.locked() if is_first() else contextlib.nullcontext():
         if resume:
-            settings = _over(_saved_settings(folder.state, settings), settings, "This run")
+            settings = _over(_saved_settings(folder.state), settings, "This run")
         trainer, config_class = find_method(settings.pop("method", METHODS[0]))
         config = config_class.from_settings(settings)
         trainer(config, folder.path, resume=resume, overwrite=overwrite)
@@ -146,13 +146,11 @@ def _parse_setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _saved_settings(state: Path, given: dict[str, Any]) -> dict[str, Any]:
+def _saved_settings(state: Path) -> dict[str, Any]:
     from hearts_baselines.run.state import read_settings
     from hearts_baselines.run.workers import world_size
 
-    dropped = {*BUDGETS} if given.keys() & BUDGETS else set()
-    if world_size() > 1:  # torchrun has chosen
-        dropped.add("workers")
+    dropped = {"workers"} if world_size() > 1 else ()  # torchrun has chosen
     return {name: value for name, value in read_settings(state).items() if name not in dropped}
 
 
@@ -164,7 +162,7 @@ def _over(stored: dict[str, Any], given: dict[str, Any], source: str) -> dict[st
     if name := code_not_given(stored, given):
         flag = f"--{name.replace('_', '-')}" if name in MAY_NAME_CODE else f"--set {name}"
         raise BadValue(f"{source} uses your own code, so give {flag} again ({stored[name]}).")
-    return stored | given
+    return overridden(stored, given)
 
 
 def _print_edges(folder: Folder, config: Config, deals: int) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from hearts_baselines.dqn import DQNConfig
 from hearts_baselines.ppo import PPOConfig
+from hearts_baselines.run.logfile import read_log
 from hearts_baselines.stored import read_config
 from tests.baselines.networks import Plain
 from tests.baselines.trainers import hearts, train
@@ -38,6 +39,14 @@ def test_a_runs_own_config_repeats_it_and_flags_win(tmp_path):
     a, b, c, d = ((tmp_path / name / "policy.safetensors").read_bytes() for name in "abcd")
     assert a == b == d != c
     assert read_config(tmp_path / "a/config.json")["against"] == "advanced-v1"
+
+
+def test_a_budget_that_is_given_replaces_both_of_the_files(tmp_path):
+    (file := tmp_path / "a.toml").write_text(TOML.replace("steps = 256", "minutes = 1e-9"))
+    assert DQNConfig.load(file, steps=384).minutes is None
+    assert DQNConfig.load(file, seed=1).minutes == 1e-9
+    hearts("train", "--config", file, "--steps=384", "--deals=0", "--out", tmp_path / "run")
+    assert len(read_log(tmp_path / "run/log.csv")) == 3
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n")])

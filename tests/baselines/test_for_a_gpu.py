@@ -13,7 +13,7 @@ from hearts_baselines import dqn, mmd, ppo
 from hearts_baselines.run import compiling, evaluator, rollouts, tables
 from hearts_baselines.run.budget import Stopwatch
 from hearts_baselines.run.folder import Folder
-from hearts_baselines.run.logfile import read_log
+from hearts_baselines.run.logfile import read_log, read_rows
 from hearts_baselines.run.memory import new_memory
 from hearts_baselines.run.metrics import Metrics
 from hearts_baselines.run.optimizer import Optimizer
@@ -236,6 +236,21 @@ def test_a_devices_tables_train_the_same_network(settings, tiny, tmp_path, monke
     )
     train(settings, tmp_path / "device")
     assert train(settings, tmp_path / "device", resume=True).read_bytes() == on_host
+
+
+def test_a_run_that_is_stopped_waits_for_its_evaluation(tiny, tmp_path, monkeypatch):
+    stopped = threading.Event()
+
+    def slowly(*_):
+        assert stopped.wait(60)
+        return {"edge_expert-v1": -3.0}
+
+    monkeypatch.setattr("hearts_baselines.run.run.draw_run", lambda *_: None)
+    monkeypatch.setattr(evaluator, "BESIDE_TRAINING", ("cpu",))
+    monkeypatch.setattr(evaluator.Evaluator, "warm_up", lambda _: None)
+    monkeypatch.setattr(evaluator.Evaluator, "_measure", slowly)
+    train(tiny(evaluations=1), tmp_path, on_update=lambda _: stopped.set() or False)
+    assert [row["edge_expert-v1"] for row in read_rows(Folder(tmp_path))] == [-3]
 
 
 def test_a_run_keeps_its_sizes_and_optimizer_on_another_device(trained):

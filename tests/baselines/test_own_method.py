@@ -13,7 +13,6 @@ from hearts_baselines import Config, mmd, open_run
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import read_log
 from hearts_baselines.run.state import read_spent
-from hearts_env import make_policy
 from tests.baselines.networks import Awkward, Plain
 from tests.baselines.trainers import (
     TINY_FLAGS,
@@ -179,7 +178,10 @@ def test_checkpoints_are_evenly_spaced_and_belong_to_one_run(tiny, tmp_path):
     assert kept() == [256, 512, 768, 1024]
     assert run.checkpoint(512).read_bytes() == halfway
     assert run.checkpoint(1024).read_bytes() == run.policy.read_bytes()
-    assert make_policy(run.checkpoint(256)).name.endswith("256.safetensors")
+    train(settings | {"steps": 1536}, tmp_path, resume=True)
+    assert kept() == [256, 512, 768, 1024, 1152, 1536]
+    rated = hearts("round-robin", *run.checkpoints(), "--deals=2", "--json")
+    assert all(f"{steps}.safetensors" in rated.stdout for steps in kept()), rated.output
 
     with pytest.raises(FileExistsError, match="would replace its start"):
         train(tiny(start_from=run.checkpoint(256)), tmp_path, overwrite=True)

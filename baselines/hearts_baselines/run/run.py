@@ -257,12 +257,17 @@ class Run:
         if points and (spent.updates == 1 or self._passed_a_mark(points, began)):
             self._check_network()
             self._evaluator.begin(row, is_last=progress == 1)
-        measured = list(self._evaluator.finished(wait=progress == 1))
         if self._workers.is_first:
             self.metrics.record(row, progress)
-            for earlier, edges in measured:
-                self.metrics.add_edges(earlier, edges, progress)
-        return row | (measured[-1][1] if measured else {})
+        return row | self._collect_edges(wait=progress == 1)
+
+    def _collect_edges(self, wait: bool) -> Row:
+        """Log the evaluations that have finished, and return the newest."""
+        edges: Row = {}
+        for row, edges in self._evaluator.finished(wait):
+            if self._workers.is_first:
+                self.metrics.add_edges(row, edges, self.progress)
+        return edges
 
     def _leave_checkpoint(self) -> None:
         if not self.owns_folder:  # the earlier run's checkpoints go at the first save
@@ -282,6 +287,7 @@ class Run:
         finally:
             stop = any(self._workers.gather(stop))
             if stop or interrupted or self.progress == 1:
+                self._collect_edges(wait=True)  # a resumed run would not measure that point again
                 self._save()
             elif self.spent.seconds - self._saved_at > SAVE_SECONDS:
                 self._save(draw=self.spent.seconds - self._drawn_at > DRAW_SECONDS)

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hearts_baselines.config import ADJUSTABLE, BUDGETS, Config, number
+from hearts_baselines.config import ADJUSTABLE, Config, number
 from hearts_baselines.run.budget import Spent
 from hearts_baselines.run.folder import Folder
 from hearts_baselines.run.logfile import LOG_TENSOR, Row, as_csv
-from hearts_baselines.stored import as_newest, with_full_names
+from hearts_baselines.stored import BUDGETS, as_newest, with_full_names
 from hearts_env.common.errors import BadValue, whole_number
 from hearts_env.common.printing import EXCERPT, escaped
 from hearts_env.networks.files import (
