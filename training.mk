@@ -13,7 +13,7 @@
 #   expert-v1-matches    19 minutes   the same
 #   carelessness         3 minutes    AMD EPYC
 #   neural-belief        17 minutes   Intel Xeon (Emerald Rapids), fp32
-#   styles               5 minutes    AMD EPYC (Zen 3)
+#   styles               5 minutes    AMD EPYC
 #   winning              4 minutes    the same
 #
 # expert-v1 reads the shipped learned belief, which is part of cards-v1. The last four targets read

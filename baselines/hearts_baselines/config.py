@@ -305,8 +305,9 @@ class Config:
         """From names and values that were typed, and so may be misspelt."""
         defaults = {field.name: field.default for field in dataclasses.fields(cls)}
         settings = dict(settings)
+        kind = f"{cls.__name__.removesuffix('Config').lower()} setting".strip()
         for name, value in settings.items():
-            default = defaults[one_of("setting", name, defaults)]
+            default = defaults[one_of(kind, name, defaults)]
             if isinstance(value, list) and isinstance(default, tuple):  # files have no tuples
                 settings[name] = tuple(value)
             if isinstance(value, str) and isinstance(default, bool):  # "False" would be true

@@ -158,7 +158,8 @@ def test_acting_the_loss_and_the_optimizer_each_trace_whole_and_once(
         steps=128,
     )
     compiled = load_file(train(settings, tmp_path / "compiled", method))
-    assert (len(graphs), "cannot compile" in capsys.readouterr().err) == (3, False)
+    assert "cannot compile" not in (notices := capsys.readouterr().err), notices
+    assert len(graphs) == 3
     monkeypatch.delitem(compiling.BACKENDS, "cpu")
     torch.testing.assert_close(compiled, load_file(train(settings, tmp_path / "plain", method)))
 

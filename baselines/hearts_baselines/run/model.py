@@ -1,5 +1,8 @@
 """Any network, with the mask and the critic that the trainers put round it."""
 
+# PyTorch cannot trace the annotations of a nested function, so they are left unevaluated.
+from __future__ import annotations
+
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
