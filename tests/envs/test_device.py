@@ -13,6 +13,7 @@ from hearts_env import Pool, Tables, make_policy
 from hearts_env.bench import rows as bench_rows
 from hearts_env.cli.bench import bench_command
 from hearts_env.compiler import cache
+from hearts_env.compiler.memory import clone
 from hearts_env.compiler.ptx import DeviceArray
 from hearts_env.envs.device import UnsupportedOnDevice, backends
 from hearts_env.envs.device.networks import card_module
@@ -42,7 +43,7 @@ class StandIn(backends.Gpu):
 
     def read(self, array):
         self.reads += 1
-        return super().read(array).copy()
+        return clone(super().read(array))  # `copy` would leave the padding of records unset
 
     def is_capturing(self):
         return self.capturing
