@@ -1,7 +1,6 @@
 import collections
 import itertools
 import pickle
-import re
 
 import numpy as np
 import pytest
@@ -46,14 +45,15 @@ def test_every_kind_of_policy_answers_one_view_and_a_batch(spec):
     assert policy.choose(views[0]) == views[0].legal[0]
 
 
-@pytest.mark.parametrize("name", [*BOTS, "search:worlds=4", "master:worlds=30"])
+@pytest.mark.parametrize(
+    "name", [*BOTS, "search:worlds=4", "master-v0:worlds=30", "master:worlds=8"]
+)
 def test_a_bots_choice_depends_on_the_view_alone(name):
     policy, views = make_policy(name, seed=3), some_views(30)
     cards = policy.act(views).tolist()
     twin = pickle.loads(pickle.dumps(policy))
     assert [twin.choose(view) for view in reversed(views)] == cards[::-1]
-    in_full = re.sub(r"^\w+(?=:|$)", r"\g<0>-v0", name)
-    assert make_policy(in_full, 3).act(views).tolist() == cards
+    assert make_policy(policy.name, 3).act(views).tolist() == cards
 
 
 @pytest.mark.parametrize("rules", [*PRESETS, {"moon": "off", "can_lead_any_club": True}], ids=str)
