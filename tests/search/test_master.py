@@ -152,13 +152,18 @@ def test_no_pass_is_worth_more_than_its_own(seed):
 
 
 @pytest.mark.slow
-def test_the_costs_that_it_states_for_a_beginner_are_those_of_the_true_deals():
-    players = make_policy("beginner"), Judge("master:worlds=2"), make_policy("expert-v1")
-    stated, true, decisions = sum(
-        np.array(measure_judge.costs_in_hand(*players, seed)) for seed in range(6)
-    )
-    assert stated > 0
-    assert abs(stated - true) / decisions < 0.7  # two standard errors
+def test_once_every_card_is_placed_the_stated_cost_is_the_true_one():
+    network, judge = make_policy("expert-v1"), Judge("master:worlds=2")
+    for seed in itertools.count():
+        game = Game(seed=seed, direction="hold")
+        for _ in range(44):
+            game.play(game.legal_cards()[0])
+        if set(Belief("uniform").chances([game.view()]).flat) == {0, 1}:
+            true = {c: measure_judge.edge_after(game, [c], network) for c in game.legal_cards()}
+            if len({*true.values()}) > 1:
+                break
+    values = judge.values(game.view())
+    assert values == pytest.approx({card: true[card] - max(true.values()) for card in true})
 
 
 @pytest.mark.parametrize("target", [30, 100, 1000])
