@@ -144,6 +144,7 @@ class WholeWithMemory(Whole):
         return total, (total, count + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Whole, WholeWithMemory])
 @pytest.mark.parametrize("temperature", [0, 500])
 def test_padding_leaves_few_sizes_and_changes_no_result(kind, temperature):

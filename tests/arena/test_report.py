@@ -87,6 +87,7 @@ def test_the_figures_are_those_of_evaluate():
             )
 
 
+@pytest.mark.slow
 def test_seeds_that_differ_widen_the_interval():
     seeds = ["beginner", "intermediate", "advanced-v0"]
     ours = report(seeds, deals=60, seed=3).edges["advanced-v0"]
@@ -153,6 +154,7 @@ def test_the_ladder_holds_no_specialist(policy):
     assert report(policy, deals=200).warnings == ()
 
 
+@pytest.mark.slow
 def test_a_specialist_is_named_in_every_file():
     """Against the networks, which are the last to be played, this policy falls apart."""
     good, bad, done = make_policy("advanced-v0"), make_policy("random"), []
@@ -181,6 +183,7 @@ def test_a_memory_starts_empty_in_every_game():
     assert len(dealt) > 4 * 2 * len(OPPONENTS)
 
 
+@pytest.mark.slow
 def test_the_command_in_the_files_repeats_the_report():
     line = f"report {checkpoint('a.safetensors')} --add search-v0:worlds=2 --deals 8 --seed 2"
     run = hearts(f"{line} --out first/deeper --json")
@@ -289,6 +292,7 @@ def test_only_a_report_on_the_same_policies_is_replaced():
     assert contents("out")["notes.txt"] == b"mine"
 
 
+@pytest.mark.slow
 def test_a_report_on_other_code_or_weights_does_not_replace_one():
     report(lambda view: view.legal[0], "code", name="low", deals=2)
     report(checkpoint("a.safetensors"), "weights", deals=2)
@@ -312,6 +316,7 @@ def test_a_report_gives_full_names_and_finds_bare_ones():
     assert seeds.policies == ("<lambda>", "<lambda> (2)")
 
 
+@pytest.mark.slow
 def test_other_rules_are_named_in_every_file():
     with pytest.warns(UserWarning, match="trained under other rules"):
         measured = report("expert-v0", "out", rules="omnibus", deals=2)

@@ -221,6 +221,7 @@ def test_training_goes_on_while_it_is_evaluated(tiny, tmp_path, monkeypatch):
     assert beside == [in_turn[0], None, None, in_turn[3]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

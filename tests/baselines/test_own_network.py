@@ -35,6 +35,7 @@ def test_a_plain_module_learns_to_beat_random(method, tmp_path):
     assert evaluate(policy, "random", deals=200, seats=2).ci95[0] > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "against"), [("ppo", "league"), pytest.param("dqn", "self", marks=pytest.mark.slow)]
 )

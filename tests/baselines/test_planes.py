@@ -20,6 +20,7 @@ class Own(nn.Sequential):
         return super().forward(observation)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "network"), [pytest.param("ppo", Own, marks=pytest.mark.slow), ("dqn", "mlp")]
 )

@@ -33,6 +33,7 @@ HAND = "AK2.T98.7654.432"
 KEYS = "seat rules episode direction hand legal passed received leader plays points scores"
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     rules=st.sampled_from(RULES),

@@ -150,6 +150,7 @@ def assert_judged(path):
         assert verdict.cause if isinstance(verdict, Fault) else verdict.table["play_count"] == 52
 
 
+@pytest.mark.slow
 @fuzzing
 @given(data=st.data(), value=json_values)
 def test_any_value_in_any_field_is_judged(tmp_path_factory, lines, data, value):
