@@ -105,7 +105,9 @@ def write_baselines(deals: int) -> None:
         steps, seconds = (fmean(end[column] for end in ends) for column in ("steps", "cpu_seconds"))
         rows.append([name, *edges, f"{steps / 1e6:.0f}M", f"{seconds:.0f}"])
     commands = shell([*map(train_command, BASELINES), first.command])
-    warnings = (f"**Warning:** {line}" for each in reports.values() for line in each.warnings)
+    warnings = (
+        f"**Warning for {code(n)}:** {line}" for n in reports for line in reports[n].warnings
+    )
     fill(PAGE, "baselines", markdown_table(rows), *warnings, commands, " ".join(notes))
 
 
