@@ -161,6 +161,7 @@ class Server(uvicorn.Server):
     ) -> None:
         config = uvicorn.Config(
             listener.guard(app),
+            log_config=None,  # uvicorn's own would close every log handler in the process
             log_level="warning",
             lifespan="off",
             ws_max_size=LARGEST_MESSAGE,

@@ -1,3 +1,4 @@
+import logging
 import subprocess
 import sys
 
@@ -25,6 +26,14 @@ def test_host_and_origin_are_checked(serve, offered):
     assert get(url, host="192.0.2.1").status_code == 403
     assert get(url, origin="http://other.test").status_code == 403
     assert get(url, origin="null").status_code == 403
+
+
+def test_a_server_leaves_the_programs_log_files_open(serve, offered, tmp_path):
+    handler = logging.FileHandler(tmp_path / "own.log", "w")
+    serve(play_app(PlayConfig(offered), None))
+    handler.emit(logging.makeLogRecord({"msg": "still open"}))
+    handler.close()
+    assert (tmp_path / "own.log").read_text() == "still open\n"
 
 
 def test_listening_everywhere_admits_addresses_but_not_names():
