@@ -96,7 +96,7 @@ def review_command(
         return click.echo(review_as_json(review))
     for block in review.blocks(worst):
         results.print(block)
-    if review.mistakes(worst):
+    if any(part.mistakes(worst) for part in review.parts):
         shown_with = ["--review", str(out)] if out else ["--policy", str(parse_policy(judge))]
         if rules:
             named = describe_rules(rules)

@@ -44,7 +44,8 @@ class HandStore:
     def take_review(self, review: Review) -> None:
         """Raises unless the review's cards are the ones that were played here."""
         moves: dict[int, bytes] = {}
-        for each in sorted(review.decisions, key=lambda each: -each.cost):  # a file may be edited
+        decisions = [each for part in review.parts for each in part.decisions]
+        for each in sorted(decisions, key=lambda each: -each.cost):
             if each.hand not in moves:
                 there = each.hand < len(self)
                 moves[each.hand] = bytes(as_written(self[each.hand]).cards) if there else b""

@@ -33,12 +33,13 @@ class Replay:
     def menu(self) -> Json:
         worst = _locate(next(iter(self.store.worst.values()), None))
         review = self.review
+        units = review and [part.unit for part in review.parts]
         return self.offered.menu() | {
             "title": self.title,
             "hands": len(self.store),
             "page_size": PAGE_SIZE,
             "players": sorted(set().union(*self.store.players)),
-            "review": review and {"player": review.player, "unit": review.unit, "worst": worst},
+            "review": review and {"player": review.player, "units": units, "worst": worst},
         }
 
     def listing(self, start: int, query: Mapping[str, str]) -> Json:

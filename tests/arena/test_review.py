@@ -259,6 +259,7 @@ def test_a_link_is_followed_and_a_pipe_is_not_replaced(tmp_path):
 def test_a_saved_review_opens_whole(encoding, tmp_path):
     (copy := tmp_path / "review.json").write_text(SAVED.read_text(), encoding)
     added = {"version": 2, "judge": "search-v0:worlds=16", "warnings": [], "unit": "points"}
+    added |= {"matches": None}
     assert json.loads(review_as_json(read_review(copy))) == json.loads(SAVED.read_text()) | added
 
 
@@ -272,6 +273,8 @@ def test_a_review_of_version_2_opens_whole():
     [
         ('"version": 1', '"version": 3', "has version 3"),
         ('"version": 1', '"version": 1, "unit": "euros"', "Unknown unit 'euros'"),
+        ('"version": 1', '"version": 1, "matches": {}', "lacks 'player'"),
+        ('"version": 1', '"version": 1, "matches": 3', "is not a review"),
         ('"judge"', '"juror"', "lacks 'judge'"),
         ('"played": "', '"played": "X', "is not a card"),
         ('"seat": ', '"seat": 1', "seat must be"),

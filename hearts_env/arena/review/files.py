@@ -17,14 +17,21 @@ from hearts_env.records.replaying import MOVES
 
 FORMAT, VERSION = "hearts-review", 2
 # The fields that each version lacks, with the values that they had.
-ADDED_SINCE: dict[Any, dict[str, Any]] = {1: {"warnings": [], "unit": POINTS}, VERSION: {}}
+ADDED_SINCE: dict[Any, dict[str, Any]] = {
+    1: {"warnings": [], "unit": POINTS, "matches": None},
+    VERSION: {},
+}
 
 
 def review_as_json(review: Review) -> str:
+    return json.dumps({"format": FORMAT, "version": VERSION, **_as_dict(review)})
+
+
+def _as_dict(review: Review) -> dict[str, Any]:
     decisions = [_with_cards(dataclasses.asdict(each), str) for each in review.decisions]
     ci95 = [end if math.isfinite(end) else None for end in review.ci95]  # one deal has none
-    fields = vars(review) | {"ci95": ci95, "decisions": decisions}
-    return json.dumps({"format": FORMAT, "version": VERSION, **fields})
+    matches = review.matches and _as_dict(review.matches)
+    return vars(review) | {"ci95": ci95, "decisions": decisions, "matches": matches}
 
 
 def read_review(path: Path) -> Review:
@@ -57,6 +64,8 @@ def _review(
     _check_cost(rest["cost_per_hand"])
     one_of("unit", rest["unit"], UNITS)
     low, high = ci95
+    if rest["matches"] is not None:
+        rest["matches"] = _review(**_fields_of(Review, rest["matches"] | {"matches": None}))
     return Review(
         player=player,
         judge=str(shipped_name(judge, stored=True) or judge),

@@ -59,7 +59,7 @@ class Review(Tabular):
     """What a player's decisions cost.
 
     `hearts review --out` saves these fields as JSON, with `"format": "hearts-review"` and
-    `"version": 2`. Version 1 has no `unit` or `warnings`, and its costs are points.
+    `"version": 2`. Version 1 has no `unit`, `warnings` or `matches`, and its costs are points.
 
     Attributes:
         player: The player's full name, or None if every seat was reviewed.
@@ -71,11 +71,12 @@ class Review(Tabular):
         costs: That mean for each `kind` of decision, which add up to it, and for `queen` and
             `moon`, which overlap them.
         decisions: Every decision with more than one legal card, the costliest first.
-        warnings: A sentence for each network of the judge's that was trained under other rules,
-            and one if hands from matches were judged as single hands.
+        warnings: A sentence for each network of the judge's that was trained under other rules.
         unit: `"points"` of edge, or `"win"` for percentage points of the chance of winning the
-            match. It is `"win"` if all the hands are from matches and the judge counts wins, as
+            match. It is `"win"` if the hands are from matches and the judge counts wins, as
             `master` does.
+        matches: None, unless such a judge was given single hands together with hands from matches.
+            It is then the review of the latter, and the other fields cover the single hands.
     """
 
     player: str | None
@@ -88,39 +89,54 @@ class Review(Tabular):
     decisions: tuple[Decision, ...]
     warnings: tuple[str, ...] = ()
     unit: str = POINTS
+    matches: "Review | None" = None
+
+    @property
+    def parts(self) -> list["Review"]:
+        """This review, and then `matches` if there is one."""
+        return [self, self.matches] if self.matches else [self]
 
     def rows(self) -> list[Row]:
         """Give the decisions as `pandas.DataFrame` takes them.
 
         Returns:
             A dict of the fields of each `Decision`, the costliest first, with the cards as text and
-            the review's `unit`.
+            the review's `unit`. Those of `matches` follow.
         """
-        return [_row(each) | {"unit": self.unit} for each in self.decisions]
+        return [_row(each) | {"unit": part.unit} for part in self.parts for each in part.decisions]
 
     def blocks(self, worst: int = WORST_SHOWN) -> list[Block]:
-        summary, *warnings = str(self).splitlines()
-        blocks: list[Block] = [*map(escaped_text, [f"{summary}.", *warnings]), _costs_table(self)]
+        lines = [f"{self._summary()}.", *self._warning_lines()]
+        blocks: list[Block] = [*map(escaped_text, lines), _costs_table(self)]
         if mistakes := self.mistakes(worst):
             blocks.append(_worst_table(mistakes))
-        return blocks
+        return blocks + (self.matches.blocks(worst) if self.matches else [])
 
     def mistakes(self, most: int) -> list[Decision]:
         return [each for each in self.decisions[:most] if each.cost > 0]
 
     def __repr__(self) -> str:
-        cost = f"{self.cost_per_hand:.2f}{'% of a win' if self.unit == WIN else ' points'} a hand"
+        units = {POINTS: " points", WIN: "% of a win"}
+        cost = ", ".join(
+            f"{part.cost_per_hand:.2f}{units[part.unit]} a hand" for part in self.parts
+        )
         return escaped(f"<Review of {'each seat' if self.player is None else self.player}: {cost}>")
 
     def __str__(self) -> str:
+        lines = [*(part._summary() for part in self.parts), *self._warning_lines()]
+        return "\n".join(map(escaped, lines))
+
+    def _warning_lines(self) -> list[str]:
+        return [f"Warning: {text}" for text in self.warnings]
+
+    def _summary(self) -> str:
         low, high = self.ci95
-        summary = (
+        return (
             f"{'Each seat' if self.player is None else self.player} gives away "
             f"{self.cost_per_hand:.2f} {UNIT_NAMES[self.unit]} a hand "
             f"(95% interval {low:.2f} to {high:.2f}), "
             f"judged by {self.judge} over {self.hands:,} {'hand' if self.hands == 1 else 'hands'}"
         )
-        return "\n".join(map(escaped, [summary, *(f"Warning: {text}" for text in self.warnings)]))
 
 
 def topics(decision: Decision) -> list[str]:

@@ -1,6 +1,7 @@
 """Where a player's points go: recorded hands, gone through by a judge."""
 
 import collections
+import dataclasses
 import heapq
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_env.arena.review.judge import DEFAULT_JUDGE, POINTS, WIN, Judge, choice, unit_of
+from hearts_env.arena.review.judge import DEFAULT_JUDGE, UNITS, Judge, choice, unit_of
 from hearts_env.arena.review.results import KINDS, THEMES, Decision, Review, topics
 from hearts_env.arena.statistics import Tally
 from hearts_env.common.errors import BadType, BadValue, checks_keywords, one_of, whole_number
@@ -17,8 +18,7 @@ from hearts_env.engine.cards import PASS_SIZE, PENALTY_CARDS, SEATS
 from hearts_env.engine.randomness import checked_seed
 from hearts_env.engine.scoring import can_shoot
 from hearts_env.game.cards import Card
-from hearts_env.game.game import Game, Hand
-from hearts_env.game.games import Games
+from hearts_env.game.game import Hand
 from hearts_env.game.view import View, Views
 from hearts_env.policies import PolicySpec
 from hearts_env.policies.trained import rule_warnings
@@ -28,10 +28,6 @@ from hearts_env.records.replaying import position, steps_of
 QUEEN = Card("QS")
 HIGHER_SPADES = {Card("KS"), Card("AS")}
 MOON_THREAT = 3  # penalty cards, all taken by one seat
-MIXED_UNITS = (
-    "Single hands are mixed with hands from matches, so all were judged as single hands. "
-    "To judge the chance of winning, review the matches alone."
-)
 PARTS_OF_A_POINT = 1000  # costs are rounded to these, so that their sums are exact
 
 
@@ -75,8 +71,8 @@ def review(
         progress: Is called with 1 after each hand.
 
     Returns:
-        The review. If single hands are mixed with hands from matches, all are judged as single
-        hands, and a warning says so.
+        The review. Points and chances of winning cannot be added up, so if single hands are mixed
+        with hands from matches, the latter have their own review in its `matches`.
 
     Raises:
         ValueError: If there are no hands, the player is not in them, or the judge has no `values`.
@@ -129,12 +125,32 @@ def review_hands(
     seed: int,
     progress: Callable[[int], object] | None = None,
 ) -> Review:
+    by_unit = collections.defaultdict[str, list[PlayedHand]](list)
+    for played in hands:
+        by_unit[unit_of(judge.policy, position(played.hand, 0).view())].append(played)
+    first, *rest = (
+        _review_alike(by_unit[unit], player, judge, seed, unit, progress)
+        for unit in UNITS
+        if unit in by_unit
+    )
+    all_rules = dict.fromkeys(played.hand.rules for played in hands)
+    warnings = tuple(text for rules in all_rules for text in rule_warnings([judge.policy], rules))
+    return dataclasses.replace(first, warnings=warnings, matches=rest[0] if rest else None)
+
+
+def _review_alike(
+    hands: Sequence[PlayedHand],
+    player: str | None,
+    judge: Judge,
+    seed: int,
+    unit: str,
+    progress: Callable[[int], object] | None,
+) -> Review:
     decisions: list[Decision] = []
     # A duplicate deal is played several times, and those hands are not independent.
     deals = collections.defaultdict[str, np.ndarray](lambda: np.zeros(2, np.int64))
-    units = {unit_of(judge.policy, position(played.hand, 0).view()) for played in hands}
     for played in hands:
-        judged = list(_decisions(played, judge, as_single=len(units) > 1))
+        judged = list(_decisions(played, judge))
         decisions += judged
         cost = round(PARTS_OF_A_POINT * sum(decision.cost for decision in judged))
         deals[played.hand.deal] += cost, PARTS_OF_A_POINT * len(played.seats)
@@ -144,8 +160,6 @@ def review_hands(
     tally.add(np.array([*deals.values()]))
     cost_per_hand, ci95 = tally.estimate((0, 1))
     seats = sum(len(played.seats) for played in hands)
-    all_rules = dict.fromkeys(played.hand.rules for played in hands)
-    warnings = [text for rules in all_rules for text in rule_warnings([judge.policy], rules)]
     return Review(
         player=player,
         judge=judge.policy.name,
@@ -158,12 +172,11 @@ def review_hands(
             for topic in KINDS + THEMES
         },
         decisions=tuple(sorted(decisions, key=lambda decision: -decision.cost)),
-        warnings=tuple(warnings + [MIXED_UNITS] * (len(units) > 1)),
-        unit=WIN if units == {WIN} else POINTS,
+        unit=unit,
     )
 
 
-def _decisions(played: PlayedHand, judge: Judge, as_single: bool) -> Iterator[Decision]:
+def _decisions(played: PlayedHand, judge: Judge) -> Iterator[Decision]:
     """Those with more than one legal card."""
     for step, (moves, choices) in enumerate(steps_of(played.hand).items()):
         for seat in sorted(choices.keys() & played.seats):
@@ -173,9 +186,6 @@ def _decisions(played: PlayedHand, judge: Judge, as_single: bool) -> Iterator[De
                 continue
             cards = choices[seat]
             best = choice(judge.policy, game)
-            if as_single and {*best} != {*cards}:  # its own choice in the match is no mistake
-                game = _as_single_hand(game)
-                best = choice(judge.policy, game)
             verdict = judge.verdict(game, cards, best)
             yield Decision(
                 hand=played.place,
@@ -191,12 +201,6 @@ def _decisions(played: PlayedHand, judge: Judge, as_single: bool) -> Iterator[De
                 passed=cards if view.passing else (),
                 best_pass=tuple(best) if view.passing else (),
             )
-
-
-def _as_single_hand(game: Game) -> Game:
-    games = Games.of([game])
-    games.packed["is_match"], games.packed["scores"] = False, 0
-    return games[0]
 
 
 def _kind(view: View) -> str:

@@ -143,7 +143,8 @@ export async function openHands(current, choose) {
   );
   const list = html("table", { class: "scores" }, html("thead", {}, head), rows);
   const buttons = menu.hands > menu.page_size && [earlier, tally, later, jumpForm(pick)];
-  const unit = menu.review && aside(`Costs are in ${UNITS[menu.review.unit].name}.`);
+  const units = menu.review?.units.map((name) => UNITS[name].name);
+  const unit = units && aside(`Costs are in ${units.join(", and for hands from matches in ")}.`);
   openDialog("hands", menu.title, [filters(refill), unit, list, !buttons && tally], { buttons });
   const asked = requests;
   const { place = 0 } = await fetchNeighbours(current);
