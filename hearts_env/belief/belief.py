@@ -18,7 +18,7 @@ from hearts_env.game.view import View, Views
 
 NETWORKS = {
     "neural-v0": Model(LEARNED, NEURAL, HEADS[:0], candidates=640, picks=10),
-    "neural-v1": Model(LEARNED, NEURAL, HEADS, candidates=MOST_CANDIDATES, picks=16),
+    "neural-v1": Model(LEARNED, NEURAL, HEADS, candidates=MOST_CANDIDATES, picks=32),
 }
 TABLES = dict.fromkeys(["learned-v0", *NETWORKS], LEARNED) | {"uniform-v0": np.zeros_like(LEARNED)}
 

@@ -133,9 +133,17 @@ def sample_passes(view: SeatView, rng_key: int, table: Table) -> None:
         elif arrived and seat != view.seat:
             cards = table.hands[receiver] | view.played[receiver]
             table.passed[seat] = pick_cards(fold_in(rng_key, seat), cards, PASS_SIZE)
+    undo_passes(table)
+
+
+@helper
+def undo_passes(table: Table) -> None:
+    """Set `dealt` from the hands, the plays and the passes."""
+    arrived = table.phase != PASSING
     for seat in range(SEATS):
-        received = table.passed[seat_after(seat, -view.direction)] if arrived else 0
-        table.dealt[seat] = (table.hands[seat] | view.played[seat]) & ~received | table.passed[seat]
+        received = table.passed[seat_after(seat, -table.direction)] if arrived else 0
+        held = table.hands[seat] | table.played[seat]
+        table.dealt[seat] = held & ~received | table.passed[seat]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """`master-v1`: races a network's likeliest cards in sampled worlds, and plays to win a match."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,37 +10,48 @@ from hearts_env.belief.belief import Belief
 from hearts_env.common.errors import whole_number
 from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.randomness import random_key
+from hearts_env.game.games import Games
 from hearts_env.game.view import View, Views
 from hearts_env.policies.levels import CompiledBot
 from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.registry import load_shipped
+from hearts_env.search.likelihood import TEMPERATURE, thinned, weigh
 from hearts_env.search.outcomes import WORTH_OF_A_WIN, edges, hands_left_at, may_end_match
 from hearts_env.search.passes import before_picks, ranked_passes
 from hearts_env.search.playouts import (
-    Playouts,
-    ShunsLosingMoons,
+    PlayoutPlayer,
     Trial,
     best_alike,
     choices,
+    play_out,
     stand_ins,
 )
 from hearts_env.search.race import Race
 from hearts_env.search.winning import win_chances
+from hearts_env.search.worlds import draw_worlds, redraw_hidden_passes
 
-DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
-FIRST_ROUND, LONGEST_ROUND = 16, 512  # in worlds, which the belief draws sixteen at a time
+DEFAULT_WORLDS, MOST_WORLDS = 384, 1_000_000
+FIRST_ROUND, LONGEST_ROUND = 32, 512  # in worlds, which the belief draws 32 at a time
 # A card is raced if its gap in the network's scores is at most this times the square of the plays
 # so far. Early in a hand, and in the pass, playouts are too noisy to find the network's mistakes.
 GAP_A_PLAY = 1 / 12
 
 
+class _Ranking(NamedTuple):
+    view: View  # before any pick of the pass
+    moves: NDArray[np.int64]  # those that differ, from the likeliest, each a row of cards
+    gaps: NDArray[np.float64]  # how far the log of each one's chance is behind the first's
+
+
 class Master(BuiltIn):
     """The policy `master`: a Monte Carlo search with `expert-v1`, over deals from a belief.
 
-    It tries moves in the same deals, drawn from `Belief("neural-v1")`, and `expert-v1` plays every
-    seat to the end of the hand. A move is a card, or a pass of three cards. A playout is worth
-    the seat's edge in a single hand, and in a match its chance of winning from the totals that
-    are left. Where a seat's moon would lose it the match, `advanced-v1` plays that seat instead.
+    It tries moves in the same deals, which it draws from `Belief("neural-v1")`. If the other seats
+    look careful, it weighs each deal by how likely the network would be to make their plays in it.
+    `expert-v1` then plays every seat to the end of the hand. A move is a card, or a pass of three
+    cards. A playout is worth the seat's edge in a single hand, and in a match its chance of winning
+    from the totals that are left. Where a seat's moon would lose it the match, `advanced-v1` plays
+    that seat instead.
 
     The further the hand has gone, the more of the cards enter a race, and all do if the match may
     end with this hand. A card drops out once it has little hope of gaining on the leader. The
@@ -67,8 +79,9 @@ class Master(BuiltIn):
         self.name = "master-v1" if worlds == DEFAULT_WORLDS else f"master-v1:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._network = load_shipped("expert-v1", seed=0)
-        player = ShunsLosingMoons(self._network, CompiledBot("advanced", seed=0, version=1))
-        self._playouts = Playouts(player, Belief("neural-v1"))
+        self._explainer = load_shipped("expert-v1", seed=0, temperature=TEMPERATURE)
+        self._player = PlayoutPlayer(self._network, CompiledBot("advanced", seed=0, version=1))
+        self._belief = Belief("neural-v1")
 
     def parts(self) -> list[Policy]:
         return [self._network]
@@ -77,7 +90,9 @@ class Master(BuiltIn):
         return self.act_on_threads(on_turn(views), threads=1)
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
-        return np.array([*map(self._card, views, self._moves(views, threads))], np.int64)
+        rankings = [*self._ranked(views)]
+        cards = map(self._card, views, rankings, self._choose(rankings, threads))
+        return np.array([*cards], np.int64)
 
     def values(self, views: Iterable[View]) -> NDArray[np.float64]:
         """What each legal card is worth, against the card that it chooses.
@@ -96,27 +111,27 @@ class Master(BuiltIn):
             `(n, 52)`: 0 for the choice, at most 0 for another legal card, and otherwise NaN.
         """
         batch = on_turn(views)
-        rows = map(self._values, batch, self._moves(batch, threads=1))
+        rankings = [*self._ranked(batch)]
+        rows = map(self._values, batch, rankings, self._choose(rankings, threads=1))
         return np.array([*rows]).reshape(-1, CARDS)
 
-    def _card(self, view: View, move: NDArray[np.int64]) -> int:
+    def _card(self, view: View, ranking: _Ranking, move: NDArray[np.int64]) -> int:
         picks = {*view.passed} if view.passing else set()
         if picks <= {*move}:
             return min({*move} - picks)
-        return int(np.nanargmax(self._values(view, move)))  # to finish a pass that is not its own
+        return int(np.nanargmax(self._values(view, ranking, move)))  # to finish another's pass
 
-    def _moves(self, views: Views, threads: int) -> list[NDArray[np.int64]]:
+    def _choose(self, rankings: Sequence[_Ranking], threads: int) -> list[NDArray[np.int64]]:
         """The move that it makes in each view, or would have made before any card was picked."""
         races = []
-        for view, moves, gaps in self._ranked(views):
+        for view, moves, gaps in rankings:
             every_card = may_end_match(view) and not view.passing
             entered = every_card | (gaps <= GAP_A_PLAY * len(view.plays) ** 2)
             races.append(Race(view, moves[entered], gaps[entered], self._worlds))
-        self._run(races, threads)
+        self._run(races, self._worlds, threads)
         return [race.leader for race in races]
 
-    def _ranked(self, views: Views) -> Iterator[tuple[View, NDArray, NDArray]]:
-        """Each view before its picks, its distinct moves from the likeliest, and their gaps."""
+    def _ranked(self, views: Views) -> Iterator[_Ranking]:
         if not len(views):
             return
         scores = best_alike(views, self._network.scores(views))
@@ -127,27 +142,36 @@ class Master(BuiltIn):
             else:
                 cards = np.argsort(-its_scores, kind="stable")[: np.isfinite(its_scores).sum()]
                 moves, logs = cards[:, None], its_scores[cards]
-            yield view, moves, logs[0] - logs
+            yield _Ranking(view, moves, logs[0] - logs)
 
-    def _run(self, races: Sequence[Race], threads: int = 1, drop: bool = True) -> None:
+    def _run(self, races: Sequence[Race], worlds: int, threads: int, drop: bool = True) -> None:
         done = 0
-        while running := [race for race in races if race.is_open]:
-            size = min(FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1), LONGEST_ROUND)
-            seed = abs(random_key(0, f"master {done}"))
-            trials = [Trial(r.view, r.moves, min(size, r.worlds - done), seed) for r in running]
-            for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
-                race.add(_worths(race.view, totals))
+        while done < worlds and (races := [race for race in races if len(race.moves) > 1]):
+            size = FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1)
+            size, seed = min(size, LONGEST_ROUND, worlds - done), random_key(0, f"master {done}")
+            drawn = [self.weighted_worlds(race.view, size, abs(seed)) for race in races]
+            games, weights = zip(*drawn, strict=True)
+            totals = play_out(map(Trial, games, (r.moves for r in races)), self._player, threads)
+            for race, its_totals, its_weights in zip(races, totals, weights, strict=True):
+                race.add(_worths(race.view, its_totals), its_weights)
                 if drop:
                     race.drop_hopeless()
             done += size
 
-    def _values(self, view: View, choice: NDArray[np.int64]) -> NDArray[np.float64]:
-        [(start, moves, gaps)] = self._ranked(Views.of(view))
+    def weighted_worlds(self, view: View, count: int, seed: int) -> tuple[Games, NDArray]:
+        """Those of so many sampled deals that are worth playing out, and their weights."""
+        games = draw_worlds(self._belief, self._player, view, count, seed)
+        redraw_hidden_passes(view.seat, games.packed)
+        weights = thinned(weigh(self._explainer, view, games))
+        return games[weights > 0], weights[weights > 0]
+
+    def _values(self, view: View, ranking: _Ranking, choice: NDArray) -> NDArray[np.float64]:
+        start, moves, gaps = ranking
         stands_for, is_choice = _cards_of(view, moves), (moves == choice).all(1)
         # The favourite that gains are measured against, the choice, and each card's likeliest move.
         tried = np.union1d([0, is_choice.argmax()], stands_for.argmax(0))
         worlds = max(self._worlds // 2, 1) if view.passing else self._worlds
-        self._run([race := Race(start, moves[tried], gaps[tried], worlds)], drop=False)
+        self._run([race := Race(start, moves[tried], gaps[tried], worlds)], worlds, 1, drop=False)
         gains = race.gains()[0]
         gains = np.minimum(gains, gains[is_choice[tried]])
         values = np.where(stands_for[tried], gains[:, None], -np.inf).max(0)

@@ -18,7 +18,15 @@ from hearts_env.policies.protocol import BuiltIn, Policy, on_turn
 from hearts_env.policies.scoring import ScoringPolicy
 from hearts_env.search.heuristic_kernel import EXTRA_VARIANCE
 from hearts_env.search.outcomes import WORTH_OF_A_WIN, edges, hands_left_at, may_end_match
-from hearts_env.search.playouts import Playouts, Trial, best_alike, choices, stand_ins
+from hearts_env.search.playouts import (
+    PlayoutPlayer,
+    Trial,
+    best_alike,
+    choices,
+    play_out,
+    stand_ins,
+)
+from hearts_env.search.worlds import draw_worlds
 
 DEFAULT_WORLDS, MOST_WORLDS = 256, 1_000_000
 # The search looks for the network's rare large mistakes, which a few worlds are enough to show. So
@@ -41,7 +49,7 @@ class MasterV0(BuiltIn):
         self.name = "master-v0" if worlds == DEFAULT_WORLDS else f"master-v0:worlds={worlds}"
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._network, self._seed = network, seed
-        self._playouts = Playouts(network, Belief("neural-v0"))
+        self._player, self._belief = PlayoutPlayer(network), Belief("neural-v0")
 
     def parts(self) -> list[Policy]:
         return [self._network]
@@ -58,8 +66,8 @@ class MasterV0(BuiltIn):
         for worlds, seed in self._rounds():
             if not (running := [race for race in races if len(race.cards) > 1]):
                 break
-            trials = [Trial(race.view, race.cards, worlds, seed) for race in running]
-            for race, totals in zip(running, self._playouts.totals(trials, threads), strict=True):
+            trials = (self._trial(race.view, race.cards, worlds, seed) for race in running)
+            for race, totals in zip(running, play_out(trials, self._player, threads), strict=True):
                 race.add(worths(race.view, totals))
         return np.array([race.leader for race in races], np.int64)
 
@@ -72,12 +80,15 @@ class MasterV0(BuiltIn):
         tried, sums = choices(batch), np.zeros((len(batch), CARDS))
         rows = np.flatnonzero(tried.sum(1) > 1).tolist()
         for worlds, seed in self._rounds():
-            trials = [Trial(batch[row], np.flatnonzero(tried[row]), worlds, seed) for row in rows]
-            for row, totals in zip(rows, self._playouts.totals(trials), strict=True):
+            trials = (self._trial(batch[r], np.flatnonzero(tried[r]), worlds, seed) for r in rows)
+            for row, totals in zip(rows, play_out(trials, self._player), strict=True):
                 sums[row, tried[row]] += edges(batch[row], totals).sum(1)
         means = np.take_along_axis(sums, stand_ins(tried), 1) / self._worlds
         means[batch.action_mask == 0] = np.nan
         return means - np.fmax.reduce(means, axis=1, keepdims=True)
+
+    def _trial(self, view: View, cards: NDArray[np.int64], worlds: int, seed: int) -> Trial:
+        return Trial(draw_worlds(self._belief, self._player, view, worlds, seed), cards)
 
     def _rounds(self) -> Iterator[tuple[int, int]]:
         """Each round's number of worlds and its seed. A round is about half of all before it."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hearts_env.engine.cards import HAND_SIZE, PASS_SIZE
 from hearts_env.game.view import View, Views
 from hearts_env.policies.scoring import ScoringPolicy
-from hearts_env.search.playouts import take_back_picks
+from hearts_env.search.worlds import take_back_picks
 
 # As places in the hand.
 _PAIRS = np.array([*itertools.permutations(range(HAND_SIZE), 2)])

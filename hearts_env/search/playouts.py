@@ -1,20 +1,18 @@
-"""What each of some moves leads to, in worlds drawn from a belief and played out by a network."""
+"""What each of some moves leads to, in sampled worlds that a network plays out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hearts_env.belief.belief import Belief
 from hearts_env.bots.counting import distinct_cards
 from hearts_env.bots.match import moon_loses_match
 from hearts_env.compiler.decorators import helper, kernel
 from hearts_env.compiler.intrinsics import lowest
 from hearts_env.compiler.memory import Rows
 from hearts_env.engine import cards as deck
-from hearts_env.engine.cards import CARDS, PASS_SIZE, SEATS
-from hearts_env.engine.dealing import start_hand
+from hearts_env.engine.cards import CARDS, SEATS
 from hearts_env.engine.scoring import can_shoot
 from hearts_env.engine.state import TABLE, SeatView
 from hearts_env.game.games import Games
@@ -22,93 +20,67 @@ from hearts_env.game.view import View, Views, masks_of
 from hearts_env.policies.protocol import BuiltIn, on_turn
 
 GAMES_AT_ONCE = 1024  # enough to hide Python's overhead, and few enough to stay in the CPU's cache
-_SEVERAL = -1
+_ASK_NETWORK, _ASK_BOT = -1, -2
 
 
 class Trial(NamedTuple):
     """Every move is tried in the same worlds, so that the luck of the deal cancels."""
 
-    view: View
+    worlds: Games
     moves: NDArray[np.int64]  # a card for each, or a row of three cards for each whole pass
-    worlds: int
-    seed: int
 
 
-class Playouts:
-    """Plays trials together, as many as make a batch, with `player` in every seat."""
-
-    def __init__(self, player: BuiltIn, belief: Belief) -> None:
-        self._player, self._belief = _AsksOnlyWhenItMatters(player), belief
-
-    def totals(self, trials: Sequence[Trial], threads: int = 1) -> Iterator[NDArray[np.int32]]:
-        """For each trial, (moves, worlds, 4): every seat's total once the hand is over."""
-        waiting: list[Trial] = []
-        for place, trial in enumerate(trials, 1):
-            waiting.append(trial)
-            sizes = [len(each.moves) * each.worlds for each in waiting]
-            if sum(sizes) >= GAMES_AT_ONCE * threads or place == len(trials):
-                parts = np.split(self._play_out(waiting, threads), np.cumsum(sizes)[:-1])
-                for each, part in zip(waiting, parts, strict=True):
-                    yield part.reshape(len(each.moves), each.worlds, SEATS)
-                waiting = []
-
-    def _play_out(self, trials: list[Trial], threads: int) -> NDArray[np.int32]:
-        copies = bytearray().join(self._after_moves(trial).packed.tobytes() for trial in trials)
-        games = Games(np.frombuffer(copies, TABLE), trials[0].view.rules)
-        games.packed["skip_forced"] = True
-        games.playout(self._player, threads=threads)
-        return games.scores
-
-    def _after_moves(self, trial: Trial) -> Games:
-        games = self._worlds(trial)[np.tile(np.arange(trial.worlds), len(trial.moves))]
-        for cards in trial.moves.reshape(len(trial.moves), -1).T:
-            games.play(cards.repeat(trial.worlds))
-        return games
-
-    def _worlds(self, trial: Trial) -> Games:
-        """Drawn for one view alone, so that they do not depend on what else is in the batch."""
-        view = trial.view
-        games = self._belief.sample([view], trial.worlds, trial.seed)
-        if view.passing and view.seat:  # a sample's picks are random, so earlier seats pick again
-            take_back_picks(games.packed)
-            for _ in range(PASS_SIZE * view.seat):
-                games.play(self._player.act(games.views()))
-            for card in view.passed:
-                games.play(np.full(len(games), card))
-        return games
+def play_out(
+    trials: Iterable[Trial], player: BuiltIn, threads: int = 1
+) -> Iterator[NDArray[np.int32]]:
+    """For each trial, (moves, worlds, 4): the totals once `player` has finished the hand."""
+    waiting: list[Trial] = []
+    for trial in trials:
+        waiting.append(trial)
+        if sum(len(each.moves) * len(each.worlds) for each in waiting) >= GAMES_AT_ONCE * threads:
+            yield from _play_together(waiting, player, threads)
+            waiting = []
+    if waiting:
+        yield from _play_together(waiting, player, threads)
 
 
-class _AsksOnlyWhenItMatters(BuiltIn):
-    """Asks its player only where the choice can matter."""
-
-    def __init__(self, player: BuiltIn) -> None:
-        self.name, self._player = player.name, player
-
-    def act(self, views: Iterable[View]) -> NDArray[np.int64]:
-        return self.act_on_threads(on_turn(views), threads=1)
-
-    def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
-        cards = np.empty(len(views), np.int64)
-        _find_only_choices(views.packed, cards)
-        if len(rows := np.flatnonzero(cards == _SEVERAL)):
-            cards[rows] = self._player.act_on_threads(views[rows], threads)
-        return cards
+def _play_together(trials: list[Trial], player: BuiltIn, threads: int) -> list[NDArray[np.int32]]:
+    starts = [*map(_after_moves, trials)]
+    copies = bytearray().join(start.packed.tobytes() for start in starts)
+    games = Games(np.frombuffer(copies, TABLE), starts[0].rules)
+    games.packed["skip_forced"] = True
+    games.playout(player, threads=threads)
+    parts = np.split(games.scores, np.cumsum([*map(len, starts)])[:-1])
+    return [p.reshape(len(t.moves), -1, SEATS) for t, p in zip(trials, parts, strict=True)]
 
 
-class ShunsLosingMoons(BuiltIn):
-    """A network shoots the moon whatever the totals. Where that would lose, a bot plays instead."""
+def _after_moves(trial: Trial) -> Games:
+    worlds, moves = trial
+    games = worlds[np.tile(np.arange(len(worlds)), len(moves))]
+    for cards in moves.reshape(len(moves), -1).T:
+        games.play(cards.repeat(len(worlds)))
+    return games
 
-    def __init__(self, network: BuiltIn, bot: BuiltIn) -> None:
+
+class PlayoutPlayer(BuiltIn):
+    """Asks a network only where the choice can matter.
+
+    A network shoots the moon whatever the totals. If there is a `bot`, it plays where a moon would
+    lose the match.
+    """
+
+    def __init__(self, network: BuiltIn, bot: BuiltIn | None = None) -> None:
         self.name, self._network, self._bot = network.name, network, bot
 
     def act(self, views: Iterable[View]) -> NDArray[np.int64]:
         return self.act_on_threads(on_turn(views), threads=1)
 
     def act_on_threads(self, views: Views, threads: int) -> NDArray[np.int64]:
-        cards, at_risk = self._network.act_on_threads(views, threads), np.empty(len(views), bool)
-        _find_losing_moons(views.packed, at_risk)
-        if at_risk.any():
-            cards[at_risk] = self._bot.act(views[at_risk])
+        cards = np.empty(len(views), np.int64)
+        _choose_or_refer(views.packed, self._bot is not None, cards)
+        for mark, player in (_ASK_NETWORK, self._network), (_ASK_BOT, self._bot):
+            if player is not None and len(rows := np.flatnonzero(cards == mark)):
+                cards[rows] = player.act_on_threads(views[rows], threads)
         return cards
 
 
@@ -150,21 +122,10 @@ def _find_choices(views: Rows, options: NDArray) -> None:
 
 
 @kernel
-def _find_only_choices(views: Rows, cards: NDArray) -> None:
+def _choose_or_refer(views: Rows, has_bot: bool, cards: NDArray) -> None:
     for row in range(len(views)):
-        options = _choices(views[row])
-        cards[row] = lowest(options) if deck.is_single(options) else _SEVERAL
-
-
-@kernel
-def _find_losing_moons(views: Rows, at_risk: NDArray) -> None:
-    for row in range(len(views)):
-        view = views[row]
-        has_begun = view.taken[view.seat] & deck.PENALTY_CARDS != 0
-        at_risk[row] = has_begun and can_shoot(view, view.seat) and moon_loses_match(view)
-
-
-@kernel
-def take_back_picks(tables: Rows) -> None:
-    for row in range(len(tables)):
-        start_hand(tables[row])
+        view, options = views[row], _choices(views[row])
+        has_begun = has_bot and view.taken[view.seat] & deck.PENALTY_CARDS != 0
+        at_risk = has_begun and can_shoot(view, view.seat) and moon_loses_match(view)
+        asked = _ASK_BOT if at_risk else _ASK_NETWORK
+        cards[row] = lowest(options) if deck.is_single(options) else asked

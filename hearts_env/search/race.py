@@ -24,7 +24,7 @@ SURPRISE = 5.0  # a miss by the prior of more than so many variances of the nois
 SHARED_POOL = 1.2  # how much the variance grows because several worlds come from one pool
 UNSEEN_VARIANCE = 25.0  # of a rare result, which is taken to be in the next world
 MARGIN = 1.4  # standard errors that are added to a move's gain before it is dropped
-LEAST_GAIN = 6.4  # that a move must hope for to stay in the race, over the root of `worlds`
+LEAST_GAIN = 11.0  # that a move must hope for to stay in the race, over the root of `worlds`
 
 
 class Race:
@@ -33,28 +33,26 @@ class Race:
     def __init__(
         self, view: View, moves: NDArray[np.int64], gaps: NDArray[np.float64], worlds: int
     ) -> None:
-        self.view, self.moves, self.worlds = view, moves, worlds
+        self.view, self.moves, self._least_gain = view, moves, LEAST_GAIN / math.sqrt(worlds)
         self.leader = moves[0]
-        self._gaps, self._results = gaps, np.empty((len(moves), 0))
+        self._gaps, self._results, self._weights = gaps, np.empty((len(moves), 0)), np.empty(0)
         self._cards_left = CARDS - len(view.plays)
         self._counts_wins = hands_left_at(view) is not None
         spread = SPREAD + SPREAD_BY_THE_END * len(view.plays) / CARDS
         self._spread = max(spread, ENDING_SPREAD * may_end_match(view))
 
-    @property
-    def is_open(self) -> bool:
-        return len(self.moves) > 1 and self._results.shape[1] < self.worlds
-
-    def add(self, results: NDArray[np.float64]) -> None:
+    def add(self, results: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
         """Take in what each move was worth in some further worlds, as (moves, worlds)."""
         self._results = np.hstack([self._results, results])
+        self._weights = np.hstack([self._weights, weights])
 
     def gains(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """What each move gains on the favourite, and the variance of that estimate."""
         if not (worlds := self._results.shape[1]):
             return np.zeros(len(self.moves)), np.zeros(len(self.moves))
-        gains = self._results - self._results[0]
-        means, noise = gains.mean(1), SHARED_POOL * gains.var(1) / worlds
+        gains, shares = self._results - self._results[0], self._weights / self._weights.sum()
+        # The variance is not weighted, because one heavy world would hide it.
+        means, noise = (gains * shares).sum(1), SHARED_POOL * gains.var(1) * (shares**2).sum()
         stakes, loss = np.sqrt((gains**2).mean(1)), LOSS_A_GAP * self._gaps / self._cards_left**2
         priors = -stakes * loss / (1 + loss)
         spreads = stakes * (self._spread + SPREAD_A_GAP * self._gaps.clip(0, WIDEST_GAP))
@@ -73,8 +71,7 @@ class Race:
         gains, variances = self.gains()
         first, variances[0] = gains.argmax(), 0
         hopes = gains + MARGIN * np.sqrt(variances + variances[first])
-        least_gain = LEAST_GAIN / math.sqrt(self.worlds)
-        kept = hopes >= gains[first] + least_gain
+        kept = hopes >= gains[first] + self._least_gain
         kept[first] = True
         kept[0] |= kept.sum() > 1  # the others are measured against it
         self.leader, self.moves = self.moves[first], self.moves[kept]

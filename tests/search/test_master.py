@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from hearts_env import Belief, Card, Game, Rules, View, evaluate, make_policy, read_records, review
+from hearts_env.arena.review.files import read_review, review_as_json
 from hearts_env.arena.review.judge import Judge, choice
 from hearts_env.cli import main
 from hearts_env.search import winning
@@ -103,16 +104,26 @@ def test_a_pass_is_valued_as_three_cards():
 def test_the_network_never_outvotes_a_certain_result(favourite, other):
     view = Game(episode="match", scores=(70, 60, 95, 80)).view()
     race = Race(view, np.array([[1], [2]]), np.array([0, 30.0]), worlds=16)
-    race.add(np.array([favourite, other], float))
+    race.add(np.array([favourite, other], float), np.ones(16))
     race.drop_hopeless()
     assert race.leader == [2]
 
 
 def test_noise_alone_does_not_outvote_the_network():
     race = Race(Game().view(), np.array([[1], [2]]), np.array([0, 5.0]), worlds=16)
-    race.add(np.array([[0] * 16, [9, -8] * 8], float))
+    race.add(np.array([[0] * 16, [9, -8] * 8], float), np.ones(16))
     race.drop_hopeless()
     assert race.leader == [1]
+
+
+def test_a_race_counts_each_world_by_its_weight():
+    results, leaders = np.array([[0] * 400, [9, -9] * 200], float), []
+    for weights in [9, 1], [1, 9]:
+        race = Race(Game().view(), np.array([[1], [2]]), np.array([0, 1.0]), worlds=400)
+        race.add(results, np.tile(weights, 200))
+        race.drop_hopeless()
+        leaders += [*race.leader]
+    assert leaders == [2, 1]
 
 
 @pytest.mark.parametrize(("episode", "unit"), [("hand", "points"), ("match", "win")])
@@ -125,7 +136,7 @@ def test_a_review_finds_no_mistake_in_its_own_hints(episode, unit, tmp_path):
     assert ("chance of winning" in str(found)) == (unit == "win")
 
 
-def test_a_review_of_hands_and_matches_together_counts_points_throughout():
+def test_a_review_keeps_single_hands_and_matches_apart(tmp_path):
     def hand(**keywords):
         game = play(Game(deal=ENDING, direction="hold", **keywords), PLAYS)
         while not game.hands:
@@ -133,14 +144,15 @@ def test_a_review_of_hands_and_matches_together_counts_points_throughout():
         return game.hands[0]
 
     single, in_match = hand(), hand(episode="match", scores=(60, 66, 96, 64))
-    mixed = review([single, in_match], "South", "master:worlds=2")
-    alone, mistakes = (
-        {(e.move, e.best, e.cost) for e in mixed.decisions if e.hand == place and e.cost}
-        for place in (0, 1)
-    )
-    assert (mixed.unit, min(each.cost for each in mixed.decisions)) == ("points", 0)
-    assert "judged as single hands" in str(mixed)
-    assert set() < mistakes <= alone
+    mixed = review([in_match, single], "South", "master:worlds=2")
+    for part, place, record in zip(mixed.parts, (1, 0), (single, in_match), strict=True):
+        alone = review([record], "South", "master:worlds=2")
+        assert (part.unit, part.hands, part.costs) == (alone.unit, 1, alone.costs)
+        assert {each.hand for each in part.decisions} == {place}
+        assert str(alone) in str(mixed)
+    assert {(row["hand"], row["unit"]) for row in mixed.rows()} == {(0, "win"), (1, "points")}
+    (saved := tmp_path / "review.json").write_text(review_as_json(mixed))
+    assert read_review(saved) == mixed
 
 
 @pytest.mark.parametrize("seed", [8, 33])

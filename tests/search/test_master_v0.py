@@ -6,7 +6,7 @@ import pytest
 from hearts_env import Belief, Card, Game, Tables, View, Views, evaluate, make_policy
 from hearts_env.search.master_v0 import worths
 from hearts_env.search.outcomes import may_end_match
-from hearts_env.search.playouts import Playouts, Trial
+from hearts_env.search.playouts import PlayoutPlayer, Trial, play_out
 from tests.helpers import PRESETS, play
 
 ENDING = "N:95.T43.J654.QT92 QT763.AK765.K.54 AKJ42.Q98.QT3.A7 8.J2.A9872.KJ863"
@@ -35,7 +35,8 @@ def test_hurried_playouts_end_as_plain_ones_do(moves):
     network = make_policy("expert-v1")
     for view in some_views(moves, n=2, rules={"pass_cycle": ["hold"]}):
         cards = np.array(view.legal)
-        (totals,) = Playouts(network, Belief()).totals([Trial(view, cards, 300, 1)])
+        trial = Trial(Belief().sample([view], 300, 1), cards)
+        (totals,) = play_out([trial], PlayoutPlayer(network))
         for card, hurried in zip(cards, totals, strict=True):
             games = Belief().sample([view], 300, 1)
             games.play(np.full(300, card))
