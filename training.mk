@@ -15,8 +15,9 @@
 #   neural-belief        17 minutes   Intel Xeon (Emerald Rapids), fp32
 #   styles               5 minutes    AMD EPYC
 #   winning              4 minutes    the same
+#   likelihood           1 minute     the same
 #
-# expert-v1 reads the shipped learned belief, which is part of cards-v1. The last four targets read
+# expert-v1 reads the shipped learned belief, which is part of cards-v1. The last five targets read
 # the shipped expert-v1.
 
 HEARTS = $(BIN)/hearts
@@ -71,7 +72,7 @@ expert: runs/expert-advanced/edges.txt
 		runs/expert-advanced/policy.safetensors runs/expert.safetensors
 	cp runs/expert-hands/curve.png docs/images/curve-expert-hands.png
 
-.PHONY: expert-v1 belief carelessness neural-belief styles winning
+.PHONY: expert-v1 belief carelessness neural-belief styles winning likelihood
 expert-v1: runs/expert-v1-hands/edges.txt runs/expert-v1-matches/edges.txt
 	$(BIN)/python tools/blend.py --share 0.5 $(^:edges.txt=policy.safetensors) runs/expert-v1.safetensors
 
@@ -98,6 +99,10 @@ styles: install
 winning: install
 	@mkdir -p runs
 	$(BIN)/python -m tools.fit_winning expert-v1 --out runs/winning.safetensors
+
+# It prints constants for hearts_env/search/likelihood.py. Quite different ones do about as well.
+likelihood: install
+	$(BIN)/python -m tools.fit_likelihood
 
 # These fail where PyTorch finds no CUDA device.
 .PHONY: test-gpu gpu-check gpu-run

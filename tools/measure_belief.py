@@ -28,7 +28,7 @@ WORLDS = 384
 
 
 class WeightedWorlds(Belief):
-    """The chances in the worlds that `master` plays out, where it weighs them."""
+    """The chances in one large round of the worlds that `master` plays out, if it weighs them."""
 
     def __init__(self) -> None:
         super().__init__("neural-v1")
@@ -38,7 +38,7 @@ class WeightedWorlds(Belief):
         chances = super().chances(views := Views.of(views))
         for view, its in zip(views, chances, strict=True):
             if looks_careful(view):
-                games, weights = self._master.weighted_worlds(view, WORLDS, seed=0)
+                games, weights = self._master._weighted_worlds(view, WORLDS, seed=0)
                 held = masks_of(games.packed["hands"][:, (view.seat + np.arange(1, SEATS)) % SEATS])
                 # As in the belief, so that no holder is ruled out for want of a world.
                 its += (1 - CLUES_SHARE) * (np.average(held, 0, weights) - its)

@@ -1,9 +1,10 @@
 """Weights for sampled worlds, by how well a network explains the other seats' plays in each.
 
-The belief knows how careful players behave in general. A table may also play much as the network
-does, and then a world in which the network would have made the same plays is far likelier than the
-rest. A world's weight is 1 for the first case plus a likelihood ratio for the second, so the
-weights stay even at a table that plays otherwise. `tools/fit_likelihood.py` fits the constants.
+The belief knows how careful players behave in general. If they also play like the network, a world
+in which the network would have made their plays is far likelier than the rest. So a world's weight
+is a sum: 1 for a table that is only careful, and a likelihood ratio for one that is like the
+network. At a table that plays otherwise the ratio is small, and the weights stay even.
+`tools/fit_likelihood.py` fits the constants.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ TEMPERATURE, SLIPS = 0.5, 0.01  # of the network, and the share of cards that ar
 # The log of the likelihood ratio is the sum of `evidence`'s columns, each times one of these.
 COEFFICIENTS = np.array([0.4, 0.26, 1.8])
 LEAST_CAREFUL = 1.0  # the sum of the other seats' chances of being careful, for any weighting
-LIGHT = 0.5  # a world is thinned out if its weight is less than this share of a typical one
+LIGHT = 0.5  # a world is thinned out below this share of the weighted mean of the weights
 
 
 def weigh(network: ScoringPolicy, view: View, worlds: Games) -> NDArray[np.float64]:
@@ -43,7 +44,10 @@ def looks_careful(view: View) -> bool:
 
 
 def evidence(network: ScoringPolicy, view: View, worlds: Games) -> NDArray[np.float64]:
-    """(worlds, 3): the log chance of the others' plays, the log of their alternatives, and 1."""
+    """A row for each world, of two sums over the other seats' plays, and then 1.
+
+    They add up the logs of the network's chance of each play, and of its number of legal cards.
+    """
     most = len(worlds) * len(view.plays)
     packed, found = np.zeros(most, VIEW), np.empty((most, 2), np.int64)
     count = _find_past_choices(view.seat, worlds.packed, packed, found)
@@ -55,7 +59,7 @@ def evidence(network: ScoringPolicy, view: View, worlds: Games) -> NDArray[np.fl
 
 
 def thinned(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Weights of the same mean, in which a few light worlds stand for the rest, which get 0."""
+    """A few of the light worlds take over the weight of the rest, which get 0."""
     least = LIGHT * (weights**2).sum() / weights.sum()
     kept = np.diff(np.floor(np.minimum(weights / least, 1).cumsum() + 0.5), prepend=0) > 0
     return np.maximum(weights, least) * kept

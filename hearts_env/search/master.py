@@ -33,8 +33,8 @@ from hearts_env.search.worlds import draw_worlds, redraw_hidden_passes
 DEFAULT_WORLDS, MOST_WORLDS = 384, 1_000_000
 FIRST_ROUND, LONGEST_ROUND = 32, 512  # in worlds, which the belief draws 32 at a time
 # A card is raced if its gap in the network's scores is at most this times the square of the plays
-# so far. Early in a hand, and in the pass, playouts are too noisy to find the network's mistakes.
-GAP_A_PLAY = 1 / 12
+# so far. In the pass and the first two tricks, playouts are too noisy to find its mistakes.
+GAP_A_PLAY, UNSEARCHED_PLAYS = 1 / 12, 8
 
 
 class _Ranking(NamedTuple):
@@ -53,10 +53,11 @@ class Master(BuiltIn):
     from the totals that are left. Where a seat's moon would lose it the match, `advanced-v1` plays
     that seat instead.
 
-    The further the hand has gone, the more of the cards enter a race, and all do if the match may
-    end with this hand. A card drops out once it has little hope of gaining on the leader. The
-    network's opinion is a prior that keeps noise from deciding, and it has no say against a
-    certain result. It makes the network's likeliest pass, which searching did not improve on.
+    It leaves the pass and the first two tricks to the network, because searching did not improve
+    on them. The further the hand has gone, the more of the cards enter a race, and all do if the
+    match may end with this hand. A card drops out once it has little hope of gaining on the leader.
+    The network's opinion is a prior that keeps noise from deciding, and it has no say against a
+    certain result.
 
     Its choice depends on the view alone, and not on a seed, so a hint and a review always agree.
 
@@ -101,8 +102,8 @@ class Master(BuiltIn):
         chance of winning. During the pass, a card is worth as much as the best whole pass that was
         tried with it and the cards already picked, so each card of the chosen pass has 0.
 
-        Every card is tried in all the worlds, so this takes longer than choosing one. If a card
-        that had left the race then comes out slightly ahead, it is shown level with the choice.
+        Every card is tried in all the worlds, so this takes longer than choosing one. A card that
+        was not raced to the end may then come out ahead, and it is shown level with the choice.
 
         Args:
             views: One view or a batch, each with a card to choose.
@@ -126,7 +127,8 @@ class Master(BuiltIn):
         races = []
         for view, moves, gaps in rankings:
             every_card = may_end_match(view) and not view.passing
-            entered = every_card | (gaps <= GAP_A_PLAY * len(view.plays) ** 2)
+            plays = len(view.plays)
+            entered = every_card | (gaps <= GAP_A_PLAY * plays**2 * (plays >= UNSEARCHED_PLAYS))
             races.append(Race(view, moves[entered], gaps[entered], self._worlds))
         self._run(races, self._worlds, threads)
         return [race.leader for race in races]
@@ -149,7 +151,7 @@ class Master(BuiltIn):
         while done < worlds and (races := [race for race in races if len(race.moves) > 1]):
             size = FIRST_ROUND * max(done // (2 * FIRST_ROUND), 1)
             size, seed = min(size, LONGEST_ROUND, worlds - done), random_key(0, f"master {done}")
-            drawn = [self.weighted_worlds(race.view, size, abs(seed)) for race in races]
+            drawn = [self._weighted_worlds(race.view, size, abs(seed)) for race in races]
             games, weights = zip(*drawn, strict=True)
             totals = play_out(map(Trial, games, (r.moves for r in races)), self._player, threads)
             for race, its_totals, its_weights in zip(races, totals, weights, strict=True):
@@ -158,8 +160,8 @@ class Master(BuiltIn):
                     race.drop_hopeless()
             done += size
 
-    def weighted_worlds(self, view: View, count: int, seed: int) -> tuple[Games, NDArray]:
-        """Those of so many sampled deals that are worth playing out, and their weights."""
+    def _weighted_worlds(self, view: View, count: int, seed: int) -> tuple[Games, NDArray]:
+        """Sample `count` deals, and give those that are left after thinning, with their weights."""
         games = draw_worlds(self._belief, self._player, view, count, seed)
         redraw_hidden_passes(view.seat, games.packed)
         weights = thinned(weigh(self._explainer, view, games))

@@ -23,6 +23,7 @@ SURPRISE = 5.0  # a miss by the prior of more than so many variances of the nois
 
 SHARED_POOL = 1.2  # how much the variance grows because several worlds come from one pool
 UNSEEN_VARIANCE = 25.0  # of a rare result, which is taken to be in the next world
+FEWEST_WORLDS = 16  # before any move is dropped, since a round may be thinned to a single world
 MARGIN = 1.4  # standard errors that are added to a move's gain before it is dropped
 LEAST_GAIN = 11.0  # that a move must hope for to stay in the race, over the root of `worlds`
 
@@ -72,6 +73,7 @@ class Race:
         first, variances[0] = gains.argmax(), 0
         hopes = gains + MARGIN * np.sqrt(variances + variances[first])
         kept = hopes >= gains[first] + self._least_gain
+        kept |= len(self._weights) < FEWEST_WORLDS
         kept[first] = True
         kept[0] |= kept.sum() > 1  # the others are measured against it
         self.leader, self.moves = self.moves[first], self.moves[kept]

@@ -1,10 +1,12 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from hearts_env.belief import clues, events, network, styles, trust
-from tools import fit_belief, fit_belief_network, fit_styles, fit_trust
+from tools import fit_belief, fit_belief_network, fit_likelihood, fit_styles, fit_trust
 
 
 @pytest.mark.slow
@@ -45,3 +47,10 @@ def test_a_short_fit_learns_to_tell_the_styles_apart(monkeypatch, capsys):
     loss = float(capsys.readouterr().out.splitlines()[-1].split()[2])
     assert heads.shape == styles.HEADS["units"].shape
     assert loss < 0.85 * -(styles.PRIOR * np.log(styles.PRIOR)).sum()
+
+
+@pytest.mark.slow
+def test_fitting_the_likelihood_does_no_worse_than_its_shipped_constants():
+    shown = CliRunner().invoke(fit_likelihood.main, ["expert-v1", "--tables=8"]).stdout
+    fitted, shipped = map(float, re.findall(r"[+-]\d\.\d\d", shown.splitlines()[-1]))
+    assert fitted >= shipped > 0.5

@@ -116,6 +116,13 @@ def test_noise_alone_does_not_outvote_the_network():
     assert race.leader == [1]
 
 
+def test_one_heavy_world_does_not_end_a_race():
+    race = Race(Game().view(), np.array([[1], [2]]), np.array([0, 30.0]), worlds=384)
+    race.add(np.array([[0], [8.0]]), np.array([300.0]))
+    race.drop_hopeless()
+    assert len(race.moves) == 2
+
+
 def test_a_race_counts_each_world_by_its_weight():
     results, leaders = np.array([[0] * 400, [9, -9] * 200], float), []
     for weights in [9, 1], [1, 9]:

@@ -20,8 +20,8 @@ def played(player, count, moves, direction="hold"):
     return games
 
 
-def mean_log_weight_of_the_true_deal(player):
-    """Against an even share, among 31 worlds from the belief."""
+def nats_gained(player):
+    """The log of the true deal's weight over the mean weight, among 31 worlds from the belief."""
     logs = []
     for game in played(player, 30, 28):
         worlds = Games.of([game, *Belief("neural-v1").sample([game.view()], 31, 0)])
@@ -31,9 +31,9 @@ def mean_log_weight_of_the_true_deal(player):
 
 
 def test_the_weights_find_the_true_deal_among_good_players_and_stay_even_among_weak_ones():
-    assert mean_log_weight_of_the_true_deal("expert-v1") > 1
-    assert mean_log_weight_of_the_true_deal("random") > -0.05
-    assert mean_log_weight_of_the_true_deal("beginner") > -0.05
+    assert nats_gained("expert-v1") > 1
+    assert nats_gained("random") > -0.05
+    assert nats_gained("beginner") > -0.05
 
 
 @pytest.mark.parametrize("direction", ["hold", "left"])

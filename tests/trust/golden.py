@@ -65,10 +65,10 @@ def samples():
     return digest(np.array(hand, np.int8) for hand in hands)
 
 
-def belief(name="learned"):
+def belief(name="learned", worlds=1):
     game, seen = Game(seed=2026, direction="left"), []
     while not game.over:
-        sample = Belief(name).sample([game.view()], 1, seed=len(seen))[0]
+        sample = Belief(name).sample([game.view()], worlds, seed=len(seen))[-1]
         seen += [np.array(sample.view(seat).hand, np.int8) for seat in range(4)]
         seen.append(Belief(name).chances([game.view()]))
         game.play(game.legal_cards()[-1])
@@ -127,7 +127,7 @@ def cases(threads=1):
         "neural belief": lambda: belief("neural"),
         "expert-v1": lambda: bots_play("expert-v1", 2, 130),
         "master": lambda: bots_play("master-v0", 1, 32),
-        "neural-v1": lambda: belief("neural-v1"),
+        "neural-v1": lambda: belief("neural-v1", worlds=40),
         "master-v1": lambda: bots_play("master-v1:worlds=16", 1, 48),
         "forfeit": forfeit,
         "arena": lambda: arena(threads),

@@ -53,13 +53,15 @@ function row(hand, current, pick) {
     const moon = seat === shooter && html("span", { class: "moon", title: "Shot the moon" });
     return cell([figure(scores[seat]), moon], name, name === player);
   };
+  const sign = hand.in_match && menu.review?.units.includes("win") ? "%" : "";
+  const costCell = () => cell(tenths(cost) + sign, `worst ${tenths(worst.cost)}${sign}`);
   const open = html("button", { "aria-label": `Hand ${index + 1}` }, String(index + 1));
   return html(
     "tr",
     { class: index === current && "yours", onclick: () => pick(hand) },
     html("th", { scope: "row" }, open),
     players.map(seatCell),
-    menu.review && (worst ? cell(tenths(cost), `worst ${tenths(worst.cost)}`) : cell("–", "")),
+    menu.review && (worst ? costCell() : cell("–", "")),
   );
 }
 
