@@ -13,7 +13,7 @@ from hearts_env.game.cards import SEAT_NAMES, Card, spell
 
 KINDS = ("pass", "lead", "follow", "discard")  # each decision is of one kind
 THEMES = ("queen", "moon")  # and may also have either of these, or both
-UNIT_NAMES = {POINTS: "points", WIN: "percentage points of the chance of winning"}
+UNIT_NAMES = {POINTS: "points a hand", WIN: "percentage points a hand of its chance of winning"}
 LABELS = {"queen": "About Q♠", "moon": "With a moon near"}
 WORST_SHOWN = 10
 
@@ -133,7 +133,7 @@ class Review(Tabular):
         low, high = self.ci95
         return (
             f"{'Each seat' if self.player is None else self.player} gives away "
-            f"{self.cost_per_hand:.2f} {UNIT_NAMES[self.unit]} a hand "
+            f"{self.cost_per_hand:.2f} {UNIT_NAMES[self.unit]} "
             f"(95% interval {low:.2f} to {high:.2f}), "
             f"judged by {self.judge} over {self.hands:,} {'hand' if self.hands == 1 else 'hands'}"
         )
