@@ -38,14 +38,14 @@ HEADLINE = ("beginner-v0", "advanced-v1", "expert-v0", "expert-v1", "master-v1")
 @click.option("--part", type=click.Choice(["ratings", "baselines"]), help="[default: both]")
 @click.option("--deals", default=10_000, help="For each pairing of the quick policies.")
 @click.option("--search-deals", default=400, help="For each of search's pairings.")
-@click.option("--master-deals", default=(2000, 800), nargs=2, help="For master-v0 and master-v1.")
+@click.option("--master-deals", default=2000, help="For each version of master.")
 @click.option("--report-deals", default=DEALS)
 def main(
     runs: Path,
     part: str | None,
     deals: int,
     search_deals: int,
-    master_deals: tuple[int, int],
+    master_deals: int,
     report_deals: int,
 ) -> None:
     """RUNS holds the folders ppo-0, ppo-1 and so on."""
@@ -58,8 +58,8 @@ def main(
             "random-v0": {"beginner-v0": deals},
             # search does best against the bot in its playouts, so it also meets two others.
             "search-v0": dict.fromkeys(("advanced-v0", "advanced-v1", "expert-v1"), search_deals),
-            "master-v0": {"expert-v0": master_deals[0]},
-            "master-v1": {"expert-v1": master_deals[1]},
+            "master-v0": {"expert-v0": master_deals},
+            "master-v1": {"expert-v1": master_deals},
         }
         write_ratings(deals, only)
 
